@@ -1,0 +1,77 @@
+#include "engine/core/host_buffer.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/geometry.h"
+
+#include <fmt/format.h>
+
+#include <new>
+
+#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__)
+#define APR_MAP_LARGE_BUFFERS
+#include <sys/mman.h>
+#endif
+
+namespace apr {
+namespace {
+
+constexpr std::align_val_t cacheLine{64};
+
+#ifdef APR_MAP_LARGE_BUFFERS
+constexpr std::size_t mappedFromBytes = std::size_t{1} << 20;
+constexpr std::size_t hugePageBytes = std::size_t{2} << 20;
+
+std::byte* mapHugePages(std::size_t bytes) {
+    const std::size_t length = roundUp(bytes, hugePageBytes);
+    void* mapped =
+        mmap(nullptr, length + hugePageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) {
+        return nullptr;
+    }
+    const auto address = reinterpret_cast<std::size_t>(mapped);
+    const std::size_t skipped = roundUp(address, hugePageBytes) - address;
+    std::byte* aligned = static_cast<std::byte*>(mapped) + skipped;
+    if (skipped > 0) {
+        munmap(mapped, skipped);
+    }
+    munmap(aligned + length, hugePageBytes - skipped);
+    madvise(aligned, length, MADV_HUGEPAGE);
+    return aligned;
+}
+#endif
+
+std::byte* allocate(std::size_t bytes) {
+#ifdef APR_MAP_LARGE_BUFFERS
+    if (bytes >= mappedFromBytes) {
+        return mapHugePages(bytes);
+    }
+#endif
+    return static_cast<std::byte*>(::operator new(bytes, cacheLine, std::nothrow));
+}
+
+} // namespace
+
+HostBuffer::HostBuffer(std::size_t bytes) : m_data(allocate(bytes), Release{bytes}) {
+    if (!m_data) {
+        throw MemoryError(fmt::format("out of memory while asking for {} MB", bytes / 1'000'000));
+    }
+}
+
+void HostBuffer::reserve(std::size_t bytes) {
+    if (bytes > size()) {
+        m_data.reset();
+        *this = HostBuffer(bytes);
+    }
+}
+
+void HostBuffer::Release::operator()(std::byte* data) const {
+#ifdef APR_MAP_LARGE_BUFFERS
+    if (bytes >= mappedFromBytes) {
+        munmap(data, roundUp(bytes, hugePageBytes));
+        return;
+    }
+#endif
+    ::operator delete(data, cacheLine);
+}
+
+} // namespace apr

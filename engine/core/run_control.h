@@ -1,0 +1,36 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <stop_token>
+
+namespace apr {
+
+/// Unwinds work that was asked to stop. It is an outcome, not an Error.
+class Cancelled : public std::exception {
+public:
+    [[nodiscard]] const char* what() const noexcept override { return "cancelled"; }
+};
+
+/// Lets a caller follow and stop long work. The default does neither.
+struct RunControl {
+    std::stop_token stop;
+    /// Gets the finished share, from 0 to 1, on one thread at a time.
+    std::function<void(double)> onProgress;
+
+    void throwIfCancelled() const {
+        if (stop.stop_requested()) {
+            throw Cancelled();
+        }
+    }
+
+    /// Reports progress, then throws Cancelled if a stop was asked for.
+    void advance(double share) const {
+        if (onProgress) {
+            onProgress(share);
+        }
+        throwIfCancelled();
+    }
+};
+
+} // namespace apr

@@ -1,0 +1,69 @@
+#include "engine/core/volume.h"
+
+#include <tbb/parallel_for_each.h>
+
+#include <cstring>
+
+namespace apr {
+namespace {
+
+/// The end of the piece that starts at `begin`, on the grid of multiples of `step`.
+int pieceEnd(int begin, int step, int limit) {
+    return std::min(limit, (begin / step + 1) * step);
+}
+
+} // namespace
+
+std::vector<Box> splitForReading(const Volume& volume, const Box& box, std::size_t targetBytes) {
+    std::vector<Box> pieces;
+    if (box.empty()) {
+        return pieces;
+    }
+    const Shape chunk = volume.chunkShape();
+    const std::size_t rowBytes = box.x.size() * bytesPerVoxel(volume.type());
+    const auto unitsWithinTarget = [targetBytes](std::size_t unitBytes) {
+        return static_cast<int>(std::clamp<std::size_t>(targetBytes / unitBytes, 1, maxAxisLength));
+    };
+    const int rows = chunk.y * unitsWithinTarget(rowBytes * chunk.y * std::min(chunk.z, box.z.size()));
+    const int planes = chunk.z * unitsWithinTarget(rowBytes * box.y.size() * chunk.z);
+    const int rowStep = rows >= box.y.size() ? box.y.end : rows;
+    for (int z = box.z.begin; z < box.z.end; z = pieceEnd(z, planes, box.z.end)) {
+        for (int y = box.y.begin; y < box.y.end; y = pieceEnd(y, rowStep, box.y.end)) {
+            pieces.push_back(
+                {{z, pieceEnd(z, planes, box.z.end)}, {y, pieceEnd(y, rowStep, box.y.end)}, box.x});
+        }
+    }
+    return pieces;
+}
+
+void readInParallel(const Volume& volume, const Box& box, std::byte* out) {
+    constexpr std::size_t pieceBytes = std::size_t{1} << 20;
+    const std::size_t rowBytes = box.x.size() * bytesPerVoxel(volume.type());
+    const std::size_t planeBytes = rowBytes * box.y.size();
+    tbb::parallel_for_each(splitForReading(volume, box, pieceBytes), [&](const Box& piece) {
+        const std::size_t offset =
+            (piece.z.begin - box.z.begin) * planeBytes + (piece.y.begin - box.y.begin) * rowBytes;
+        volume.read(piece, out + offset, planeBytes);
+    });
+}
+
+MemoryVolume::MemoryVolume(Shape shape, VoxelType type)
+    : m_shape(shape), m_type(type), m_owned(shape.count() * bytesPerVoxel(type)), m_voxels(m_owned.data()) {}
+
+MemoryVolume::MemoryVolume(Shape shape, VoxelType type, const void* voxels)
+    : m_shape(shape), m_type(type), m_voxels(static_cast<const std::byte*>(voxels)) {}
+
+void MemoryVolume::read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const {
+    const std::size_t voxelBytes = bytesPerVoxel(m_type);
+    const std::size_t rowBytes = box.x.size() * voxelBytes;
+    const int rowsAtOnce = box.x.size() == m_shape.x ? box.y.size() : 1;
+    for (int z = box.z.begin; z < box.z.end; ++z, out += planeStrideBytes) {
+        for (int y = box.y.begin; y < box.y.end; y += rowsAtOnce) {
+            const std::int64_t first = (std::int64_t{z} * m_shape.y + y) * m_shape.x + box.x.begin;
+            std::memcpy(out + (y - box.y.begin) * rowBytes, m_voxels + first * voxelBytes,
+                        rowsAtOnce * rowBytes);
+        }
+    }
+}
+
+} // namespace apr

@@ -1,0 +1,2 @@
+add_library(apr_test_support STATIC test_volumes.cpp)
+target_link_libraries(apr_test_support PUBLIC apr_engine)
