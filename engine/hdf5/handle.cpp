@@ -1,0 +1,53 @@
+#include "engine/hdf5/handle.h"
+
+#include "engine/hdf5/blosc_filter.h"
+
+#include <string_view>
+
+namespace apr::hdf5 {
+namespace {
+
+/// Of HDF5's dump of a failed system call, only the system's own words help the user.
+std::string withoutSystemCallDump(std::string_view description) {
+    constexpr std::string_view marker = "error message = '";
+    const std::size_t start = description.find(marker);
+    if (start == std::string_view::npos) {
+        return std::string(description);
+    }
+    description.remove_prefix(start + marker.size());
+    return std::string(description.substr(0, description.find('\'')));
+}
+
+herr_t keepInnermost(unsigned depth, const H5E_error2_t* error, void* cause) {
+    if (depth == 0 && error->desc != nullptr) {
+        *static_cast<std::string*>(cause) = withoutSystemCallDump(error->desc);
+    }
+    return 0;
+}
+
+} // namespace
+
+Handle::~Handle() {
+    if (m_id >= 0) {
+        prepareThread();
+        H5Idec_ref(m_id);
+    }
+}
+
+void Handle::close() {
+    call(H5Idec_ref, std::exchange(m_id, H5I_INVALID_HID));
+}
+
+void prepareThread() {
+    [[maybe_unused]] thread_local const herr_t silenced = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    [[maybe_unused]] static const herr_t registered = registerBloscFilter();
+}
+
+void throwLastFailure() {
+    std::string cause = "the HDF5 library failed";
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keepInnermost, &cause);
+    H5Eclear2(H5E_DEFAULT);
+    throw Failure(cause);
+}
+
+} // namespace apr::hdf5
