@@ -1,0 +1,11 @@
+find_package(CLI11 REQUIRED)
+find_package(indicators REQUIRED)
+
+add_executable(apr
+    command_line.cpp
+    main.cpp
+    terminal.cpp
+)
+target_link_libraries(apr PRIVATE apr_cuda CLI11::CLI11 indicators::indicators)
+# The parser is slow to optimise and runs once.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
