@@ -4,6 +4,8 @@ find_package(indicators REQUIRED)
 add_executable(apr
     command_line.cpp
     main.cpp
+    option_values.cpp
+    shared_options.cpp
     terminal.cpp
 )
 target_link_libraries(apr PRIVATE apr_cuda CLI11::CLI11 indicators::indicators)

@@ -1,0 +1,31 @@
+#include "app/cli/shared_options.h"
+
+#include "app/cli/option_values.h"
+
+namespace apr::cli {
+
+std::vector<Option> sourceOptions(SourceOptions& target) {
+    return {
+        {"--series", "N", "Which of the file's images or stage positions, from 0",
+         [&target](const std::string& text) { target.series = parseIndex(text); }},
+        {"--axes", "TZCYX", "The stored axes, slowest first, where the file has them wrong", &target.axes},
+        {"--voxel-size", "Z,Y,X", "In micrometres, where the file has it wrong",
+         [&target](const std::string& text) { target.voxelSizeUm = parseLengths(text); }},
+        {"--accept-partial", "", "Use the readable planes of an interrupted acquisition",
+         &target.acceptPartial},
+    };
+}
+
+Option indexListOption(std::string names, std::string help, std::vector<int>& target) {
+    return {std::move(names), "LIST", std::move(help),
+            [&target](const std::string& text) { target = parseIndexList(text); }};
+}
+
+void addOptions(Command& command, const std::string& group, std::vector<Option> more) {
+    for (Option& option : more) {
+        option.group = group;
+        command.options.push_back(std::move(option));
+    }
+}
+
+} // namespace apr::cli
