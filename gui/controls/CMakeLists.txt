@@ -1,0 +1,1 @@
+target_sources(apr_gui_widgets PRIVATE messages.cpp)

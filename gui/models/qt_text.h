@@ -1,0 +1,22 @@
+#pragma once
+
+#include <QString>
+
+#include <cstdint>
+#include <filesystem>
+
+namespace apr::gui {
+
+[[nodiscard]] std::filesystem::path toPath(const QString& text);
+[[nodiscard]] QString toText(const std::filesystem::path& path);
+
+/// Such as "36.0 MB", in powers of 1000.
+[[nodiscard]] QString bytesText(std::int64_t bytes);
+/// Such as "2,794,113".
+[[nodiscard]] QString countText(std::int64_t count);
+/// With about `digits` significant digits, and an exponent only for very large or small values.
+[[nodiscard]] QString numberText(double value, int digits = 3);
+/// A tooltip that wraps and shows `text` as it is, even if it looks like HTML.
+[[nodiscard]] QString plainToolTip(const QString& text);
+
+} // namespace apr::gui
