@@ -165,4 +165,25 @@ void writeText(hid_t object, const std::string& name, const std::string& text) {
     writeAttribute(object, name, type, own(H5Screate, H5S_SCALAR), text.c_str());
 }
 
+void writeTextDataset(hid_t parent, const std::string& name, const std::string& text) {
+    const Handle type = own(H5Tcopy, H5T_C_S1);
+    call(H5Tset_size, type, text.size());
+    call(H5Tset_strpad, type, H5T_STR_NULLPAD);
+    Handle dataset = createDataset(parent, name, type, {}, datasetProperties());
+    call(H5Dwrite, dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data());
+    dataset.close();
+}
+
+std::string readTextDataset(hid_t parent, const std::string& name) {
+    const Handle dataset = own(H5Dopen2, parent, name.c_str(), H5P_DEFAULT);
+    const Handle type = own(H5Dget_type, dataset);
+    if (call(H5Tget_class, type) != H5T_STRING || call(H5Tis_variable_str, type) > 0 ||
+        !extentOf(dataset).empty() || H5Tget_size(type) != H5Dget_storage_size(dataset)) {
+        throw Failure(name + " is not a text");
+    }
+    std::string text(H5Tget_size(type), '\0');
+    call(H5Dread, dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data());
+    return text;
+}
+
 } // namespace apr::hdf5

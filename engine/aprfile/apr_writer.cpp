@@ -1,0 +1,190 @@
+#include "engine/aprfile/apr_writer.h"
+
+#include "engine/aprfile/chunk_encoding.h"
+#include "engine/aprfile/layout.h"
+#include "engine/aprfile/libapr_attributes.h"
+#include "engine/aprfile/studio_attribute.h"
+#include "engine/hdf5/blosc_filter.h"
+#include "engine/hdf5/objects.h"
+
+namespace apr {
+namespace {
+
+template <class Item>
+std::span<Item> itemsIn(std::span<std::byte> bytes) {
+    return {reinterpret_cast<Item*>(bytes.data()), bytes.size() / sizeof(Item)};
+}
+
+/// The datasets of one time point, which refer to `particles` and to this object.
+struct TimePointDatasets {
+    std::optional<Quantization> quantization;
+    std::vector<DatasetSource> sources;
+
+    TimePointDatasets(const ParticleSet& particles, std::optional<float> factor, const std::string& group,
+                      const RunControl& control) {
+        if (factor) {
+            quantization = Quantization::forParticles(*factor, particles, control);
+        }
+        add(particles, *particles.particles, group + "/");
+        if (particles.tree) {
+            add(particles, *particles.tree, group + "/" + layout::treeGroup + "/");
+        }
+    }
+    TimePointDatasets(const TimePointDatasets&) = delete;
+
+    void add(const ParticleSet& set, const CellList& cells, const std::string& prefix) {
+        sources.push_back({prefix + layout::rowEndsDataset, DatasetKind::RowEnds, sizeof(std::uint64_t),
+                           cells.rowEndCount(), [&cells](std::uint64_t first, std::span<std::byte> out) {
+                               cells.readRowEnds(first, itemsIn<std::uint64_t>(out));
+                           }});
+        sources.push_back({prefix + layout::columnsDataset, DatasetKind::Columns, sizeof(std::uint16_t),
+                           cells.size(), [&cells](std::uint64_t first, std::span<std::byte> out) {
+                               cells.readColumns(first, itemsIn<std::uint16_t>(out));
+                           }});
+        for (int channel = 0; channel < set.channelCount; ++channel) {
+            sources.push_back({prefix + layout::valuesDataset(channel), DatasetKind::Values,
+                               bytesPerVoxel(set.type), cells.size(),
+                               [this, &cells, channel](std::uint64_t first, std::span<std::byte> out) {
+                                   cells.readValues(channel, first, out);
+                                   quantize(out);
+                               }});
+        }
+    }
+
+    void quantize(std::span<std::byte> values) const {
+        if (quantization) {
+            for (std::uint16_t& value : itemsIn<std::uint16_t>(values)) {
+                value = quantization->encode(value);
+            }
+        }
+    }
+};
+
+hdf5::Handle createChunkedDataset(hid_t file, const DatasetSource& source, VoxelType valueType) {
+    const hid_t type = source.kind == DatasetKind::RowEnds   ? H5T_NATIVE_UINT64
+                       : source.kind == DatasetKind::Columns ? H5T_NATIVE_UINT16
+                                                             : hdf5::nativeType(valueType);
+    const hdf5::Handle properties = hdf5::datasetProperties();
+    const hsize_t chunkItems = source.chunkItems();
+    const std::vector<unsigned> filter = source.filterValues();
+    hdf5::call(H5Pset_chunk, properties, 1, &chunkItems);
+    hdf5::call(H5Pset_filter, properties, hdf5::bloscFilterId, H5Z_FLAG_OPTIONAL, filter.size(),
+               filter.data());
+    return hdf5::createDataset(file, source.path, type, std::array{hsize_t{source.size}}, properties);
+}
+
+} // namespace
+
+struct AprWriter::State {
+    SafeOutput& output;
+    AprRecord record;
+    hdf5::Handle file;
+    std::vector<int> sourceTimes;
+    Checksums checksums;
+
+    template <class Work>
+    void explainFailure(Work&& work) const {
+        hdf5::explainFailure<OutputError>("cannot write " + output.destination().string(), work);
+    }
+
+    void writeMetadata() {
+        hdf5::Handle group = hdf5::createGroup(file, layout::metadataGroup);
+        for (const MetadataText& metadata : record.source.metadata) {
+            if (!metadata.text.empty()) {
+                const std::string path = layout::metadataGroup + ("/" + metadata.name);
+                hdf5::writeTextDataset(file, path, metadata.text);
+                checksums[path] = checksumOf(std::as_bytes(std::span(metadata.text)));
+            }
+        }
+    }
+
+    void writeDatasets(std::span<const DatasetSource> sources, VoxelType valueType,
+                       const RunControl& control) {
+        std::vector<hdf5::Handle> datasets;
+        for (const DatasetSource& source : sources) {
+            datasets.push_back(createChunkedDataset(file, source, valueType));
+        }
+        const auto store = [&](const EncodedChunk& chunk) {
+            const hsize_t offset = chunk.firstItem;
+            hdf5::call(H5Dwrite_chunk, datasets[chunk.dataset], H5P_DEFAULT, 0, &offset, chunk.frame.size(),
+                       chunk.frame.data());
+            std::uint32_t& checksum = checksums[sources[chunk.dataset].path];
+            checksum = joinChecksums(checksum, chunk.checksum, chunk.rawBytes);
+            output.startSyncing();
+        };
+        encodeChunks(sources, store, control);
+        for (hdf5::Handle& dataset : datasets) {
+            dataset.close();
+        }
+    }
+};
+
+AprWriter::AprWriter(SafeOutput& output, AprRecord record)
+    : m_state(new State{output, std::move(record), {}, {}, {}}) {
+    State& state = *m_state;
+    state.explainFailure([&] {
+        state.file = hdf5::createFile(output.temporaryPath());
+        hdf5::createGroup(state.file, layout::rootGroup).close();
+        if (!state.record.source.metadata.empty()) {
+            state.writeMetadata();
+        }
+    });
+}
+
+AprWriter::~AprWriter() = default;
+
+void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control) {
+    State& state = *m_state;
+    if (particles.channelCount != std::ssize(state.record.channels)) {
+        throw std::invalid_argument("the record and the particles differ in their number of channels");
+    }
+    const int time = static_cast<int>(state.sourceTimes.size());
+    const std::string groupName = layout::timePointGroup(time);
+    const TimePointDatasets datasets(particles, state.record.quantization, groupName, control);
+    state.explainFailure([&] {
+        const hdf5::Handle group = hdf5::createGroup(state.file, groupName);
+        writeTimePointAttributes(group, state.record, particles.shape, time);
+        writeCellAttributes(group, particles.particles->size(), datasets.quantization);
+        if (particles.tree) {
+            writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size(),
+                                datasets.quantization);
+        }
+        state.writeDatasets(datasets.sources, particles.type, control);
+    });
+    state.sourceTimes.push_back(sourceTime);
+}
+
+std::uint64_t AprWriter::finish() {
+    State& state = *m_state;
+    state.explainFailure([&] {
+        hdf5::writeText(state.file, layout::studioAttribute,
+                        studioAttributeText(state.record, state.sourceTimes, state.checksums));
+        state.file.close();
+    });
+    std::error_code vanished;
+    return std::filesystem::file_size(state.output.temporaryPath(), vanished);
+}
+
+std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
+                               const RunControl& control) {
+    constexpr std::uint64_t sampledChunks = 48;
+    constexpr double attributeBytes = 7000;
+    constexpr double bytesPerDataset = 2400;
+    const TimePointDatasets datasets(particles, quantization, "", control);
+    std::vector<double> frameBytes(datasets.sources.size());
+    std::vector<double> rawBytes(datasets.sources.size());
+    const auto count = [&](const EncodedChunk& chunk) {
+        frameBytes[chunk.dataset] += static_cast<double>(chunk.frame.size());
+        rawBytes[chunk.dataset] += static_cast<double>(chunk.rawBytes);
+    };
+    encodeChunks(datasets.sources, count, control, sampledChunks);
+    double bytes = attributeBytes;
+    for (std::size_t i = 0; i < datasets.sources.size(); ++i) {
+        const auto allRawBytes =
+            static_cast<double>(datasets.sources[i].size * datasets.sources[i].itemBytes);
+        bytes += bytesPerDataset + frameBytes[i] * allRawBytes / std::max(rawBytes[i], 1.0);
+    }
+    return static_cast<std::uint64_t>(bytes);
+}
+
+} // namespace apr

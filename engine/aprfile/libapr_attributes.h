@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/aprfile/apr_record.h"
+#include "engine/aprfile/quantization.h"
+#include "engine/hdf5/handle.h"
+
+/// The attributes that LibAPR defines. Its y is our x and its x is our y; no other file needs to know.
+/// Everything here throws hdf5::Failure.
+namespace apr {
+
+void writeTimePointAttributes(hid_t group, const AprRecord& record, Shape shape, int time);
+/// For the group of a time point and for its tree.
+void writeCellAttributes(hid_t group, std::uint64_t cellCount,
+                         const std::optional<Quantization>& quantization);
+
+} // namespace apr
