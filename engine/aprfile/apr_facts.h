@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/aprfile/apr_record.h"
+#include "engine/aprfile/checksum.h"
+
+namespace apr {
+
+/// What was converted, as far as verification needs to find it again.
+struct AprOrigin {
+    std::filesystem::path path;
+    SourceOptions options;
+    /// Of the whole source.
+    Shape shape;
+    std::optional<Box> region;
+    /// The source's index for each stored time point.
+    std::vector<int> times;
+};
+
+/// The reconstruction against the source, over all time points of one channel.
+struct MeasuredError {
+    double rmse = 0.0;
+    double largest = 0.0;
+    /// Infinite if there is no error.
+    double psnrDb = 0.0;
+};
+
+/// What an .apr file says about how it was made.
+struct AprFacts {
+    /// Such as "APR Studio 1.0.0" or "LibAPR 202fed95".
+    std::string writtenBy;
+    std::uint64_t fileBytes = 0;
+    bool hasTree = false;
+    std::optional<float> quantization;
+    /// From LibAPR's attributes, which hold the smoothing, the window and the relative error only.
+    MethodParameters method;
+    /// One for each stored channel.
+    std::vector<ChannelRecord> channels;
+
+    /// This and all that follows is empty in files that LibAPR wrote.
+    std::optional<AprOrigin> origin;
+    std::string settingsJson;
+    std::string fingerprint;
+    Checksums checksums;
+    /// For each channel, if the file was verified as it was written.
+    std::vector<MeasuredError> measuredErrors;
+};
+
+} // namespace apr
