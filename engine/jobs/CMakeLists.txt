@@ -1,0 +1,1 @@
+target_sources(apr_engine PRIVATE job.cpp job_status.cpp)

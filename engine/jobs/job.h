@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/readers/image_source.h"
+#include "engine/settings/settings.h"
+
+namespace apr {
+
+enum class BackendChoice : std::uint8_t { Auto, Cpu, Cuda };
+
+/// "auto", "cpu" or "cuda".
+[[nodiscard]] std::string_view backendChoiceName(BackendChoice choice);
+/// Throws SettingsError.
+[[nodiscard]] BackendChoice backendChoiceNamed(std::string_view name);
+
+/// One source to convert, as a value.
+struct Job {
+    std::filesystem::path input;
+    SourceOptions source;
+    /// Empty for all.
+    std::vector<int> channels;
+    std::vector<int> times;
+    /// An end of `toTheEnd` stands for the length of that axis.
+    std::optional<Box> region;
+    static constexpr int toTheEnd = std::numeric_limits<int>::max();
+
+    Settings settings;
+    bool withTree = true;
+
+    /// The .apr file. Unless `singleFile` is set, a time series goes to timePointFile(output, time).
+    std::filesystem::path output;
+    bool singleFile = false;
+    bool createFolder = false;
+    bool overwrite = false;
+    /// Leaves alone a complete output that was made from the same source and settings.
+    bool skipExisting = false;
+    /// Reads each file back and compares it with the source before it gets its name.
+    bool verify = false;
+    BackendChoice backend = BackendChoice::Auto;
+
+    bool operator==(const Job&) const = default;
+};
+
+/// "name_t0007.apr" for "name.apr".
+[[nodiscard]] std::filesystem::path timePointFile(const std::filesystem::path& output, int time);
+
+/// The same job for a process with another working folder.
+[[nodiscard]] Job withAbsolutePaths(Job job);
+
+} // namespace apr

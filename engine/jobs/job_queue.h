@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/jobs/job_status.h"
+#include "engine/jobs/resource_limits.h"
+#include "engine/pipeline/gpus.h"
+
+#include <chrono>
+
+namespace apr {
+
+/// Runs jobs in order on worker threads, as many at once as cores, cards and memory allow.
+/// One failure does not stop the rest. Any thread may call anything; only waits and the destructor block.
+/// Calls with an unknown id do nothing.
+class JobQueue {
+public:
+    /// With no `gpus` there is only the CPU.
+    explicit JobQueue(Gpus gpus = {}, ResourceLimits limits = {});
+    /// Cancels what is unfinished and waits for it to tidy up.
+    ~JobQueue();
+
+    JobId add(Job job);
+    /// Lists a job that finished in an earlier run.
+    JobId addFinished(Job job, JobState state, JobOutcome outcome);
+
+    void cancel(JobId id);
+    void cancelAll();
+    /// Lets a failed or cancelled job wait again. It keeps the files that it had completed.
+    void retry(JobId id);
+    /// Does nothing to a running job.
+    void remove(JobId id);
+    void move(JobId id, std::size_t position);
+
+    /// While paused, no job starts and running ones stand still. They can still be cancelled.
+    void setPaused(bool paused);
+    /// Previews go first: running jobs stand still while the returned object lives.
+    /// It must not outlive the queue.
+    [[nodiscard]] std::shared_ptr<void> giveWay();
+    /// For jobs that have not started.
+    void setMemoryLimit(std::optional<std::size_t> bytes);
+
+    /// In the queue's order.
+    [[nodiscard]] std::vector<JobStatus> jobs() const;
+    [[nodiscard]] std::vector<JobStatus> runningJobs() const;
+    /// Waits up to `patience` for a finished job, then removes and returns all that have finished.
+    [[nodiscard]] std::vector<JobStatus> takeFinished(std::chrono::milliseconds patience);
+    /// Waits until no job is waiting or running.
+    void waitUntilFinished() const;
+
+private:
+    class Scheduler;
+    std::unique_ptr<Scheduler> m_scheduler;
+};
+
+} // namespace apr

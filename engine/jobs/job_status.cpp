@@ -1,0 +1,19 @@
+#include "engine/jobs/job_status.h"
+
+namespace apr {
+
+std::string_view stateName(JobState state) {
+    constexpr std::array names{"waiting", "running", "done", "skipped", "failed", "cancelled"};
+    return names.at(static_cast<std::size_t>(state));
+}
+
+std::string_view stageName(JobStage stage) {
+    constexpr std::array names{"opening", "finding thresholds", "converting", "writing", "verifying"};
+    return names.at(static_cast<std::size_t>(stage));
+}
+
+double JobOutcome::voxelsPerParticle() const {
+    return particles == 0 ? 0.0 : static_cast<double>(voxels) / static_cast<double>(particles);
+}
+
+} // namespace apr

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/settings/settings.h"
+
+#include <functional>
+
+namespace apr::gui {
+
+/// What the user has tuned in the window, for a batch of other stacks.
+struct CurrentSettings {
+    /// Automatic thresholds are found again for each stack.
+    Settings settings;
+    /// The same with every threshold set to the open stack's value; empty until those are known.
+    std::optional<Settings> held;
+};
+
+using CurrentSettingsSource = std::function<CurrentSettings()>;
+
+} // namespace apr::gui
