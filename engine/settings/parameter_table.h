@@ -66,6 +66,9 @@ struct Parameter {
 [[nodiscard]] ParameterValue parameterValue(const Settings& settings, ParameterId id,
                                             std::optional<int> channel = {});
 
+/// Unset unless `channel` has a value of its own.
+[[nodiscard]] ParameterValue ownParameterValue(const Settings& settings, ParameterId id, int channel);
+
 /// Sets the common value, or the `channel`'s own. std::monostate puts the default back.
 /// Throws SettingsError, which names the parameter and its range, and then changes nothing.
 void setParameter(Settings& settings, ParameterId id, const ParameterValue& value,
