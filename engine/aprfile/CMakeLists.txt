@@ -2,6 +2,9 @@ find_package(libdeflate REQUIRED)
 find_package(ZLIB REQUIRED)
 
 target_sources(apr_engine PRIVATE
-    apr_writer.cpp checksum.cpp chunk_encoding.cpp libapr_attributes.cpp quantization.cpp safe_output.cpp
-    studio_attribute.cpp temporary_files.cpp)
+    apr_contents.cpp apr_file.cpp apr_summary.cpp apr_writer.cpp cell_rows.cpp checksum.cpp chunk_cache.cpp
+    chunk_encoding.cpp libapr_attributes.cpp quantization.cpp reconstruction.cpp safe_output.cpp
+    stored_cells.cpp stored_dataset.cpp studio_attribute.cpp temporary_files.cpp)
+set_source_files_properties(cell_rows.cpp reconstruction.cpp TARGET_DIRECTORY apr_engine
+    PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 target_link_libraries(apr_engine PRIVATE libdeflate::libdeflate_shared ZLIB::ZLIB)

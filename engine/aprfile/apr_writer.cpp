@@ -46,16 +46,10 @@ struct TimePointDatasets {
                                bytesPerVoxel(set.type), cells.size(),
                                [this, &cells, channel](std::uint64_t first, std::span<std::byte> out) {
                                    cells.readValues(channel, first, out);
-                                   quantize(out);
+                                   if (quantization) {
+                                       quantization->encodeAll(out);
+                                   }
                                }});
-        }
-    }
-
-    void quantize(std::span<std::byte> values) const {
-        if (quantization) {
-            for (std::uint16_t& value : itemsIn<std::uint16_t>(values)) {
-                value = quantization->encode(value);
-            }
         }
     }
 };
@@ -157,8 +151,7 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
 std::uint64_t AprWriter::finish() {
     State& state = *m_state;
     state.explainFailure([&] {
-        hdf5::writeText(state.file, layout::studioAttribute,
-                        studioAttributeText(state.record, state.sourceTimes, state.checksums));
+        StudioAttribute(state.record, state.sourceTimes, state.checksums).write(state.file);
         state.file.close();
     });
     std::error_code vanished;

@@ -13,4 +13,12 @@ void writeTimePointAttributes(hid_t group, const AprRecord& record, Shape shape,
 void writeCellAttributes(hid_t group, std::uint64_t cellCount,
                          const std::optional<Quantization>& quantization);
 
+[[nodiscard]] Shape readShape(hid_t group);
+/// Unknown if all lengths are LibAPR's default of 1.
+[[nodiscard]] LengthsUm readVoxelSize(hid_t group);
+[[nodiscard]] MethodParameters readMethod(hid_t group);
+[[nodiscard]] ChannelRecord readChannelRecord(hid_t group);
+/// Also refuses values in an order or a coding that LibAPR 2 does not write.
+[[nodiscard]] std::optional<Quantization> readQuantization(hid_t group);
+
 } // namespace apr

@@ -41,6 +41,12 @@ std::uint16_t darkestValue(const CellList& cells, int channel, const RunControl&
         [](std::uint16_t a, std::uint16_t b) { return std::min(a, b); }, tbb::simple_partitioner());
 }
 
+void translate(std::span<std::byte> bytes, const std::vector<std::uint16_t>& table) {
+    for (std::uint16_t& item : std::span(reinterpret_cast<std::uint16_t*>(bytes.data()), bytes.size() / 2)) {
+        item = table[item];
+    }
+}
+
 } // namespace
 
 Quantization::Quantization(float factor, float background)
@@ -68,6 +74,14 @@ Quantization Quantization::forParticles(float factor, const ParticleSet& particl
 
 Quantization Quantization::belowValue(float factor, std::uint16_t darkest) {
     return {factor, std::max(static_cast<float>(darkest) - 1, 0.0F)};
+}
+
+void Quantization::encodeAll(std::span<std::byte> values) const {
+    translate(values, m_codes);
+}
+
+void Quantization::decodeAll(std::span<std::byte> codes) const {
+    translate(codes, m_values);
 }
 
 void Quantization::checkFactor(float factor, VoxelType type) {

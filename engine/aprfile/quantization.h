@@ -32,6 +32,10 @@ public:
     /// What a reader of the file gets for `value`.
     [[nodiscard]] std::uint16_t roundTrip(std::uint16_t value) const { return decode(encode(value)); }
 
+    /// In place, on the bytes of uint16 items.
+    void encodeAll(std::span<std::byte> values) const;
+    void decodeAll(std::span<std::byte> codes) const;
+
 private:
     float m_factor;
     float m_background;

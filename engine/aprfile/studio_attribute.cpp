@@ -1,7 +1,9 @@
 #include "engine/aprfile/studio_attribute.h"
 
+#include "engine/aprfile/apr_file_error.h"
 #include "engine/aprfile/layout.h"
 #include "engine/core/version.h"
+#include "engine/hdf5/objects.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -39,14 +41,97 @@ Json sourceToJson(const AprRecord& record) {
 }
 
 Json channelToJson(const AprRecord& record, int index) {
-    const ChannelRecord& channel = record.channels[index];
-    const ChannelDescription& description = record.source.channels.at(channel.sourceChannel);
+    const ChannelDescription& description = record.source.channels.at(record.channels[index].sourceChannel);
+    Json json = channelRecordToJson(record.channels[index]);
+    json["dataset"] = layout::valuesDataset(index);
+    json["name"] = description.name;
+    json["colour"] = description.colour ? Json(fmt::format("#{:06x}", *description.colour)) : Json();
+    return json;
+}
+
+template <class Value>
+std::optional<Value> optionalOf(const Json& json) {
+    return json.is_null() ? std::nullopt : std::optional(json.get<Value>());
+}
+
+LengthsUm lengthsOf(const Json& json) {
+    return {optionalOf<double>(json.at(0)), optionalOf<double>(json.at(1)), optionalOf<double>(json.at(2))};
+}
+
+AprOrigin originOf(const Json& attribute) {
+    const Json& source = attribute.at("source");
+    const Json& shape = source.at("shape_tczyx");
+    AprOrigin origin;
+    origin.path = source.at("path").get<std::string>();
+    origin.options.series = source.at("series").get<int>();
+    source.at("axes_override").get_to(origin.options.axes);
+    source.at("accept_partial").get_to(origin.options.acceptPartial);
+    origin.shape = {shape.at(2), shape.at(3), shape.at(4)};
+    if (const Json& region = source.at("region"); !region.is_null()) {
+        const auto range = [&region](int axis) {
+            return Range{region.at(axis).at(0), region.at(axis).at(1)};
+        };
+        origin.region = Box{range(0), range(1), range(2)};
+    }
+    attribute.at("source_times").get_to(origin.times);
+    return origin;
+}
+
+ChannelRecord channelRecordOf(const Json& json) {
+    const Thresholds thresholds{
+        optionalOf<float>(json.at("intensity_threshold")).value_or(Thresholds::noIntensityThreshold),
+        json.at("gradient_threshold"), json.at("scale_floor"), json.at("scale_cutoff")};
+    return {json.at("source_channel"), thresholds, json.at("steers"), json.at("noise"),
+            json.at("background")};
+}
+
+ChannelDescription channelDescriptionOf(const Json& json) {
+    ChannelDescription channel{json.at("name"), {}};
+    if (const auto colour = optionalOf<std::string>(json.at("colour")); colour && colour->starts_with('#')) {
+        channel.colour = static_cast<std::uint32_t>(std::strtoul(colour->c_str() + 1, nullptr, 16));
+    }
+    return channel;
+}
+
+/// JSON has no infinity, and writes null for it.
+MeasuredError measuredErrorOf(const Json& json) {
+    const auto number = [&json](const char* key) {
+        return optionalOf<double>(json.at(key)).value_or(std::numeric_limits<double>::infinity());
+    };
+    return {number("rmse"), number("max_error"), number("psnr_db")};
+}
+
+/// Values that were added later, as pyapr can, have no record.
+void readChannels(const Json& channels, SourceDescription& description, AprFacts& facts) {
+    if (channels.size() > description.channels.size()) {
+        throw hdf5::Failure("a channel is missing");
+    }
+    for (std::size_t index = 0; index < channels.size(); ++index) {
+        const Json& channel = channels.at(index);
+        description.channels[index] = channelDescriptionOf(channel);
+        facts.channels[index] = channelRecordOf(channel);
+        if (channel.contains("measured_error")) {
+            facts.measuredErrors.push_back(measuredErrorOf(channel["measured_error"]));
+        }
+    }
+}
+
+template <class Work>
+auto failOnBadJson(Work&& work) {
+    try {
+        return work();
+    } catch (const Json::exception& error) {
+        throw hdf5::Failure(
+            fmt::format("its {} attribute is invalid: {}", layout::studioAttribute, error.what()));
+    }
+}
+
+} // namespace
+
+Json channelRecordToJson(const ChannelRecord& channel) {
     const Thresholds& thresholds = channel.thresholds;
     const bool hasIntensity = thresholds.intensity != Thresholds::noIntensityThreshold;
-    return {{"dataset", layout::valuesDataset(index)},
-            {"source_channel", channel.sourceChannel},
-            {"name", description.name},
-            {"colour", description.colour ? Json(fmt::format("#{:06x}", *description.colour)) : Json()},
+    return {{"source_channel", channel.sourceChannel},
             {"steers", channel.steers},
             {"noise", channel.noise},
             {"background", channel.background},
@@ -56,30 +141,81 @@ Json channelToJson(const AprRecord& record, int index) {
             {"scale_cutoff", thresholds.scaleCutoff}};
 }
 
-/// ASCII, to suit every HDF5 reader. A file name need not be valid UTF-8.
-std::string toText(const Json& json) {
-    return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+Json measuredErrorToJson(const MeasuredError& error) {
+    return {{"rmse", error.rmse}, {"max_error", error.largest}, {"psnr_db", error.psnrDb}};
 }
 
-} // namespace
+StudioAttribute::StudioAttribute(Json json) : m_json(std::make_shared<Json>(std::move(json))) {}
 
-std::string studioAttributeText(const AprRecord& record, std::span<const int> sourceTimes,
-                                const Checksums& checksums) {
-    Json channels = Json::array();
+StudioAttribute::StudioAttribute(const AprRecord& record, std::span<const int> sourceTimes,
+                                 const Checksums& checksums)
+    : StudioAttribute(Json{{"format_version", aprFormatVersion},
+                           {"written_by", "APR Studio " + std::string(version())},
+                           {"source", sourceToJson(record)},
+                           {"source_times", sourceTimes},
+                           {"voxel_size_um", lengthsToJson(record.source.voxelSizeUm)},
+                           {"time_interval_s", valueOrNull(record.source.timeIntervalSeconds)},
+                           {"stage_position_um", lengthsToJson(record.source.stagePositionUm)},
+                           {"settings", Json::parse(record.settingsJson)},
+                           {"fingerprint", record.fingerprint},
+                           {"crc32", checksums}}) {
     for (int index = 0; index < std::ssize(record.channels); ++index) {
-        channels.push_back(channelToJson(record, index));
+        (*m_json)["channels"].push_back(channelToJson(record, index));
     }
-    return toText({{"format_version", aprFormatVersion},
-                   {"written_by", "APR Studio " + std::string(version())},
-                   {"source", sourceToJson(record)},
-                   {"source_times", sourceTimes},
-                   {"voxel_size_um", lengthsToJson(record.source.voxelSizeUm)},
-                   {"time_interval_s", valueOrNull(record.source.timeIntervalSeconds)},
-                   {"stage_position_um", lengthsToJson(record.source.stagePositionUm)},
-                   {"channels", channels},
-                   {"settings", Json::parse(record.settingsJson)},
-                   {"fingerprint", record.fingerprint},
-                   {"crc32", checksums}});
+}
+
+std::optional<StudioAttribute> StudioAttribute::read(hid_t file, const std::string& fileName) {
+    const std::optional<std::string> text = hdf5::readText(file, layout::studioAttribute);
+    if (!text) {
+        return std::nullopt;
+    }
+    // Copying and printing JSON recurse, so unbounded nesting would overflow the stack.
+    const auto refuseDeepNesting = [](int depth, Json::parse_event_t, const Json&) {
+        return depth < 32 ? true : throw hdf5::Failure("its settings are nested too deeply");
+    };
+    return failOnBadJson([&] {
+        Json json = Json::parse(*text, refuseDeepNesting);
+        if (const int formatVersion = json.at("format_version"); formatVersion > aprFormatVersion) {
+            throw AprFileError(
+                fmt::format("{} has format version {}, which is newer than the version {} that APR "
+                            "Studio {} reads; update APR Studio to open it",
+                            fileName, formatVersion, aprFormatVersion, version()));
+        }
+        return StudioAttribute(std::move(json));
+    });
+}
+
+void StudioAttribute::write(hid_t file) const {
+    if (hdf5::call(H5Aexists, file, layout::studioAttribute) > 0) {
+        hdf5::call(H5Adelete, file, layout::studioAttribute);
+    }
+    // ASCII suits every HDF5 reader, and a file name need not be valid UTF-8.
+    hdf5::writeText(file, layout::studioAttribute,
+                    m_json->dump(-1, ' ', true, Json::error_handler_t::replace));
+}
+
+void StudioAttribute::describe(SourceDescription& description, AprFacts& facts) const {
+    failOnBadJson([&] {
+        const Json& json = *m_json;
+        description.voxelSizeUm = lengthsOf(json.at("voxel_size_um"));
+        description.timeIntervalSeconds = optionalOf<double>(json.at("time_interval_s"));
+        description.stagePositionUm = lengthsOf(json.at("stage_position_um"));
+        json.at("written_by").get_to(facts.writtenBy);
+        json.at("fingerprint").get_to(facts.fingerprint);
+        json.at("crc32").get_to(facts.checksums);
+        facts.settingsJson = json.at("settings").dump();
+        facts.origin = originOf(json);
+        readChannels(json.at("channels"), description, facts);
+    });
+    if (std::ssize(facts.origin->times) > description.timePoints) {
+        throw hdf5::Failure("a time point is missing");
+    }
+}
+
+void StudioAttribute::setMeasuredErrors(std::span<const MeasuredError> errors) {
+    for (std::size_t index = 0; index < errors.size(); ++index) {
+        m_json->at("channels").at(index)["measured_error"] = measuredErrorToJson(errors[index]);
+    }
 }
 
 } // namespace apr

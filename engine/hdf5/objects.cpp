@@ -11,6 +11,12 @@ Handle accessWithoutLocks() {
     return access;
 }
 
+Handle accessForWriting() {
+    Handle access = accessWithoutLocks();
+    call(H5Pset_libver_bounds, access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
+    return access;
+}
+
 /// Tracking the order of attributes selects the object header of HDF5 1.8, which has a checksum and
 /// takes attributes of over 64 kB. Without times, equal contents give equal files.
 Handle objectProperties(hid_t kind) {
@@ -77,10 +83,13 @@ Handle openFile(const std::filesystem::path& path) {
     return own(H5Fopen, path.string().c_str(), H5F_ACC_RDONLY, accessWithoutLocks());
 }
 
+Handle openFileForUpdate(const std::filesystem::path& path) {
+    return own(H5Fopen, path.string().c_str(), H5F_ACC_RDWR, accessForWriting());
+}
+
 Handle createFile(const std::filesystem::path& path) {
-    const Handle access = accessWithoutLocks();
-    call(H5Pset_libver_bounds, access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
-    return own(H5Fcreate, path.string().c_str(), H5F_ACC_TRUNC, groupProperties(H5P_FILE_CREATE), access);
+    return own(H5Fcreate, path.string().c_str(), H5F_ACC_TRUNC, groupProperties(H5P_FILE_CREATE),
+               accessForWriting());
 }
 
 Handle createGroup(hid_t parent, const std::string& name) {

@@ -13,6 +13,7 @@ namespace apr::hdf5 {
 
 /// Takes no lock, so it works on every file system.
 [[nodiscard]] Handle openFile(const std::filesystem::path& path);
+[[nodiscard]] Handle openFileForUpdate(const std::filesystem::path& path);
 /// Replaces `path` by an empty file that HDF5 1.8 reads.
 [[nodiscard]] Handle createFile(const std::filesystem::path& path);
 [[nodiscard]] Handle createGroup(hid_t parent, const std::string& name);
