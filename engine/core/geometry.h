@@ -71,6 +71,9 @@ public:
         }
     }
 
+    /// For a crop that starts on cell borders and keeps the levels of the volume that it was cut from.
+    constexpr Levels(Shape voxels, int finest) : m_voxels(voxels), m_finest(finest) {}
+
     [[nodiscard]] constexpr int finest() const { return m_finest; }
     [[nodiscard]] constexpr Shape voxels() const { return m_voxels; }
     [[nodiscard]] constexpr int cellSide(int level) const { return 1 << (m_finest - level); }

@@ -4,7 +4,9 @@
 #include "engine/core/geometry.h"
 
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
 
+#include <cstring>
 #include <new>
 
 #if defined(__linux__) && !defined(__SANITIZE_ADDRESS__)
@@ -16,11 +18,10 @@ namespace apr {
 namespace {
 
 constexpr std::align_val_t cacheLine{64};
-
-#ifdef APR_MAP_LARGE_BUFFERS
 constexpr std::size_t mappedFromBytes = std::size_t{1} << 20;
 constexpr std::size_t hugePageBytes = std::size_t{2} << 20;
 
+#ifdef APR_MAP_LARGE_BUFFERS
 std::byte* mapHugePages(std::size_t bytes) {
     const std::size_t length = roundUp(bytes, hugePageBytes);
     void* mapped =
@@ -57,6 +58,10 @@ HostBuffer::HostBuffer(std::size_t bytes) : m_data(allocate(bytes), Release{byte
     }
 }
 
+std::size_t HostBuffer::footprint(std::size_t bytes) {
+    return bytes >= mappedFromBytes ? roundUp(bytes, hugePageBytes) : bytes;
+}
+
 void HostBuffer::reserve(std::size_t bytes) {
     if (bytes > size()) {
         m_data.reset();
@@ -72,6 +77,18 @@ void HostBuffer::Release::operator()(std::byte* data) const {
     }
 #endif
     ::operator delete(data, cacheLine);
+}
+
+void copyInParallel(const std::byte* source, std::size_t bytes, std::byte* destination) {
+    constexpr std::size_t taskBytes = std::size_t{1} << 20;
+    const auto copyFrom = [=](std::size_t first) {
+        std::memcpy(destination + first, source + first, std::min(taskBytes, bytes - first));
+    };
+    if (bytes <= taskBytes) {
+        copyFrom(0);
+    } else {
+        tbb::parallel_for(std::size_t{0}, bytes, taskBytes, copyFrom);
+    }
 }
 
 } // namespace apr

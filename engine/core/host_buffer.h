@@ -12,6 +12,9 @@ public:
     HostBuffer() = default;
     explicit HostBuffer(std::size_t bytes);
 
+    /// What a buffer of `bytes` really takes.
+    [[nodiscard]] static std::size_t footprint(std::size_t bytes);
+
     [[nodiscard]] std::byte* data() const { return m_data.get(); }
     [[nodiscard]] std::size_t size() const { return m_data ? m_data.get_deleter().bytes : 0; }
 
@@ -30,5 +33,8 @@ private:
     };
     std::unique_ptr<std::byte, Release> m_data{nullptr, Release{0}};
 };
+
+/// A memcpy on all threads, which share the cost of touching fresh pages.
+void copyInParallel(const std::byte* source, std::size_t bytes, std::byte* destination);
 
 } // namespace apr

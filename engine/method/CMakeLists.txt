@@ -1,0 +1,1 @@
+target_sources(apr_engine PRIVATE local_scale.cpp smoothing.cpp)

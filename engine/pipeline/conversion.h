@@ -41,6 +41,9 @@ struct ConversionResult {
     double readFactor = 1.0;
 };
 
+/// Throws InputError or SettingsError unless the channels and the mask go together.
+void checkConversion(const Conversion& conversion);
+
 /// The smallest `memoryBytes` with which convert() can do the job.
 [[nodiscard]] std::size_t leastMemoryBytes(const Backend& backend, const Conversion& conversion);
 

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/steps/field_steps.h"
+
+#include <vector>
+
+namespace apr::cpu {
+
+/// Lines that are filtered side by side.
+inline constexpr int laneCount = 32;
+
+/// One thread's share of a SmoothingBlock: one segment deep, and whole segments in y and x.
+struct Tile {
+    int firstPlane;
+    Range rows;
+    Range columns;
+};
+
+/// Cuts a block into tiles that fit the caches and keep `threads` equally busy.
+[[nodiscard]] std::vector<Tile> cutIntoTiles(const SmoothingBlock& block, int threads);
+
+/// Where a segment's output lies in a smoothed row. Even voxels come first and odd ones after them, so that
+/// halving needs no shuffles.
+APR_HOST_DEVICE constexpr int columnOfOutput(int output) {
+    return output / 2 + (output % 2 == 0 ? segmentOutputs / 2 : 0);
+}
+
+/// One thread's scratch memory, in floats.
+struct TileLayout {
+    /// Lines smoothed along z wait until there are enough for the pass along x; one more takes unwanted
+    /// planes.
+    static constexpr int waitingLines = laneCount + segmentOutputs;
+    /// A gradient spans four planes.
+    static constexpr int smoothedPlanes = 4;
+
+    explicit TileLayout(const SmoothingBlock& block);
+
+    std::ptrdiff_t lineFloats;
+    std::ptrdiff_t rowFloats;
+    int ringRows;
+    std::ptrdiff_t ringPlaneFloats;
+
+    std::ptrdiff_t lines = 0;
+    std::ptrdiff_t transposedInputs;
+    std::ptrdiff_t transposedOutputs;
+    std::ptrdiff_t smoothed;
+    std::ptrdiff_t ring;
+    std::ptrdiff_t totalFloats;
+};
+
+} // namespace apr::cpu

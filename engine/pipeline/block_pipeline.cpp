@@ -1,0 +1,137 @@
+#include "engine/pipeline/block_pipeline.h"
+
+namespace apr {
+namespace {
+
+/// The two finest levels take their values from the voxels, and are final this far behind the smoothing.
+constexpr int valueLagPlanes = FieldLayout::maxLagVoxels + 6;
+
+std::int64_t maxRowsOf(const BlockPlan& plan) {
+    return CellEmitter::maxRowsOf(plan.levelPlan, std::min(plan.bandRows, plan.levelPlan.levels.voxels().y));
+}
+
+} // namespace
+
+BlockPipeline::BlockPipeline(Backend& backend, const Conversion& conversion, const BlockPlan& plan,
+                             std::vector<float> constantScales)
+    : m_backend(backend),
+      m_conversion(conversion),
+      m_plan(plan),
+      m_constantScales(std::move(constantScales)),
+      m_structure(backend, plan.levelPlan, conversion.method) {
+    const VoxelType type = conversion.channels.front().volume->type();
+    const auto channelCount = static_cast<int>(conversion.channels.size());
+    m_constantScales.resize(channelCount);
+    for (int channel = 0; channel < channelCount; ++channel) {
+        m_values.emplace_back(backend, plan.levelPlan, type);
+    }
+    const auto space = std::make_shared<SpoolSpace>(plan.spoolBytes, conversion.spillFolder);
+    const auto addOutput = [&](CellKind kind) {
+        m_outputs.push_back({kind, CellEmitter(backend, maxRowsOf(plan), plan.batchCells, type),
+                             std::make_shared<CellStore>(space, type, channelCount)});
+    };
+    addOutput(CellKind::Particle);
+    if (conversion.withTree) {
+        addOutput(CellKind::Tree);
+    }
+}
+
+std::size_t BlockPipeline::bookkeepingBytes(const BlockPlan& plan) {
+    // The row ends of both outputs, the buffer on the way to disk, and the stores' index of planes.
+    constexpr std::size_t indexBytesPerPlane = 400;
+    const std::size_t rowEndBytes = maxRowsOf(plan) * sizeof(std::uint64_t);
+    return 2 * rowEndBytes + std::max(rowEndBytes, plan.batchCells * sizeof(float)) +
+           indexBytesPerPlane * plan.levelPlan.levels.voxels().z * plan.bands().size();
+}
+
+void BlockPipeline::beginBand(const Box& band) {
+    m_steering.clear();
+    m_fields.clear();
+    m_voxels.clear();
+    m_mask.reset();
+    m_planesDone = 0;
+
+    const int slabPlanes = m_plan.levelPlan.slabPlanes;
+    const FieldLayout layout(m_plan.levelPlan.levels.voxels(), m_conversion.method.fields,
+                             m_structure.beginRegion(band));
+    const int reach = layout.smoothing.z.filter.runIn + 1;
+    const int ringPlanes = slabPlanes * (m_backend.isGpu() ? 2 : 1) + reach + std::max(reach, valueLagPlanes);
+    m_fields.reserve(m_conversion.channels.size());
+    for (std::size_t channel = 0; channel < m_conversion.channels.size(); ++channel) {
+        const ChannelInput& input = m_conversion.channels[channel];
+        m_values[channel].beginRegion(
+            band, m_voxels.emplace_back(m_backend, input.volume, layout.voxels, ringPlanes));
+        if (input.steers) {
+            m_fields.emplace_back(m_backend, layout, slabPlanes, FieldStage::Keep::LastSlab,
+                                  m_constantScales[channel]);
+            m_steering.push_back({&m_fields.back(), input.thresholds});
+        }
+    }
+    if (m_conversion.mask) {
+        m_mask.emplace(m_backend, asByteMask(m_conversion.mask), m_plan.levelPlan.neighbourhood(band),
+                       ringPlanes);
+    }
+}
+
+double BlockPipeline::bandProgress() const {
+    return std::min(1.0, static_cast<double>(m_planesDone) / m_plan.levelPlan.levels.voxels().z);
+}
+
+void BlockPipeline::convertNextSlab() {
+    const int slabPlanes = m_plan.levelPlan.slabPlanes;
+    m_planesDone += slabPlanes;
+    loadSlabEndingAt(m_planesDone);
+    Box cells;
+    auto fields = m_fields.begin();
+    for (std::size_t channel = 0; channel < m_voxels.size(); ++channel) {
+        if (m_conversion.channels[channel].steers) {
+            cells = (fields++)->advance(m_voxels[channel]);
+        }
+        m_values[channel].advance(m_planesDone);
+    }
+    m_structure.advance(cells, m_steering, m_mask ? &*m_mask : nullptr);
+    countFinalRows();
+    if (m_backend.isGpu()) {
+        // The next slab is read and uploaded while the card works on this one.
+        loadSlabEndingAt(m_planesDone + slabPlanes);
+    }
+    storeFinalRows();
+}
+
+void BlockPipeline::loadSlabEndingAt(int planeEnd) {
+    for (VoxelRing& voxels : m_voxels) {
+        voxels.loadTo(planeEnd + m_fields.front().layout().smoothing.z.filter.runIn + 1);
+    }
+    if (m_mask) {
+        m_mask->loadTo(planeEnd);
+    }
+}
+
+void BlockPipeline::countFinalRows() {
+    for (Output& output : m_outputs) {
+        output.emitter.count(m_structure.takeFinalRows(output.kind));
+    }
+}
+
+void BlockPipeline::storeFinalRows() {
+    for (Output& output : m_outputs) {
+        output.store->append(m_backend, output.emitter, m_values);
+    }
+    m_backend.finish();
+}
+
+ParticleSet BlockPipeline::finish() {
+    m_structure.finish();
+    for (ValueStage& values : m_values) {
+        values.finish();
+    }
+    countFinalRows();
+    storeFinalRows();
+    for (Output& output : m_outputs) {
+        output.store->seal();
+    }
+    return {m_plan.levelPlan.levels.voxels(), m_values.front().type(), static_cast<int>(m_values.size()),
+            m_outputs.front().store, m_conversion.withTree ? m_outputs.back().store : nullptr};
+}
+
+} // namespace apr

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/core/host_buffer.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <vector>
+
+namespace apr {
+
+/// Room for results: memory up to a budget, then a file that has no name and so never outlives the process.
+class SpoolSpace {
+public:
+    struct Piece {
+        std::size_t bytes = 0;
+        /// Null if the piece is in the file.
+        const std::byte* memory = nullptr;
+        std::uint64_t fileOffset = 0;
+    };
+    using Filler = std::function<void(std::byte*)>;
+
+    SpoolSpace(std::size_t memoryBytes, std::filesystem::path folder);
+
+    /// Stores what `fill` writes. Throws OutputError.
+    Piece store(std::size_t bytes, const Filler& fill);
+    /// May be called from many threads.
+    void read(const Piece& piece, std::size_t offset, std::span<std::byte> out) const;
+
+private:
+    std::byte* takeMemory(std::size_t bytes);
+    void openFile();
+    [[noreturn]] void throwFileError() const;
+
+    std::size_t m_memoryLeft;
+    std::vector<HostBuffer> m_blocks;
+    std::span<std::byte> m_unused;
+    std::filesystem::path m_folder;
+    HostBuffer m_staging;
+    mutable std::mutex m_fileMutex;
+    mutable std::fstream m_file;
+    std::uint64_t m_fileBytes = 0;
+};
+
+/// A growing sequence of bytes in a SpoolSpace.
+class Spool {
+public:
+    explicit Spool(std::shared_ptr<SpoolSpace> space) : m_space(std::move(space)) {}
+
+    void append(std::size_t bytes, const SpoolSpace::Filler& fill);
+    /// May be called from many threads.
+    void read(std::uint64_t offset, std::span<std::byte> out) const;
+
+private:
+    std::shared_ptr<SpoolSpace> m_space;
+    std::vector<SpoolSpace::Piece> m_pieces;
+    std::vector<std::uint64_t> m_pieceEnds;
+};
+
+} // namespace apr
