@@ -19,6 +19,7 @@ std::span<Item> itemsIn(std::span<std::byte> bytes) {
 struct TimePointDatasets {
     std::optional<Quantization> quantization;
     std::vector<DatasetSource> sources;
+    Effort effort = Effort::Quick;
 
     TimePointDatasets(const ParticleSet& particles, std::optional<float> factor, const std::string& group,
                       const RunControl& control) {
@@ -26,6 +27,7 @@ struct TimePointDatasets {
             quantization = Quantization::forParticles(*factor, particles, control);
         }
         add(particles, *particles.particles, group + "/");
+        effort = chooseEffort(sources, control);
         if (particles.tree) {
             add(particles, *particles.tree, group + "/" + layout::treeGroup + "/");
         }
@@ -60,7 +62,8 @@ hdf5::Handle createChunkedDataset(hid_t file, const DatasetSource& source, Voxel
                                                              : hdf5::nativeType(valueType);
     const hdf5::Handle properties = hdf5::datasetProperties();
     const hsize_t chunkItems = source.chunkItems();
-    const std::vector<unsigned> filter = source.filterValues();
+    const std::vector<unsigned> filter =
+        BloscEncoder::filterValues(source.itemBytes, chunkItems * source.itemBytes);
     hdf5::call(H5Pset_chunk, properties, 1, &chunkItems);
     hdf5::call(H5Pset_filter, properties, hdf5::bloscFilterId, H5Z_FLAG_OPTIONAL, filter.size(),
                filter.data());
@@ -92,7 +95,7 @@ struct AprWriter::State {
         }
     }
 
-    void writeDatasets(std::span<const DatasetSource> sources, VoxelType valueType,
+    void writeDatasets(std::span<const DatasetSource> sources, Effort effort, VoxelType valueType,
                        const RunControl& control) {
         std::vector<hdf5::Handle> datasets;
         for (const DatasetSource& source : sources) {
@@ -106,7 +109,7 @@ struct AprWriter::State {
             checksum = joinChecksums(checksum, chunk.checksum, chunk.rawBytes);
             output.startSyncing();
         };
-        encodeChunks(sources, store, control);
+        encodeChunks(sources, effort, store, control);
         for (hdf5::Handle& dataset : datasets) {
             dataset.close();
         }
@@ -143,7 +146,7 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
             writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size(),
                                 datasets.quantization);
         }
-        state.writeDatasets(datasets.sources, particles.type, control);
+        state.writeDatasets(datasets.sources, datasets.effort, particles.type, control);
     });
     state.sourceTimes.push_back(sourceTime);
 }
@@ -160,24 +163,11 @@ std::uint64_t AprWriter::finish() {
 
 std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
                                const RunControl& control) {
-    constexpr std::uint64_t sampledChunks = 48;
-    constexpr double attributeBytes = 7000;
-    constexpr double bytesPerDataset = 2400;
+    constexpr std::size_t attributeBytes = 7000;
+    constexpr std::size_t bytesPerDataset = 2400;
     const TimePointDatasets datasets(particles, quantization, "", control);
-    std::vector<double> frameBytes(datasets.sources.size());
-    std::vector<double> rawBytes(datasets.sources.size());
-    const auto count = [&](const EncodedChunk& chunk) {
-        frameBytes[chunk.dataset] += static_cast<double>(chunk.frame.size());
-        rawBytes[chunk.dataset] += static_cast<double>(chunk.rawBytes);
-    };
-    encodeChunks(datasets.sources, count, control, sampledChunks);
-    double bytes = attributeBytes;
-    for (std::size_t i = 0; i < datasets.sources.size(); ++i) {
-        const auto allRawBytes =
-            static_cast<double>(datasets.sources[i].size * datasets.sources[i].itemBytes);
-        bytes += bytesPerDataset + frameBytes[i] * allRawBytes / std::max(rawBytes[i], 1.0);
-    }
-    return static_cast<std::uint64_t>(bytes);
+    return static_cast<std::uint64_t>(estimateEncodedBytes(datasets.sources, datasets.effort, control)) +
+           attributeBytes + bytesPerDataset * datasets.sources.size();
 }
 
 } // namespace apr

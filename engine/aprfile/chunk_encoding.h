@@ -1,16 +1,11 @@
 #pragma once
 
+#include "engine/aprfile/blosc_encoder.h"
 #include "engine/core/run_control.h"
 
-#include <cstdint>
-#include <span>
 #include <string>
-#include <vector>
 
 namespace apr {
-
-/// Decides how a dataset is compressed.
-enum class DatasetKind : std::uint8_t { RowEnds, Columns, Values };
 
 /// A one-dimensional dataset whose items are fetched as they are needed.
 struct DatasetSource {
@@ -24,13 +19,12 @@ struct DatasetSource {
 
     [[nodiscard]] std::uint64_t chunkItems() const;
     [[nodiscard]] std::uint64_t chunkCount() const;
-    /// The parameters of HDF5's Blosc filter that describe the chunks.
-    [[nodiscard]] std::vector<unsigned> filterValues() const;
 };
 
 struct EncodedChunk {
     std::size_t dataset = 0;
     std::uint64_t firstItem = 0;
+    Effort effort = Effort::Quick;
     /// A Blosc frame of a whole chunk; the last chunk is padded with zeros.
     std::vector<std::byte> frame;
     /// The CRC-32 and the size of the items, without padding.
@@ -38,10 +32,15 @@ struct EncodedChunk {
     std::size_t rawBytes = 0;
 };
 
-/// Compresses chunks on all threads and hands them to `store` in order, one at a time.
-/// A dataset with more than `chunkLimit` chunks gives that many, evenly spread.
-void encodeChunks(std::span<const DatasetSource> datasets,
-                  const std::function<void(const EncodedChunk&)>& store, const RunControl& control,
-                  std::uint64_t chunkLimit = UINT64_MAX);
+/// Quick, unless a sample of the chunks shows that this would cost more than a few percent in size.
+[[nodiscard]] Effort chooseEffort(std::span<const DatasetSource> datasets, const RunControl& control);
+
+/// Compresses all chunks on all threads and hands them to `store` in order, one at a time.
+void encodeChunks(std::span<const DatasetSource> datasets, Effort effort,
+                  const std::function<void(const EncodedChunk&)>& store, const RunControl& control);
+
+/// The bytes of all frames, judged by a sample of them.
+[[nodiscard]] double estimateEncodedBytes(std::span<const DatasetSource> datasets, Effort effort,
+                                          const RunControl& control);
 
 } // namespace apr

@@ -197,6 +197,7 @@ public:
 
     [[nodiscard]] Shape shape() const override { return m_particles.shape; }
     [[nodiscard]] VoxelType type() const override { return voxelTypeOf<Voxel>; }
+    [[nodiscard]] Shape chunkShape() const override { return {blockPlanes, 8, 1}; }
 
     void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
         if (box.empty()) {
