@@ -1,1 +1,4 @@
-target_sources(apr_engine PRIVATE report_json.cpp)
+target_sources(apr_engine PRIVATE
+    comparison.cpp error_totals.cpp report_json.cpp structure_check.cpp value_check.cpp verify.cpp)
+set_source_files_properties(comparison.cpp error_totals.cpp TARGET_DIRECTORY apr_engine
+    PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -39,7 +39,8 @@ struct VerifyReport {
 struct VerifyOptions {
     /// Roughly the most that buffers take.
     std::size_t memoryBytes = std::size_t{1} << 30;
-    /// The source's channels and time points, for a file that does not record them as ours do.
+    /// What was converted, for a file that does not record it as ours do.
+    SourceOptions source;
     std::vector<int> sourceChannels;
     std::vector<int> sourceTimes;
 };
