@@ -1,25 +1,32 @@
 #include "app/cli/command_line.h"
 
 #include <csignal>
-#include <cstdlib>
 #include <thread>
+
+#include <semaphore.h>
 
 namespace {
 
+/// A signal handler may post to a semaphore and do little else.
+sem_t interrupted;
+
 /// The first Ctrl-C or kill asks the work to stop, so that it can tidy up. The second ends the process.
 std::stop_token stopOnInterrupt() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    sem_init(&interrupted, 0, 0);
+    struct sigaction action{};
+    action.sa_handler = [](int) { sem_post(&interrupted); };
+    action.sa_flags = SA_RESTART;
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     const std::stop_source source;
-    std::thread([signals, source] {
-        int signal = 0;
-        sigwait(&signals, &signal);
+    std::thread([source] {
+        while (sem_wait(&interrupted) != 0) {
+        }
         source.request_stop();
-        sigwait(&signals, &signal);
-        std::_Exit(128 + signal);
+        // Tools such as timeout send one signal twice, to the process and to its group.
+        std::this_thread::sleep_for(std::chrono::milliseconds(500));
+        std::signal(SIGINT, SIG_DFL);
+        std::signal(SIGTERM, SIG_DFL);
     }).detach();
     return source.get_token();
 }

@@ -26,7 +26,7 @@ struct Job {
     Settings settings;
     bool withTree = true;
 
-    /// The .apr file. Unless `singleFile` is set, a time series goes to timePointFile(output, time).
+    /// The .apr file. Unless `singleFile` is set, several time points go to timePointFile(output, time).
     std::filesystem::path output;
     bool singleFile = false;
     bool createFolder = false;

@@ -14,13 +14,12 @@ namespace apr {
 class JobQueue {
 public:
     /// With no `gpus` there is only the CPU.
-    explicit JobQueue(Gpus gpus = {}, ResourceLimits limits = {});
+    explicit JobQueue(Gpus gpus = {}, const ResourceLimits& limits = {});
     /// Cancels what is unfinished and waits for it to tidy up.
     ~JobQueue();
 
-    JobId add(Job job);
-    /// Lists a job that finished in an earlier run.
-    JobId addFinished(Job job, JobState state, JobOutcome outcome);
+    /// With a finished `state`, it only lists a job of an earlier run.
+    JobId add(Job job, JobState state = JobState::Waiting, JobOutcome outcome = {});
 
     void cancel(JobId id);
     void cancelAll();
@@ -28,7 +27,8 @@ public:
     void retry(JobId id);
     /// Does nothing to a running job.
     void remove(JobId id);
-    void move(JobId id, std::size_t position);
+    /// With no `next`, to the end.
+    void moveBefore(JobId id, std::optional<JobId> next);
 
     /// While paused, no job starts and running ones stand still. They can still be cancelled.
     void setPaused(bool paused);

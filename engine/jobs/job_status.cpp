@@ -1,5 +1,7 @@
 #include "engine/jobs/job_status.h"
 
+#include "engine/pipeline/backend.h"
+
 namespace apr {
 
 std::string_view stateName(JobState state) {
@@ -10,6 +12,15 @@ std::string_view stateName(JobState state) {
 std::string_view stageName(JobStage stage) {
     constexpr std::array names{"opening", "finding thresholds", "converting", "writing", "verifying"};
     return names.at(static_cast<std::size_t>(stage));
+}
+
+void JobOutcome::setBackend(const Backend& used) {
+    backend = backendChoiceName(used.isGpu() ? BackendChoice::Cuda : BackendChoice::Cpu);
+    card = used.isGpu() ? used.name() : "";
+}
+
+std::string JobOutcome::backendText() const {
+    return card.empty() ? "CPU" : "CUDA (" + card + ")";
 }
 
 double JobOutcome::voxelsPerParticle() const {

@@ -4,6 +4,8 @@
 
 namespace apr {
 
+class Backend;
+
 enum class JobState : std::uint8_t { Waiting, Running, Done, Skipped, Failed, Cancelled };
 enum class JobStage : std::uint8_t { Opening, Thresholds, Converting, Writing, Verifying };
 
@@ -27,11 +29,11 @@ struct JobProgress {
 };
 
 /// The worst that verification found in any file and channel.
-struct MeasuredError {
+struct WorstError {
     double rmse = 0.0;
     double largest = 0.0;
 
-    bool operator==(const MeasuredError&) const = default;
+    bool operator==(const WorstError&) const = default;
 };
 
 /// What came of a job. The figures count the files that it wrote, also if it failed at a later time point.
@@ -40,8 +42,10 @@ struct JobOutcome {
     std::string error;
     /// The failure lies in the job's settings or selection, not in a file or the machine.
     bool wrongSettings = false;
-    /// "CPU" or the card's name.
+    /// "cpu" or "cuda"; empty if nothing was converted.
     std::string backend;
+    /// The name of the card that was used.
+    std::string card;
     /// Complete files, written or skipped.
     std::vector<std::filesystem::path> outputs;
     /// Of one channel.
@@ -57,10 +61,13 @@ struct JobOutcome {
     /// For each converted channel.
     std::vector<Thresholds> thresholds;
     /// Set if the files were verified.
-    std::optional<MeasuredError> measuredError;
+    std::optional<WorstError> worstError;
     /// Sentences that the user should see.
     std::vector<std::string> notes;
 
+    void setBackend(const Backend& used);
+    /// "CPU", or such as "CUDA (NVIDIA H100)".
+    [[nodiscard]] std::string backendText() const;
     [[nodiscard]] double voxelsPerParticle() const;
     bool operator==(const JobOutcome&) const = default;
 };

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "app/cli/terminal.h"
+#include "engine/jobs/job_status.h"
+
+namespace apr::cli {
+
+/// Prints what becomes of a queue's jobs, and counts them.
+class JobReport {
+public:
+    /// `expectedJobs` is 0 if it is not known.
+    JobReport(bool json, std::size_t expectedJobs) : m_json(json), m_expectedJobs(expectedJobs) {}
+
+    void showProgress(const std::vector<JobStatus>& running);
+    void add(const JobStatus& finished);
+    void note(std::string_view text);
+    /// Sums up a batch.
+    [[nodiscard]] ExitStatus finish();
+
+private:
+    [[nodiscard]] std::size_t finishedJobs() const;
+
+    bool m_json;
+    std::size_t m_expectedJobs;
+    std::map<JobState, std::size_t> m_counts;
+    bool m_wrongSettings = false;
+    ProgressBar m_bar;
+};
+
+} // namespace apr::cli

@@ -1,0 +1,59 @@
+#include "app/cli/sample_command.h"
+
+#include "app/cli/option_values.h"
+#include "app/cli/terminal.h"
+#include "engine/aprfile/safe_output.h"
+#include "engine/core/errors.h"
+#include "engine/sample/sample_stack.h"
+
+#include <fmt/format.h>
+
+namespace apr::cli {
+namespace {
+
+struct SampleCommandOptions {
+    std::filesystem::path output;
+    bool overwrite = false;
+    SampleOptions sample;
+};
+
+Shape parseShape(const std::string& text) {
+    const std::vector<int> lengths = parseIndexList(text);
+    if (lengths.size() != 3 || std::ranges::min(lengths) < 1 || std::ranges::max(lengths) > maxAxisLength) {
+        throw SettingsError(fmt::format("\"{}\" is not three lengths Z,Y,X from 1 to 65535", text));
+    }
+    return {lengths[0], lengths[1], lengths[2]};
+}
+
+ExitStatus writeSample(const SampleCommandOptions& options, const std::stop_token& stop) {
+    // Refuses an existing file, which writeSampleStack() would replace.
+    const SafeOutput trial(options.output, options.overwrite);
+    ProgressBar bar;
+    writeSampleStack(options.output, options.sample,
+                     {stop, [&bar](double share) { bar.show(share, "writing"); }});
+    bar.clear();
+    const Shape shape = options.sample.shape;
+    printResult(
+        fmt::format("{}: {} × {} × {} voxels of uint16", options.output.string(), shape.z, shape.y, shape.x));
+    return ExitStatus::Done;
+}
+
+} // namespace
+
+Command sampleCommand() {
+    const auto options = std::make_shared<SampleCommandOptions>();
+    SampleOptions& sample = options->sample;
+    return {"sample",
+            "Write a synthetic stack of nuclei and fibres under noise",
+            "Example:\n  apr sample -o sample.tif",
+            {{"-o,--output", "FILE.tif", "The TIFF file to write", &options->output, true},
+             {"--shape", "Z,Y,X",
+              fmt::format("Default: {},{},{}", sample.shape.z, sample.shape.y, sample.shape.x),
+              [&sample](const std::string& text) { sample.shape = parseShape(text); }},
+             {"--seed", "N", "Another number gives another specimen",
+              [&sample](const std::string& text) { sample.seed = parseIndex(text); }},
+             {"--overwrite", "", "Replace an existing file", &options->overwrite}},
+            [options](const std::stop_token& stop) { return writeSample(*options, stop); }};
+}
+
+} // namespace apr::cli

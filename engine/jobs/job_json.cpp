@@ -1,0 +1,201 @@
+#include "engine/jobs/job_json.h"
+
+#include "engine/settings/settings_json.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+
+namespace apr {
+
+namespace {
+
+using Json = nlohmann::json;
+
+template <class Value>
+Json orNull(const std::optional<Value>& value) {
+    return value ? Json(*value) : Json();
+}
+
+template <class Value>
+std::optional<Value> optionalOf(const Json& json) {
+    return json.is_null() ? std::nullopt : std::optional(json.get<Value>());
+}
+
+std::string textOf(const Json& json, int indent = -1) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+Json jobToJson(const Job& job) {
+    const LengthsUm& size = job.source.voxelSizeUm;
+    Json region;
+    if (job.region) {
+        for (const Range range : {job.region->z, job.region->y, job.region->x}) {
+            region.push_back({range.begin, range.end});
+        }
+    }
+    return {{"input", job.input.string()},
+            {"series", orNull(job.source.series)},
+            {"axes", job.source.axes},
+            {"voxel_size_um", {orNull(size[0]), orNull(size[1]), orNull(size[2])}},
+            {"accept_partial", job.source.acceptPartial},
+            {"channels", job.channels},
+            {"times", job.times},
+            {"region", region},
+            {"settings", settingsToJson(job.settings)},
+            {"tree", job.withTree},
+            {"output", job.output.string()},
+            {"single_file", job.singleFile},
+            {"create_folder", job.createFolder},
+            {"overwrite", job.overwrite},
+            {"skip_existing", job.skipExisting},
+            {"verify", job.verify},
+            {"backend", backendChoiceName(job.backend)}};
+}
+
+Job jobFromJson(const Json& json) {
+    Job job;
+    job.input = json.at("input").get<std::string>();
+    job.source.series = optionalOf<int>(json.at("series"));
+    json.at("axes").get_to(job.source.axes);
+    for (std::size_t axis = 0; axis < job.source.voxelSizeUm.size(); ++axis) {
+        job.source.voxelSizeUm[axis] = optionalOf<double>(json.at("voxel_size_um").at(axis));
+    }
+    json.at("accept_partial").get_to(job.source.acceptPartial);
+    json.at("channels").get_to(job.channels);
+    json.at("times").get_to(job.times);
+    if (const Json& region = json.at("region"); !region.is_null()) {
+        const auto range = [&](int axis) { return Range{region.at(axis).at(0), region.at(axis).at(1)}; };
+        job.region = {range(0), range(1), range(2)};
+    }
+    job.settings = settingsFromJson(json.at("settings"));
+    json.at("tree").get_to(job.withTree);
+    job.output = json.at("output").get<std::string>();
+    json.at("single_file").get_to(job.singleFile);
+    json.at("create_folder").get_to(job.createFolder);
+    json.at("overwrite").get_to(job.overwrite);
+    json.at("skip_existing").get_to(job.skipExisting);
+    json.at("verify").get_to(job.verify);
+    job.backend = backendChoiceNamed(json.at("backend").get<std::string>());
+    return job;
+}
+
+Json thresholdsToJson(const Thresholds& thresholds) {
+    const bool hasIntensity = thresholds.intensity != Thresholds::noIntensityThreshold;
+    return {{"intensity_threshold", hasIntensity ? Json(thresholds.intensity) : Json()},
+            {"gradient_threshold", thresholds.gradient},
+            {"scale_floor", thresholds.scaleFloor},
+            {"scale_cutoff", thresholds.scaleCutoff}};
+}
+
+Thresholds thresholdsFromJson(const Json& json) {
+    return {optionalOf<float>(json.at("intensity_threshold")).value_or(Thresholds::noIntensityThreshold),
+            json.at("gradient_threshold"), json.at("scale_floor"), json.at("scale_cutoff")};
+}
+
+Json resultToJson(const JobStatus& status) {
+    const JobOutcome& outcome = status.outcome;
+    Json outputs = Json::array();
+    for (const std::filesystem::path& output : outcome.outputs) {
+        outputs.push_back(output.string());
+    }
+    Json thresholds = Json::array();
+    std::ranges::transform(outcome.thresholds, std::back_inserter(thresholds), thresholdsToJson);
+    const std::optional<WorstError>& worst = outcome.worstError;
+    return {{"status", stateName(status.state)},
+            {"error", outcome.error.empty() ? Json() : Json(outcome.error)},
+            {"outputs", outputs},
+            {"backend", outcome.backend},
+            {"card", outcome.card},
+            {"voxels", outcome.voxels},
+            {"particles", outcome.particles},
+            {"source_bytes", outcome.sourceBytes},
+            {"file_bytes", outcome.fileBytes},
+            {"seconds", outcome.seconds},
+            {"read_factor", outcome.readFactor},
+            {"thresholds", thresholds},
+            {"verified", worst ? Json{{"rmse", worst->rmse}, {"largest_error", worst->largest}} : Json()},
+            {"notes", outcome.notes}};
+}
+
+JobOutcome outcomeFromJson(const Json& json) {
+    JobOutcome outcome;
+    outcome.error = optionalOf<std::string>(json.at("error")).value_or("");
+    for (const Json& output : json.at("outputs")) {
+        outcome.outputs.emplace_back(output.get<std::string>());
+    }
+    json.at("backend").get_to(outcome.backend);
+    json.at("card").get_to(outcome.card);
+    json.at("voxels").get_to(outcome.voxels);
+    json.at("particles").get_to(outcome.particles);
+    json.at("source_bytes").get_to(outcome.sourceBytes);
+    json.at("file_bytes").get_to(outcome.fileBytes);
+    json.at("seconds").get_to(outcome.seconds);
+    json.at("read_factor").get_to(outcome.readFactor);
+    std::ranges::transform(json.at("thresholds"), std::back_inserter(outcome.thresholds), thresholdsFromJson);
+    if (const Json& verified = json.at("verified"); !verified.is_null()) {
+        // JSON has no infinity, and writes null for it.
+        const auto number = [&](const char* key) {
+            return optionalOf<double>(verified.at(key)).value_or(HUGE_VAL);
+        };
+        outcome.worstError = {number("rmse"), number("largest_error")};
+    }
+    json.at("notes").get_to(outcome.notes);
+    return outcome;
+}
+
+JobStatus savedJobFromJson(const Json& json) {
+    Job job = jobFromJson(json.at("job"));
+    JobStatus status;
+    for (const JobState state : {JobState::Done, JobState::Skipped, JobState::Failed, JobState::Cancelled}) {
+        if (json.at("status").get<std::string>() == stateName(state)) {
+            status.state = state;
+            status.outcome = outcomeFromJson(json);
+        }
+    }
+    // The last save may be older than a crash, so even a waiting job may have written files.
+    job.skipExisting = job.skipExisting || !isFinished(status.state);
+    status.job = std::make_shared<const Job>(std::move(job));
+    return status;
+}
+
+} // namespace
+
+std::string jobToText(const Job& job) {
+    return textOf(jobToJson(job));
+}
+
+std::string resultLine(const JobStatus& status) {
+    Json line = resultToJson(status);
+    line["input"] = status.job->input.string();
+    line["output"] =
+        (status.outcome.outputs.empty() ? status.job->output : status.outcome.outputs.front()).string();
+    line["voxels_per_particle"] = status.outcome.voxelsPerParticle();
+    return line.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+std::string queueToText(std::span<const JobStatus> jobs) {
+    Json list = Json::array();
+    for (const JobStatus& status : jobs) {
+        list.push_back(resultToJson(status));
+        list.back()["job"] = jobToJson(*status.job);
+    }
+    return textOf({{"format_version", queueFormatVersion}, {"jobs", std::move(list)}}, 1) + '\n';
+}
+
+std::vector<JobStatus> readQueue(const std::filesystem::path& file) {
+    try {
+        const Json json = Json::parse(std::ifstream(file));
+        if (json.at("format_version").get<int>() > queueFormatVersion) {
+            throw InputError("it was saved by a newer version of APR Studio");
+        }
+        std::vector<JobStatus> jobs;
+        std::ranges::transform(json.at("jobs"), std::back_inserter(jobs), savedJobFromJson);
+        return jobs;
+    } catch (const std::exception& error) {
+        throw InputError(fmt::format("cannot restore the queue from {}: {}", file.string(), error.what()));
+    }
+}
+
+} // namespace apr

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/jobs/job_status.h"
+
+#include <span>
+
+/// Text that is not UTF-8, as a file's name may be, gets replacement characters.
+namespace apr {
+
+/// The version of saved queues that this release writes, and the newest that it reads.
+inline constexpr int queueFormatVersion = 1;
+
+/// Equal jobs give equal text.
+[[nodiscard]] std::string jobToText(const Job& job);
+
+/// The line of `apr convert --json`.
+[[nodiscard]] std::string resultLine(const JobStatus& status);
+
+[[nodiscard]] std::string queueToText(std::span<const JobStatus> jobs);
+
+/// Jobs that were running wait again, and keep the files that they had completed. Ids are 0.
+/// Throws InputError, which names `file`.
+[[nodiscard]] std::vector<JobStatus> readQueue(const std::filesystem::path& file);
+
+} // namespace apr

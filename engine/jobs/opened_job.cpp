@@ -1,0 +1,136 @@
+#include "engine/jobs/opened_job.h"
+
+#include "engine/aprfile/checksum.h"
+#include "engine/aprfile/quantization.h"
+#include "engine/jobs/file_stamp.h"
+#include "engine/jobs/job_json.h"
+#include "engine/settings/parameter_table.h"
+#include "engine/thresholds/thresholds.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace apr {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<Box> definiteRegion(std::optional<Box> region, Shape shape) {
+    if (region) {
+        for (const auto& [range, length] : {std::pair{&region->z, shape.z}, std::pair{&region->y, shape.y},
+                                            std::pair{&region->x, shape.x}}) {
+            range->end = range->end == Job::toTheEnd ? length : range->end;
+        }
+    }
+    return region;
+}
+
+void checkAxisLengths(const Job& job, Shape shape) {
+    if (std::max({shape.z, shape.y, shape.x}) > maxAxisLength) {
+        throw InputError(
+            fmt::format("{} is {} × {} × {} voxels, but no axis of an .apr file may exceed 65,535; "
+                        "convert it in parts (--region)",
+                        job.input.string(), shape.z, shape.y, shape.x));
+    }
+}
+
+std::vector<int> chosenTimes(const Job& job, int timePoints) {
+    std::vector<int> times = job.times;
+    if (times.empty()) {
+        times.resize(timePoints);
+        std::iota(times.begin(), times.end(), 0);
+    }
+    std::ranges::sort(times);
+    times.erase(std::unique(times.begin(), times.end()), times.end());
+    if (times.front() < 0 || times.back() >= timePoints) {
+        throw SettingsError(fmt::format("{} has no time point {}: its last is {}", job.input.string(),
+                                        times.front() < 0 ? times.front() : times.back(), timePoints - 1));
+    }
+    return times;
+}
+
+std::vector<OutputFile> outputFiles(const Job& job, const std::vector<int>& times) {
+    if (job.singleFile || times.size() == 1) {
+        return {{job.output, times}};
+    }
+    std::vector<OutputFile> outputs;
+    for (const int time : times) {
+        outputs.push_back({timePointFile(job.output, time), {time}});
+    }
+    return outputs;
+}
+
+void checkIsNoInput(const fs::path& output, const std::vector<fs::path>& inputFiles) {
+    std::error_code ignored;
+    if (fs::exists(output, ignored) && std::ranges::any_of(inputFiles, [&](const fs::path& input) {
+            return fs::equivalent(output, input, ignored);
+        })) {
+        throw OutputError(fmt::format("{} is an input of this conversion; choose another name for the output",
+                                      output.string()));
+    }
+}
+
+} // namespace
+
+std::uint64_t OpenedJob::voxelsPerTimePoint() const {
+    return series.shape().count() * series.channels.size();
+}
+
+bool OpenedJob::inputChanged() const {
+    return stampOf(inputFiles) != inputStamp;
+}
+
+std::string OpenedJob::fingerprint(const OutputFile& output) const {
+    Job essence;
+    essence.source = job.source;
+    essence.source.series = source->description().seriesIndex;
+    for (const ChannelSeries& channel : series.channels) {
+        essence.channels.push_back(channel.index);
+    }
+    // A target ratio is reached over all chosen time points together.
+    essence.times = job.settings.targetRatio ? times : output.times;
+    essence.region = series.region;
+    essence.settings = job.settings;
+    // The stamp tells which mask it is, however its path was spelled.
+    essence.settings.mask = job.settings.mask.filename();
+    essence.withTree = job.withTree;
+    const std::string text = jobToText(essence);
+    return fmt::format("{:x}-{:08x}-{}", inputStamp, checksumOf(std::as_bytes(std::span(text))),
+                       output.times.front());
+}
+
+OpenedJob openJob(const Job& job) {
+    validate(job.settings);
+    OpenedJob opened;
+    opened.job = job;
+    opened.source = openSource(job.input, job.source);
+    const SourceDescription& description = opened.source->description();
+    opened.series =
+        selectSeries(*opened.source, job.channels, {}, definiteRegion(job.region, description.shape));
+    checkAxisLengths(job, opened.series.shape());
+    if (job.settings.quantize) {
+        Quantization::checkFactor(*job.settings.quantize, description.type);
+    }
+    opened.times = chosenTimes(job, description.timePoints);
+    opened.outputs = outputFiles(job, opened.times);
+
+    SeriesThresholds anyThresholds;
+    anyThresholds.channels.resize(opened.series.channels.size());
+    anyThresholds.mask = openMask(job.settings.mask, opened.series);
+    opened.outline = conversionFor(job.settings, opened.series, anyThresholds, 0);
+    opened.outline.withTree = job.withTree;
+
+    opened.inputFiles = description.files;
+    if (!job.settings.mask.empty()) {
+        opened.inputFiles.push_back(sourceLocation(job.settings.mask));
+    }
+    opened.inputStamp = stampOf(opened.inputFiles);
+    checkIsNoInput(job.output, opened.inputFiles);
+    for (const OutputFile& output : opened.outputs) {
+        checkIsNoInput(output.path, opened.inputFiles);
+    }
+    return opened;
+}
+
+} // namespace apr

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/jobs/job.h"
+#include "engine/pipeline/conversion.h"
+#include "engine/thresholds/image_series.h"
+
+namespace apr {
+
+struct OutputFile {
+    std::filesystem::path path;
+    /// The source's time points that go into it.
+    std::vector<int> times;
+};
+
+/// A job whose source is open and whose selection has been checked.
+struct OpenedJob {
+    Job job;
+    std::shared_ptr<const ImageSource> source;
+    /// The chosen channels and region at every time point of the source.
+    ImageSeries series;
+    /// The chosen time points, in order.
+    std::vector<int> times;
+    std::vector<OutputFile> outputs;
+    /// The files of the source and of the mask, and their stamp when they were opened.
+    std::vector<std::filesystem::path> inputFiles;
+    std::uint64_t inputStamp = 0;
+    /// The first time point with placeholders for thresholds: enough to tell how much memory the job needs.
+    Conversion outline;
+
+    /// Of all chosen channels.
+    [[nodiscard]] std::uint64_t voxelsPerTimePoint() const;
+    [[nodiscard]] bool inputChanged() const;
+    /// Equal for two jobs that would write the same `output`, wherever they put it and however they run.
+    [[nodiscard]] std::string fingerprint(const OutputFile& output) const;
+};
+
+/// Reads no voxels and writes nothing. Throws an Error if the job cannot be done.
+[[nodiscard]] OpenedJob openJob(const Job& job);
+
+} // namespace apr

@@ -1,0 +1,85 @@
+#include "engine/jobs/system_memory.h"
+
+#include <algorithm>
+#include <fstream>
+#include <vector>
+
+namespace apr {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The number after the word `key`, or at the start of the file if there is no key.
+std::optional<std::size_t> numberIn(const fs::path& file, std::string_view key = {}) {
+    std::ifstream stream(file);
+    std::string word;
+    while (word != key && stream >> word) {
+    }
+    std::size_t number = 0;
+    return stream >> number ? std::optional(number) : std::nullopt;
+}
+
+struct CgroupVersion {
+    /// Its part of a line of /proc/self/cgroup.
+    std::string_view controller;
+    const char* mount;
+    std::vector<const char*> limitFiles;
+    const char* usageFile;
+    /// The keys of the page cache, which counts as used but gives way.
+    std::vector<const char*> cacheKeys;
+};
+
+void limitToGroup(const fs::path& group, const CgroupVersion& version, std::size_t& available) {
+    for (const char* limitFile : version.limitFiles) {
+        if (const auto limit = numberIn(group / limitFile)) {
+            std::size_t used = numberIn(group / version.usageFile).value_or(0);
+            for (const char* key : version.cacheKeys) {
+                used -= std::min(used, numberIn(group / "memory.stat", key).value_or(0));
+            }
+            available = std::min(available, *limit - std::min(*limit, used));
+        }
+    }
+}
+
+} // namespace
+
+std::size_t residentBytes() {
+    return numberIn("/proc/self/status", "VmRSS:").value_or(0) * 1024;
+}
+
+std::optional<std::size_t> availableBytes(const fs::path& root) {
+    const auto kibibytes = numberIn(root / "proc/meminfo", "MemAvailable:");
+    if (!kibibytes) {
+        return std::nullopt;
+    }
+    const std::vector<CgroupVersion> versions{{"::",
+                                               "sys/fs/cgroup",
+                                               {"memory.max", "memory.high"},
+                                               "memory.current",
+                                               {"active_file", "inactive_file"}},
+                                              {":memory:",
+                                               "sys/fs/cgroup/memory",
+                                               {"memory.limit_in_bytes"},
+                                               "memory.usage_in_bytes",
+                                               {"total_active_file", "total_inactive_file"}}};
+    std::size_t available = *kibibytes * 1024;
+    std::ifstream groups(root / "proc/self/cgroup");
+    for (std::string line; std::getline(groups, line);) {
+        for (const CgroupVersion& version : versions) {
+            const std::size_t start = line.find(version.controller);
+            if (start == std::string::npos) {
+                continue;
+            }
+            // Every enclosing group limits it too, and a container sees its own group at the top.
+            fs::path group = root / version.mount;
+            limitToGroup(group, version, available);
+            for (const fs::path& name :
+                 fs::path(line.substr(start + version.controller.size())).relative_path()) {
+                limitToGroup(group /= name, version, available);
+            }
+        }
+    }
+    return available;
+}
+
+} // namespace apr

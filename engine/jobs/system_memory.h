@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+
+namespace apr {
+
+/// What this process holds in memory now; 0 if the system does not say.
+[[nodiscard]] std::size_t residentBytes();
+
+/// What it could still take, within the limits of its control groups; empty if the system does not say.
+/// `root` holds the folders proc and sys.
+[[nodiscard]] std::optional<std::size_t> availableBytes(const std::filesystem::path& root = "/");
+
+} // namespace apr
