@@ -41,11 +41,15 @@ public:
     [[nodiscard]] virtual std::shared_ptr<const Volume> volume(int channel, int time) const = 0;
 };
 
+/// Bounds the decoded chunks that a source keeps for reads that take only a part of one.
+inline constexpr std::size_t defaultCacheBytes = std::size_t{32} << 20;
+
 /// Reads the description of a file, a folder of planes, a Zarr store or "FILE.h5:/dataset".
 /// An axis may exceed maxAxisLength, since a region of it can still be converted.
 /// Throws InputError, or SettingsError if `options` do not fit the image.
 [[nodiscard]] std::shared_ptr<const ImageSource> openSource(const std::filesystem::path& path,
-                                                            const SourceOptions& options = {});
+                                                            const SourceOptions& options = {},
+                                                            std::size_t cacheBytes = defaultCacheBytes);
 
 /// The file or folder that `path` names: "a.h5" for "a.h5:/raw", and otherwise `path` itself.
 [[nodiscard]] std::filesystem::path sourceLocation(const std::filesystem::path& path);

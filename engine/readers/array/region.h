@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace apr::readers {
+
+/// A position or a length on each axis of an array, slowest axis first.
+using Index = std::vector<std::int64_t>;
+
+/// Saturates at the largest int64, so that it is safe on lengths from a file.
+[[nodiscard]] std::int64_t product(std::span<const std::int64_t> lengths);
+[[nodiscard]] Index unravel(std::int64_t flat, const Index& shape);
+[[nodiscard]] std::int64_t ravel(const Index& position, const Index& shape);
+
+struct AxisRange {
+    std::int64_t begin = 0;
+    std::int64_t count = 1;
+    /// Bytes between neighbours in the output.
+    std::int64_t outStride = 0;
+};
+
+/// A box of an array, longer than 1 on at most three axes, and where its voxels go.
+struct Region {
+    std::vector<AxisRange> axes;
+    std::byte* out = nullptr;
+};
+
+/// The share of a region that lies in one chunk.
+struct ChunkPart {
+    /// In the grid of chunks.
+    Index position;
+    /// Counted in the grid of chunks, last axis fastest.
+    std::int64_t number = 0;
+    /// Relative to the chunk's first element.
+    Region region;
+    /// Whether it takes all of the chunk that lies inside the array.
+    bool whole = false;
+};
+
+[[nodiscard]] Index chunkCounts(const Index& shape, const Index& chunk);
+
+void forEachChunk(const Index& shape, const Index& chunk, const Region& region,
+                  const std::function<void(const ChunkPart&)>& visit);
+
+/// Visits each position on the first `leading` axes, with the region on the remaining axes.
+void forEachSubarray(const Index& leading, const Region& region,
+                     const std::function<void(std::int64_t number, const Region&)>& visit);
+
+} // namespace apr::readers

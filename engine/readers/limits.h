@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+/// What a header may claim. docs/formats.md lists these for users.
+namespace apr::readers::limits {
+
+inline constexpr std::int64_t planes = 4'000'000;
+inline constexpr std::int64_t axisLength = 1 << 24;
+inline constexpr std::int64_t channels = 4096;
+inline constexpr std::int64_t volumeVoxels = std::int64_t{1} << 46;
+inline constexpr int series = 65'536;
+/// A decoded strip, tile or chunk.
+inline constexpr std::int64_t chunkBytes = std::int64_t{2} << 30;
+inline constexpr std::int64_t textBytes = 48 << 20;
+/// Tags and attributes of an XML document, which bound the memory that its tree takes.
+inline constexpr std::int64_t xmlItems = 2'000'000;
+inline constexpr std::int64_t jsonItems = 500'000;
+
+} // namespace apr::readers::limits

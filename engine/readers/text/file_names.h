@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+namespace apr::readers {
+
+/// Whether the name ends in one of `endings`, which are lower case, in any case.
+[[nodiscard]] bool endsWithAny(const std::filesystem::path& path,
+                               std::initializer_list<std::string_view> endings);
+
+[[nodiscard]] bool isHidden(const std::filesystem::path& path);
+[[nodiscard]] bool isTiffName(const std::filesystem::path& path);
+[[nodiscard]] bool isHdf5Name(const std::filesystem::path& path);
+
+/// Orders numbers within names by value, so that 2 precedes 10.
+[[nodiscard]] bool isNaturallyBefore(std::string_view left, std::string_view right);
+
+struct FolderListing {
+    /// Both in natural order, with the hidden ones.
+    std::vector<std::filesystem::path> files;
+    std::vector<std::filesystem::path> folders;
+};
+
+/// An empty path is the current folder.
+[[nodiscard]] FolderListing listFolder(const std::filesystem::path& folder);
+
+/// The visible TIFF files in the folder of `file`.
+[[nodiscard]] std::vector<std::filesystem::path> tiffsBeside(const std::filesystem::path& file);
+
+} // namespace apr::readers

@@ -1,0 +1,51 @@
+#include "engine/readers/text/json.h"
+
+#include "engine/readers/limits.h"
+#include "engine/readers/read_failure.h"
+
+#include <algorithm>
+
+namespace apr::readers {
+namespace {
+
+const Json nothing;
+
+} // namespace
+
+Json parseJson(std::string_view text, std::string_view what) {
+    const auto startsItem = [](char letter) { return letter == ',' || letter == '[' || letter == '{'; };
+    if (std::ranges::count_if(text, startsItem) > limits::jsonItems) {
+        fail("its {} has more than the {} items that are supported", what, limits::jsonItems);
+    }
+    Json value = Json::parse(text, nullptr, false);
+    if (value.is_discarded()) {
+        fail("its {} is not valid JSON", what);
+    }
+    return value;
+}
+
+const Json& member(const Json& object, std::string_view key) {
+    const auto found = object.find(key);
+    return found == object.end() ? nothing : *found;
+}
+
+const Json& element(const Json& array, std::size_t index) {
+    return array.is_array() && index < array.size() ? array[index] : nothing;
+}
+
+std::string textOf(const Json& value) {
+    return value.is_string() ? value.get<std::string>() : std::string();
+}
+
+std::optional<double> numberOf(const Json& value) {
+    return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+}
+
+std::vector<std::int64_t> integersOf(const Json& array, std::string_view what) {
+    if (!array.is_array() || !std::ranges::all_of(array, &Json::is_number_integer)) {
+        fail("its {} is not a list of integers", what);
+    }
+    return array.get<std::vector<std::int64_t>>();
+}
+
+} // namespace apr::readers

@@ -1,0 +1,197 @@
+#include "engine/readers/array/byte_order.h"
+#include "engine/readers/text/file_names.h"
+#include "engine/readers/text/json.h"
+#include "engine/readers/text/plain_text.h"
+#include "engine/readers/text/units.h"
+#include "engine/readers/tiff/conventions.h"
+
+#include <map>
+
+// Micro-Manager writes its OME-XML last, so an interrupted acquisition has none; NDTiff files never have one.
+// The summary after the TIFF header and the JSON of each plane then say where the planes belong.
+
+namespace apr::readers {
+namespace {
+
+struct TaggedPlane {
+    PlaneLocation location;
+    /// Stage position, time, channel and z. NDTiff may give names or negative numbers.
+    std::array<Json, 4> place;
+};
+
+std::string summaryText(const TiffStream& stream) {
+    constexpr std::uint32_t summaryMark = 2355492;
+    const std::string head = stream.file.head(40);
+    // NDTiff 2, NDTiff 3 and MMStack, in this order.
+    for (const std::size_t at : {16, 20, 32}) {
+        if (head.size() == 40 && numberAt<std::uint32_t>(head, at, stream.order) == summaryMark) {
+            return stream.file.text(at + 8, numberAt<std::uint32_t>(head, at + 4, stream.order));
+        }
+    }
+    return {};
+}
+
+/// Older versions write numbers as strings.
+std::optional<double> numberIn(const Json& object, std::string_view key) {
+    const Json& value = member(object, key);
+    return value.is_string() ? parseNumber(textOf(value)) : numberOf(value);
+}
+
+std::array<Json, 4> placeOf(const Json& plane) {
+    const Json& axes = member(plane, "Axes");
+    const auto along = [&](std::string_view axis, std::string_view key) -> Json {
+        const Json& value = member(axes, axis);
+        return value.is_string() || value.is_number() ? value : Json(numberIn(plane, key).value_or(0));
+    };
+    for (const auto& [axis, value] : axes.items()) {
+        if (axis != "position" && axis != "time" && axis != "channel" && axis != "z" && value != 0) {
+            fail("it has an axis named \"{}\", which is not supported: export it as OME-TIFF or OME-Zarr",
+                 axis);
+        }
+    }
+    return {along("position", "PositionIndex"), along("time", "FrameIndex"), along("channel", "ChannelIndex"),
+            along("z", "SliceIndex")};
+}
+
+/// A stack that outgrows 4 GiB goes on in name_1, name_2 and so on.
+std::string stackName(const std::filesystem::path& path) {
+    const std::string name = path.filename().string();
+    std::string stem = name.substr(0, std::min(name.rfind(".ome."), name.rfind('.')));
+    const std::size_t last = stem.rfind('_');
+    return last != std::string::npos && parseInteger(stem.substr(last + 1)) ? stem.substr(0, last) : stem;
+}
+
+void addContinuations(TiffSet& files, const std::string& summary) {
+    const std::filesystem::path opened = files.path(0);
+    for (const std::filesystem::path& path : tiffsBeside(opened)) {
+        if (path.filename() != opened.filename() && stackName(path) == stackName(opened) &&
+            isTiffSignature(InputFile(path).head(4)) && summaryText(TiffStream(path)) == summary) {
+            files.add(path);
+        }
+    }
+}
+
+std::vector<TaggedPlane> listPlanes(const TiffSet& files) {
+    std::vector<TaggedPlane> planes;
+    for (std::uint32_t index = 0; index < files.size(); ++index) {
+        const std::shared_ptr<const TiffStream> stream = files.open(index);
+        const std::vector<TiffPage>& pages = files.file(index).pages();
+        for (std::uint32_t page = 0; page < pages.size(); ++page) {
+            const TiffDirectory directory(*stream, pages[page].directory);
+            const TiffDirectory::Entry* tag = directory.find(tags::microManagerPlane);
+            if (tag != nullptr && stream->file.holds(tag->offset, tag->count)) {
+                planes.push_back(
+                    {{index, page}, placeOf(parseJson(directory.text(tag->tag), "plane metadata"))});
+            }
+        }
+    }
+    return planes;
+}
+
+/// Numbers count from 0, or from the lowest if that is negative. Names count in the order of their first use.
+class AxisIndex {
+public:
+    AxisIndex(const std::vector<TaggedPlane>& planes, std::size_t axis) {
+        for (const TaggedPlane& plane : planes) {
+            if (const Json& value = plane.place[axis]; value.is_number()) {
+                m_lowest = std::min(m_lowest, whole(value));
+                m_highest = std::max(m_highest, whole(value));
+            } else if (m_named.emplace(textOf(value), std::ssize(m_named)).second) {
+                m_names.push_back(textOf(value));
+            }
+        }
+    }
+
+    [[nodiscard]] std::int64_t operator()(const Json& value) const {
+        return value.is_number() ? whole(value) - m_lowest : m_named.at(textOf(value));
+    }
+    [[nodiscard]] std::int64_t length(std::optional<double> intended) const {
+        return std::max({m_highest - m_lowest + 1, std::ssize(m_names), whole(intended.value_or(1))});
+    }
+    [[nodiscard]] const std::vector<std::string>& names() const { return m_names; }
+
+private:
+    static std::int64_t whole(const Json& number) {
+        return static_cast<std::int64_t>(std::clamp(number.get<double>(), -1e9, 1e9));
+    }
+
+    std::int64_t m_lowest = 0;
+    std::int64_t m_highest = 0;
+    std::map<std::string, std::int64_t> m_named;
+    std::vector<std::string> m_names;
+};
+
+void describe(SourceDescription& description, const Json& summary, const Json& plane,
+              const AxisIndex& channels) {
+    const auto pixelUm =
+        numberIn(plane, "PixelSizeUm") ? numberIn(plane, "PixelSizeUm") : numberIn(summary, "PixelSize_um");
+    description.voxelSizeUm = {toVoxelSize(numberIn(summary, "z-step_um"), "um"), toVoxelSize(pixelUm, "um"),
+                               toVoxelSize(pixelUm, "um")};
+    description.timeIntervalSeconds = toSeconds(numberIn(summary, "Interval_ms"), "ms");
+    description.stagePositionUm = {numberIn(plane, "ZPositionUm"), numberIn(plane, "YPositionUm"),
+                                   numberIn(plane, "XPositionUm")};
+    description.channels.clear();
+    for (const std::string& name : channels.names()) {
+        description.channels.push_back({name, {}});
+    }
+    if (channels.names().empty()) {
+        for (const Json& name : member(summary, "ChNames")) {
+            description.channels.push_back({textOf(name), {}});
+        }
+    }
+}
+
+} // namespace
+
+void keepMicroManagerMetadata(const OpenedTiff& tiff, SourceDescription& description) {
+    if (tiff.directory.find(tags::microManagerPlane) != nullptr) {
+        description.metadata.push_back({"micromanager_summary", summaryText(*tiff.stream)});
+        description.metadata.push_back(
+            {"micromanager_first_plane", tiff.directory.text(tags::microManagerPlane)});
+    }
+}
+
+std::optional<TiffPlan> planMicroManager(const OpenedTiff& tiff) {
+    const std::string text =
+        tiff.directory.find(tags::microManagerPlane) != nullptr ? summaryText(*tiff.stream) : "";
+    if (text.empty()) {
+        return std::nullopt;
+    }
+    const Json summary = parseJson(trimmed(text), "Micro-Manager summary");
+    TiffPlan plan = tiff.startPlan("Micro-Manager TIFF", "Micro-Manager metadata");
+    SourceDescription& description = plan.description;
+    keepMicroManagerMetadata(tiff, description);
+    addContinuations(*plan.files, text);
+    std::vector<TaggedPlane> planes = listPlanes(*plan.files);
+    std::map<Json, PlaneLocation> stages;
+    for (const TaggedPlane& plane : planes) {
+        stages.emplace(plane.place[0], plane.location);
+    }
+    description.seriesIndex = tiff.request.series(stages.size());
+    description.series.resize(stages.size());
+    const auto& [stage, first] = *std::next(stages.begin(), description.seriesIndex);
+    std::erase_if(planes, [&](const TaggedPlane& plane) { return plane.place[0] != stage; });
+
+    const AxisIndex times(planes, 1);
+    const AxisIndex channels(planes, 2);
+    const AxisIndex slices(planes, 3);
+    const Index shape{times.length(numberIn(summary, "Frames")),
+                      channels.length(numberIn(summary, "Channels")),
+                      slices.length(numberIn(summary, "Slices"))};
+    plan.setAxes(makeAxes("TCZ", shape));
+    plan.shortfallCause = "the acquisition stopped early";
+    for (const auto& [location, place] : planes) {
+        PlaneLocation& slot =
+            plan.planes[ravel({times(place[1]), channels(place[2]), slices(place[3])}, shape)];
+        if (std::exchange(slot, location).page != PlaneLocation::nowhere) {
+            return planPlainTiff(tiff, "its Micro-Manager metadata puts several planes in one place");
+        }
+    }
+    const std::shared_ptr<const TiffStream> stream = plan.files->open(first.file);
+    const TiffDirectory directory(*stream, plan.files->file(first.file).pages()[first.page].directory);
+    describe(description, summary, parseJson(directory.text(tags::microManagerPlane), "plane metadata"),
+             channels);
+    return plan;
+}
+
+} // namespace apr::readers
