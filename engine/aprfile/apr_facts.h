@@ -45,4 +45,17 @@ struct AprFacts {
     std::vector<MeasuredError> measuredErrors;
 };
 
+/// The seconds between the chosen `times` of a series with that `interval`, if they are evenly spaced.
+[[nodiscard]] inline std::optional<double> intervalBetween(const std::vector<int>& times,
+                                                           std::optional<double> interval) {
+    if (times.size() < 2 || !interval) {
+        return interval;
+    }
+    const auto distance = [](int from, int to) { return static_cast<double>(to) - from; };
+    const double step = distance(times[0], times[1]);
+    const auto differs = [&](int from, int to) { return distance(from, to) != step; };
+    const bool even = step > 0 && std::ranges::adjacent_find(times, differs) == times.end();
+    return even ? std::optional(step * *interval) : std::nullopt;
+}
+
 } // namespace apr

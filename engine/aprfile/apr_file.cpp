@@ -4,6 +4,7 @@
 #include "engine/aprfile/apr_file_error.h"
 #include "engine/aprfile/layout.h"
 #include "engine/aprfile/libapr_attributes.h"
+#include "engine/aprfile/source_metadata.h"
 #include "engine/aprfile/stored_cells.h"
 #include "engine/aprfile/studio_attribute.h"
 #include "engine/hdf5/objects.h"
@@ -74,7 +75,7 @@ struct AprFile::State {
         describeFromGroups();
         if (studio) {
             studio->describe(description, facts);
-            readMetadata();
+            description.metadata = readSourceMetadata(file->handle, facts.checksums);
         }
         const auto isKnown = [](const std::optional<double>& length) { return length.has_value(); };
         description.voxelSizeOrigin =
@@ -98,23 +99,6 @@ struct AprFile::State {
             if (description.channelCount() > 1) {
                 description.channels[channel].name = contents.channels[channel].label;
             }
-        }
-    }
-
-    void readMetadata() {
-        const std::string prefix = layout::metadataGroup + std::string("/");
-        for (const auto& [path, checksum] : facts.checksums) {
-            if (path.starts_with(prefix)) {
-                std::string text = hdf5::readTextDataset(file->handle, path);
-                requireChecksum(path, checksumOf(std::as_bytes(std::span(text))));
-                description.metadata.push_back({path.substr(prefix.size()), std::move(text)});
-            }
-        }
-    }
-
-    void requireChecksum(const std::string& path, std::uint32_t found) const {
-        if (found != facts.checksums.at(path)) {
-            throwDamaged(file->name, "the checksum of " + path + " is wrong");
         }
     }
 };
@@ -210,8 +194,9 @@ void AprFile::checkChecksums(const RunControl& control) const {
     double done = 0;
     for (const auto& [path, checksum] : checksums) {
         // The metadata was checked when it was read.
-        if (path.starts_with(layout::rootGroup)) {
-            m_state->requireChecksum(path, StoredDataset(m_state->file, path).checksum(control));
+        if (path.starts_with(layout::rootGroup) &&
+            StoredDataset(m_state->file, path).checksum(control) != checksum) {
+            throwDamaged(m_state->file->name, "the checksum of " + path + " is wrong");
         }
         control.advance(++done / static_cast<double>(checksums.size()));
     }

@@ -3,6 +3,7 @@
 #include "engine/aprfile/chunk_encoding.h"
 #include "engine/aprfile/layout.h"
 #include "engine/aprfile/libapr_attributes.h"
+#include "engine/aprfile/source_metadata.h"
 #include "engine/aprfile/studio_attribute.h"
 #include "engine/hdf5/blosc_filter.h"
 #include "engine/hdf5/objects.h"
@@ -84,17 +85,6 @@ struct AprWriter::State {
         hdf5::explainFailure<OutputError>("cannot write " + output.destination().string(), work);
     }
 
-    void writeMetadata() {
-        hdf5::Handle group = hdf5::createGroup(file, layout::metadataGroup);
-        for (const MetadataText& metadata : record.source.metadata) {
-            if (!metadata.text.empty()) {
-                const std::string path = layout::metadataGroup + ("/" + metadata.name);
-                hdf5::writeTextDataset(file, path, metadata.text);
-                checksums[path] = checksumOf(std::as_bytes(std::span(metadata.text)));
-            }
-        }
-    }
-
     void writeDatasets(std::span<const DatasetSource> sources, Effort effort, VoxelType valueType,
                        const RunControl& control) {
         std::vector<hdf5::Handle> datasets;
@@ -122,9 +112,7 @@ AprWriter::AprWriter(SafeOutput& output, AprRecord record)
     state.explainFailure([&] {
         state.file = hdf5::createFile(output.temporaryPath());
         hdf5::createGroup(state.file, layout::rootGroup).close();
-        if (!state.record.source.metadata.empty()) {
-            state.writeMetadata();
-        }
+        state.checksums = writeSourceMetadata(state.file, state.record.source.metadata);
     });
 }
 

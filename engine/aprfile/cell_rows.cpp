@@ -1,6 +1,7 @@
 #include "engine/aprfile/cell_rows.h"
 
 #include "engine/aprfile/apr_file_error.h"
+#include "engine/aprfile/cell_grid.h"
 #include "engine/aprfile/layout.h"
 
 namespace apr {
@@ -14,6 +15,20 @@ std::span<Item> roomFor(std::size_t count, std::vector<Item>& items) {
 }
 
 } // namespace
+
+std::vector<RowBand> rowBands(const Levels& levels) {
+    constexpr int cellsPerBand = 1 << 20;
+    std::vector<RowBand> bands;
+    for (int level = 1; level <= levels.finest(); ++level) {
+        const Shape grid = levels.grid(level);
+        for (int z = 0; z < grid.z; ++z) {
+            for (const Range y : cutAtMultiples({0, grid.y}, cellsPerBand / grid.x)) {
+                bands.push_back({level, z, y});
+            }
+        }
+    }
+    return bands;
+}
 
 CellRows::CellRows(const ParticleSet& set, bool tree, std::optional<int> channel, const std::string& fileName)
     : m_cells(tree ? *set.tree : *set.particles),

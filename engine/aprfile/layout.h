@@ -11,7 +11,6 @@ inline constexpr const char* rootGroup = "/ParticleRepr";
 inline constexpr const char* treeGroup = "Tree";
 inline constexpr const char* columnsDataset = "y_vec";
 inline constexpr const char* rowEndsDataset = "xz_end_vec";
-inline constexpr const char* metadataGroup = "/source_metadata";
 inline constexpr const char* studioAttribute = "apr_studio";
 
 [[nodiscard]] inline std::string timePointGroup(int time) {

@@ -20,16 +20,6 @@ namespace fs = std::filesystem;
 /// Even a slow disk writes this much between two looks at the stop token.
 constexpr std::uint64_t syncStepBytes = std::uint64_t{4} << 20;
 
-[[noreturn]] void throwCannotWrite(const fs::path& destination, int error) {
-    if (error == EEXIST) {
-        throw OutputError(
-            fmt::format("{} already exists; choose another name or allow overwriting (--overwrite)",
-                        destination.string()));
-    }
-    throw OutputError(
-        fmt::format("cannot write {}: {}", destination.string(), std::generic_category().message(error)));
-}
-
 fs::path folderOf(const fs::path& file) {
     return file.has_parent_path() ? file.parent_path() : ".";
 }
@@ -62,6 +52,16 @@ void syncFolder(const fs::path& folder) {
 }
 
 } // namespace
+
+void throwCannotWrite(const fs::path& destination, int error) {
+    if (error == EEXIST) {
+        throw OutputError(
+            fmt::format("{} already exists; choose another name or allow overwriting (--overwrite)",
+                        destination.string()));
+    }
+    throw OutputError(
+        fmt::format("cannot write {}: {}", destination.string(), std::generic_category().message(error)));
+}
 
 SafeOutput::SafeOutput(fs::path destination, bool overwrite)
     : m_destination(std::move(destination)),

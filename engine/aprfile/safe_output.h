@@ -41,6 +41,9 @@ private:
     std::uint64_t m_syncStartedBytes = 0;
 };
 
+/// `error` is a value of errno.
+[[noreturn]] void throwCannotWrite(const std::filesystem::path& destination, int error);
+
 /// Writes a small file through SafeOutput.
 void writeFileSafely(const std::filesystem::path& destination, std::string_view contents, bool overwrite);
 

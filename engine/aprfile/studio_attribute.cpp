@@ -198,13 +198,14 @@ void StudioAttribute::describe(SourceDescription& description, AprFacts& facts) 
     failOnBadJson([&] {
         const Json& json = *m_json;
         description.voxelSizeUm = lengthsOf(json.at("voxel_size_um"));
-        description.timeIntervalSeconds = optionalOf<double>(json.at("time_interval_s"));
         description.stagePositionUm = lengthsOf(json.at("stage_position_um"));
         json.at("written_by").get_to(facts.writtenBy);
         json.at("fingerprint").get_to(facts.fingerprint);
         json.at("crc32").get_to(facts.checksums);
         facts.settingsJson = json.at("settings").dump();
         facts.origin = originOf(json);
+        description.timeIntervalSeconds =
+            intervalBetween(facts.origin->times, optionalOf<double>(json.at("time_interval_s")));
         readChannels(json.at("channels"), description, facts);
     });
     if (std::ssize(facts.origin->times) > description.timePoints) {

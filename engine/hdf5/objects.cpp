@@ -14,6 +14,8 @@ Handle accessWithoutLocks() {
 Handle accessForWriting() {
     Handle access = accessWithoutLocks();
     call(H5Pset_libver_bounds, access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
+    // Small writes would wait in this buffer until the dataset closes, where a failure is easily missed.
+    call(H5Pset_sieve_buf_size, access, 0);
     return access;
 }
 
@@ -71,6 +73,13 @@ std::string readVariableText(const Attribute& attribute) {
         H5free_memory(item);
     }
     return text;
+}
+
+Handle textType(const std::string& text) {
+    Handle type = own(H5Tcopy, H5T_C_S1);
+    call(H5Tset_size, type, std::max<std::size_t>(text.size(), 1));
+    call(H5Tset_strpad, type, H5T_STR_NULLPAD);
+    return type;
 }
 
 void writeAttribute(hid_t object, const std::string& name, hid_t type, hid_t space, const void* items) {
@@ -169,15 +178,12 @@ void writeArray(hid_t object, const std::string& name, hid_t type, const void* i
 }
 
 void writeText(hid_t object, const std::string& name, const std::string& text) {
-    const Handle type = own(H5Tcopy, H5T_C_S1);
-    call(H5Tset_size, type, text.size() + 1);
+    const Handle type = textType(text);
     writeAttribute(object, name, type, own(H5Screate, H5S_SCALAR), text.c_str());
 }
 
 void writeTextDataset(hid_t parent, const std::string& name, const std::string& text) {
-    const Handle type = own(H5Tcopy, H5T_C_S1);
-    call(H5Tset_size, type, text.size());
-    call(H5Tset_strpad, type, H5T_STR_NULLPAD);
+    const Handle type = textType(text);
     Handle dataset = createDataset(parent, name, type, {}, datasetProperties());
     call(H5Dwrite, dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data());
     dataset.close();

@@ -29,7 +29,7 @@ public:
         const Shape parentGrid = m_levels.grid(level - 1);
         auto& planes = m_planes[level - 1];
         for (int z = sums.box.z.begin; z < sums.box.z.end; ++z) {
-            std::vector<CellSum>& storage = planes[z / 2];
+            std::vector<VoxelSum>& storage = planes[z / 2];
             storage.resize(static_cast<std::size_t>(parentGrid.y) * parentGrid.x);
             const auto parents =
                 SumGrid::packed({{z / 2, z / 2 + 1}, {0, parentGrid.y}, {0, parentGrid.x}}, storage.data());
@@ -46,14 +46,14 @@ private:
     Levels m_levels;
     ValueCheck m_check;
     /// For each level, the planes that are begun but not complete.
-    std::vector<std::map<int, std::vector<CellSum>>> m_planes;
+    std::vector<std::map<int, std::vector<VoxelSum>>> m_planes;
 };
 
 struct TileResult {
     Box box;
     ErrorTotals errors;
     /// On the coarsest level that a tile holds whole.
-    std::vector<CellSum> sums;
+    std::vector<VoxelSum> sums;
 };
 
 template <class Voxel>
@@ -101,8 +101,8 @@ private:
 
     struct Scratch {
         std::vector<Voxel> reconstruction;
-        std::array<std::vector<CellSum>, tileShift + 1> sums;
-        std::vector<CellSum> reconstructionSums;
+        std::array<std::vector<VoxelSum>, tileShift + 1> sums;
+        std::vector<VoxelSum> reconstructionSums;
     };
 
     /// Whole chunks of the source, if they fit, so that none is decoded twice.

@@ -67,8 +67,8 @@ void ErrorTotals::addPlaces(const SumGrid& source, const SumGrid& reconstruction
     double bar = smallestListed();
     for (int z = source.box.z.begin; z < source.box.z.end; ++z) {
         for (int y = source.box.y.begin; y < source.box.y.end; ++y) {
-            const CellSum* wanted = source.row(z, y);
-            const CellSum* stored = reconstruction.row(z, y);
+            const VoxelSum* wanted = source.row(z, y);
+            const VoxelSum* stored = reconstruction.row(z, y);
             for (int x = 0; x < source.box.x.end; ++x) {
                 const double error = (wanted[x].total - stored[x].mean() * wanted[x].count) / fullCount;
                 if (std::abs(error) > bar) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/verify/cell_sums.h"
 #include "engine/verify/verify.h"
+#include "engine/verify/voxel_sums.h"
 
 #include <limits>
 

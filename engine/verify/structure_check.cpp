@@ -11,12 +11,6 @@ namespace {
 
 constexpr int cellsAtOnce = 1 << 21;
 
-struct Rows {
-    int level;
-    int z;
-    Range y;
-};
-
 /// Whether each child of `parents` is either a particle or split, and nothing else is.
 bool areTheChildren(std::span<const std::uint16_t> parents, int width,
                     std::span<const std::uint16_t> particles, std::span<const std::uint16_t> split) {
@@ -36,7 +30,7 @@ bool areTheChildren(std::span<const std::uint16_t> parents, int width,
     return nextParticle == particles.size() && nextSplit == split.size();
 }
 
-void checkRows(const ParticleSet& set, const Rows& rows, const std::string& fileName) {
+void checkRows(const ParticleSet& set, const RowBand& rows, const std::string& fileName) {
     const Levels levels(set.shape);
     const bool finest = rows.level == levels.finest();
     CellRows parents(set, true, {}, fileName);
@@ -61,16 +55,7 @@ void checkRows(const ParticleSet& set, const Rows& rows, const std::string& file
 
 /// If the root is split and each level holds the children of the split cells, the particles cover all.
 void checkAgainstTree(const ParticleSet& set, const std::string& fileName, const RunControl& control) {
-    const Levels levels(set.shape);
-    std::vector<Rows> work;
-    for (int level = 1; level <= levels.finest(); ++level) {
-        const Shape grid = levels.grid(level);
-        for (int z = 0; z < grid.z; ++z) {
-            for (const Range y : cutAtMultiples({0, grid.y}, cellsAtOnce / grid.x)) {
-                work.push_back({level, z, y});
-            }
-        }
-    }
+    const std::vector<RowBand> work = rowBands(Levels(set.shape));
     runOrdered<int>(
         work.size(), work.size(), [&](std::size_t index, int) { checkRows(set, work[index], fileName); },
         [](std::size_t, int) {}, control);

@@ -22,7 +22,7 @@ void ValueCheck::checkRows(CellRows& rows, int level, const SumGrid& sums, doubl
         for (int y = sums.box.y.begin; y < sums.box.y.end; ++y) {
             const CellRows::Row row = rows.row(y);
             const auto* value = row.values<Voxel>();
-            const CellSum* cells = sums.row(z, y);
+            const VoxelSum* cells = sums.row(z, y);
             for (const int x : row.columns) {
                 // Most values pass this test, which needs no division.
                 const double excess = 2 * (*value * cells[x].count - cells[x].total);
@@ -46,7 +46,7 @@ void ValueCheck::checkCells(int level, const SumGrid& sums, double magnitude) {
     });
 }
 
-bool ValueCheck::accepts(double value, const CellSum& sum, int level, double magnitude) const {
+bool ValueCheck::accepts(double value, const VoxelSum& sum, int level, double magnitude) const {
     if (sum.count == 0) {
         return !std::isfinite(value);
     }
@@ -67,7 +67,7 @@ bool ValueCheck::accepts(double value, const CellSum& sum, int level, double mag
     return value >= stored(mean - slack) && value <= stored(mean + slack);
 }
 
-void ValueCheck::require(double value, const CellSum& sum, const Cell& cell, double magnitude) const {
+void ValueCheck::require(double value, const VoxelSum& sum, const Cell& cell, double magnitude) const {
     if (accepts(value, sum, cell.level, magnitude)) {
         return;
     }

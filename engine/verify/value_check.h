@@ -2,7 +2,7 @@
 
 #include "engine/aprfile/cell_rows.h"
 #include "engine/aprfile/quantization.h"
-#include "engine/verify/cell_sums.h"
+#include "engine/verify/voxel_sums.h"
 
 #include <stdexcept>
 
@@ -61,8 +61,8 @@ private:
 
     template <class Voxel>
     void checkRows(CellRows& rows, int level, const SumGrid& sums, double magnitude);
-    [[nodiscard]] bool accepts(double value, const CellSum& sum, int level, double magnitude) const;
-    void require(double value, const CellSum& sum, const Cell& cell, double magnitude) const;
+    [[nodiscard]] bool accepts(double value, const VoxelSum& sum, int level, double magnitude) const;
+    void require(double value, const VoxelSum& sum, const Cell& cell, double magnitude) const;
 
     const StoredImage& m_image;
     Levels m_levels;

@@ -1,6 +1,7 @@
 #include "engine/verify/verify.h"
 
 #include "engine/aprfile/apr_file_error.h"
+#include "engine/aprfile/ordered_pipeline.h"
 #include "engine/aprfile/safe_output.h"
 #include "engine/aprfile/studio_attribute.h"
 #include "engine/hdf5/objects.h"
@@ -18,10 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The part of `control`'s progress that is step `index` of `count` between two shares.
-RunControl partOf(const RunControl& control, double from, double to, int index = 0, int count = 1) {
-    return {control.stop,
-            [=, &control](double share) { control.advance(from + (to - from) * (index + share) / count); }};
+/// For the work between two shares of `control`'s, which must outlive it.
+RunControl partOf(const RunControl& control, double from, double to) {
+    return {control.stop, [=, &control](double share) { control.advance(from + (to - from) * share); }};
 }
 
 std::string shapeText(Shape shape) {
@@ -102,7 +102,7 @@ void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, c
         const ParticleSet set = file.particles(channel, step / stored.channelCount());
         const bool isNew = channel == 0 || !file.shareParticles(channel, channel - 1);
         if (isNew && (set.tree || checkCoverage)) {
-            checkStructure(set, stored.path.string(), partOf(control, 0.5, 1, step, steps));
+            checkStructure(set, stored.path.string(), stepOf(partOf(control, 0.5, 1), step, steps));
         }
         if (file.facts().checksums.empty() && checkCoverage) {
             readAllValues(set, control);
@@ -119,7 +119,7 @@ ChannelReport compareChannel(const AprFile& file, const SourceSelection& source,
                                 file.quantization(channel, time), file.facts().origin.has_value()};
         try {
             errors.merge(compareWithSource(image, *source.volume(channel, time), time, memoryBytes,
-                                           partOf(control, 0, 1, time, stored.timePoints)));
+                                           stepOf(control, time, stored.timePoints)));
         } catch (const Mismatch& mismatch) {
             throw Mismatch(
                 stored.timePoints * stored.channelCount() == 1
@@ -174,7 +174,7 @@ VerifyReport verifyWith(const fs::path& path,
         const int channelCount = selection ? file.description().channelCount() : 0;
         for (int channel = 0; channel < channelCount; ++channel) {
             channels.push_back(compareChannel(file, *selection, channel, options.memoryBytes / 2,
-                                              partOf(control, aloneShare, 1, channel, channelCount)));
+                                              stepOf(partOf(control, aloneShare, 1), channel, channelCount)));
         }
         report.channels = std::move(channels);
         report.findings.push_back(fmt::format("The particles cover every voxel exactly once{}.",

@@ -6,12 +6,13 @@
 
 namespace apr {
 
-/// Of the finite voxels in a cell. Doubles hold the sums of integers exactly.
-struct CellSum {
+/// Of the finite voxels in a cell. Doubles hold the sums of integers exactly. Verification shares no
+/// arithmetic with the conversion, so that a fault there cannot hide itself.
+struct VoxelSum {
     double total = 0.0;
     double count = 0.0;
 
-    CellSum& operator+=(const CellSum& other) {
+    VoxelSum& operator+=(const VoxelSum& other) {
         total += other.total;
         count += other.count;
         return *this;
@@ -20,15 +21,15 @@ struct CellSum {
     [[nodiscard]] double mean() const { return total / count; }
 };
 
-using SumGrid = CellGrid<CellSum>;
+using SumGrid = CellGrid<VoxelSum>;
 
 /// Adds each cell of `children` to its parent, which `parents` must hold.
 inline void addToParents(const SumGrid& children, const SumGrid& parents) {
     const Box& box = children.box;
     for (int z = box.z.begin; z < box.z.end; ++z) {
         for (int y = box.y.begin; y < box.y.end; ++y) {
-            const CellSum* child = children.row(z, y);
-            CellSum* parent = parents.row(z / 2, y / 2);
+            const VoxelSum* child = children.row(z, y);
+            VoxelSum* parent = parents.row(z / 2, y / 2);
             for (int x = 0; x < box.x.end; ++x) {
                 parent[x / 2] += child[x];
             }
@@ -36,14 +37,14 @@ inline void addToParents(const SumGrid& children, const SumGrid& parents) {
     }
 }
 
-inline SumGrid zeroSums(std::vector<CellSum>& storage, const Box& box) {
+inline SumGrid zeroSums(std::vector<VoxelSum>& storage, const Box& box) {
     storage.assign(box.shape().count(), {});
     return SumGrid::packed(box, storage.data());
 }
 
 /// The sums over cells of side `2^Shift` for whole rows of voxels that start at a cell's corner.
 template <int Shift, class Voxel>
-SumGrid sumVoxels(const CellGrid<Voxel>& voxels, std::vector<CellSum>& storage) {
+SumGrid sumVoxels(const CellGrid<Voxel>& voxels, std::vector<VoxelSum>& storage) {
     constexpr int side = 1 << Shift;
     constexpr bool integral = std::is_integral_v<Voxel>;
     using Total = std::conditional_t<integral, int, double>;
@@ -65,7 +66,7 @@ SumGrid sumVoxels(const CellGrid<Voxel>& voxels, std::vector<CellSum>& storage) 
                     count[x] -= finite ? 0 : 1;
                 }
             }
-            CellSum* cell = sums.row(planes.begin / side, rows.begin / side);
+            VoxelSum* cell = sums.row(planes.begin / side, rows.begin / side);
             for (int x = 0; x < width; x += side) {
                 Total total = 0;
                 int count = 0;

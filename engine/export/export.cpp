@@ -1,0 +1,107 @@
+#include "engine/export/export.h"
+
+#include "engine/export/image_writers.h"
+#include "engine/export/vtkhdf_writer.h"
+#include "engine/readers/text/plain_text.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace apr {
+namespace {
+
+std::vector<int> chosenOrAll(std::vector<int> chosen, int count, std::string_view what, const AprFile& file) {
+    for (const int index : chosen) {
+        if (!Range{0, count}.contains(index)) {
+            throw SettingsError(fmt::format("{} has no {} {}; the last is {}",
+                                            file.description().path.string(), what, index, count - 1));
+        }
+        if (std::ranges::count(chosen, index) > 1) {
+            throw SettingsError(fmt::format("{} {} is chosen twice", what, index));
+        }
+    }
+    if (chosen.empty()) {
+        chosen.resize(count);
+        std::iota(chosen.begin(), chosen.end(), 0);
+    }
+    return chosen;
+}
+
+/// The part of a file that a request chooses, in the mode that it asks for.
+class ChosenImage final : public ImageSource {
+public:
+    ChosenImage(const AprFile& file, const ExportRequest& request)
+        : m_file(file),
+          m_mode(request.mode),
+          m_description(file.description()),
+          m_channels(chosenOrAll(request.channels, m_description.channelCount(), "channel", file)),
+          m_times(chosenOrAll(request.times, m_description.timePoints, "time point", file)) {
+        m_description.channels.clear();
+        for (const int channel : m_channels) {
+            m_description.channels.push_back(file.description().channels[channel]);
+        }
+        m_description.timePoints = static_cast<int>(m_times.size());
+        m_description.timeIntervalSeconds = intervalBetween(m_times, m_description.timeIntervalSeconds);
+        if (m_mode == ReconstructionMode::Levels) {
+            m_description.type = VoxelType::UInt8;
+        }
+    }
+
+    [[nodiscard]] const SourceDescription& description() const override { return m_description; }
+    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const override {
+        return m_file.volume(m_channels.at(channel), m_times.at(time), m_mode);
+    }
+
+    [[nodiscard]] const std::vector<int>& channels() const { return m_channels; }
+    [[nodiscard]] const std::vector<int>& times() const { return m_times; }
+
+private:
+    const AprFile& m_file;
+    ReconstructionMode m_mode;
+    SourceDescription m_description;
+    std::vector<int> m_channels;
+    std::vector<int> m_times;
+};
+
+} // namespace
+
+ExportFormat exportFormatOf(const std::filesystem::path& output) {
+    const std::string extension = readers::lowerCase(output.extension().string());
+    if (extension == ".tif" || extension == ".tiff") {
+        return ExportFormat::OmeTiff;
+    }
+    if (extension == ".h5" || extension == ".hdf5") {
+        return ExportFormat::Hdf5;
+    }
+    if (extension == ".vtkhdf") {
+        return ExportFormat::ParaView;
+    }
+    throw SettingsError(fmt::format("{} must end in .ome.tif, .tif, .h5 or .vtkhdf", output.string()));
+}
+
+void exportApr(const AprFile& file, const ExportRequest& request, const RunControl& control) {
+    const ExportFormat format = exportFormatOf(request.output);
+    const ChosenImage image(file, request);
+    SafeOutput output(request.output, request.overwrite);
+    if (format == ExportFormat::OmeTiff) {
+        writeOmeTiff(output, image, control);
+    } else if (format == ExportFormat::Hdf5) {
+        writeHdf5Image(output, image, control);
+    } else {
+        writeVtkHdf(output, file, image.channels(), image.times(), control);
+    }
+    output.commit(control);
+}
+
+std::uint64_t estimateExportBytes(const AprFile& file, const ExportRequest& request) {
+    const ChosenImage image(file, request);
+    if (exportFormatOf(request.output) != ExportFormat::ParaView) {
+        return imageBytes(image.description());
+    }
+    return file.particles(image.channels().front(), image.times().front()).particles->size() *
+           image.times().size() *
+           (vtkHdfBytesPerParticle + image.channels().size() * bytesPerVoxel(file.description().type));
+}
+
+} // namespace apr

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/aprfile/safe_output.h"
+#include "engine/readers/image_source.h"
+
+/// Each streams all channels and time points of `image` to the temporary name of `output`, uncompressed and
+/// with the voxel size, channel names and metadata. Throws OutputError, Cancelled, or what a read throws.
+namespace apr {
+
+/// BigTIFF if need be.
+void writeOmeTiff(SafeOutput& output, const ImageSource& image, const RunControl& control = {});
+
+/// The chunked dataset /image, with the axes ZYX or, if there are more channels or time points, TCZYX.
+void writeHdf5Image(SafeOutput& output, const ImageSource& image, const RunControl& control = {});
+
+/// Of all its voxels.
+[[nodiscard]] inline std::uint64_t imageBytes(const SourceDescription& image) {
+    return image.shape.count() * bytesPerVoxel(image.type) * image.channelCount() * image.timePoints;
+}
+
+} // namespace apr

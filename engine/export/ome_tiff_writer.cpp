@@ -1,0 +1,128 @@
+#include "engine/aprfile/cell_grid.h"
+#include "engine/aprfile/ordered_pipeline.h"
+#include "engine/export/image_writers.h"
+#include "engine/export/ome_xml_writer.h"
+
+#include <fmt/format.h>
+#include <tiffio.h>
+
+#include <cerrno>
+
+namespace apr {
+namespace {
+
+/// A strip is written while it is still in a core's cache.
+constexpr std::size_t stripBytes = std::size_t{1} << 20;
+constexpr std::size_t bufferBytes = std::size_t{64} << 20;
+
+class TiffPages {
+public:
+    TiffPages(SafeOutput& output, const SourceDescription& image)
+        : m_output(output),
+          m_image(image),
+          m_rowBytes(image.shape.x * bytesPerVoxel(image.type)),
+          m_stripRows(std::min(image.shape.y, static_cast<int>(stripBytes / m_rowBytes))) {
+        const std::string description = omeXmlFor(image);
+        const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
+                                                                                       TIFFOpenOptionsFree);
+        // libtiff would print its errors, and errno says more.
+        TIFFOpenOptionsSetErrorHandlerExtR(
+            options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+        m_tiff.reset(TIFFOpenExt(output.temporaryPath().string().c_str(),
+                                 needsBigTiff(description.size()) ? "w8" : "w", options.get()));
+        require(m_tiff && TIFFSetField(m_tiff.get(), TIFFTAG_IMAGEDESCRIPTION, description.c_str()) == 1);
+    }
+
+    /// Several whole planes, or one strip of a plane.
+    [[nodiscard]] std::vector<Box> pieces() const {
+        const Box whole = Box::whole(m_image.shape);
+        const auto planes =
+            static_cast<int>(std::max<std::size_t>(stripBytes / (m_rowBytes * whole.y.end), 1));
+        std::vector<Box> boxes;
+        for (const Range z : cutAtMultiples(whole.z, planes)) {
+            for (const Range y : cutAtMultiples(whole.y, m_stripRows)) {
+                boxes.push_back({z, y, whole.x});
+            }
+        }
+        return boxes;
+    }
+
+    [[nodiscard]] std::size_t bytesPerPlane(const Box& piece) const { return piece.y.size() * m_rowBytes; }
+
+    void append(const Box& piece, std::byte* voxels) {
+        const auto bytes = static_cast<tmsize_t>(bytesPerPlane(piece));
+        for (int z = piece.z.begin; z < piece.z.end; ++z, voxels += bytes) {
+            if (piece.y.begin == 0) {
+                describePage();
+            }
+            require(TIFFWriteRawStrip(m_tiff.get(), piece.y.begin / m_stripRows, voxels, bytes) == bytes);
+            if (piece.y.end == m_image.shape.y) {
+                require(TIFFWriteDirectory(m_tiff.get()) == 1);
+            }
+        }
+        m_output.startSyncing();
+    }
+
+private:
+    [[nodiscard]] bool needsBigTiff(std::size_t descriptionBytes) const {
+        const std::uint64_t pages = imageBytes(m_image) / (m_rowBytes * m_image.shape.y);
+        const std::uint64_t directoryBytes = 512 + 8 * divideUp(m_image.shape.y, m_stripRows);
+        return imageBytes(m_image) + pages * directoryBytes + descriptionBytes >= UINT32_MAX;
+    }
+
+    void describePage() {
+        TIFF* tiff = m_tiff.get();
+        TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, m_image.shape.x);
+        TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, m_image.shape.y);
+        TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, static_cast<int>(8 * bytesPerVoxel(m_image.type)));
+        TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT,
+                     m_image.type == VoxelType::Float32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
+        TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+        TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+        TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+        TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, m_stripRows);
+        // For programs that do not read OME-XML.
+        if (const LengthsUm& size = m_image.voxelSizeUm; size[1] && size[2]) {
+            constexpr double umPerCm = 1e4;
+            TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER);
+            TIFFSetField(tiff, TIFFTAG_XRESOLUTION, umPerCm / *size[2]);
+            TIFFSetField(tiff, TIFFTAG_YRESOLUTION, umPerCm / *size[1]);
+        }
+    }
+
+    void require(bool succeeded) const {
+        if (!succeeded) {
+            throwCannotWrite(m_output.destination(), errno);
+        }
+    }
+
+    SafeOutput& m_output;
+    const SourceDescription& m_image;
+    std::size_t m_rowBytes;
+    int m_stripRows;
+    std::unique_ptr<TIFF, decltype(&TIFFClose)> m_tiff{nullptr, TIFFClose};
+};
+
+} // namespace
+
+void writeOmeTiff(SafeOutput& output, const ImageSource& image, const RunControl& control) {
+    const SourceDescription& description = image.description();
+    TiffPages pages(output, description);
+    const std::vector<Box> pieces = pages.pieces();
+    const int volumeCount = description.timePoints * description.channelCount();
+    for (int index = 0; index < volumeCount; ++index) {
+        const auto volume =
+            image.volume(index % description.channelCount(), index / description.channelCount());
+        const auto read = [&](std::size_t piece, HostBuffer& voxels) {
+            voxels.reserve(pages.bytesPerPlane(pieces[piece]) * pieces[piece].z.size());
+            volume->read(pieces[piece], voxels.data(), pages.bytesPerPlane(pieces[piece]));
+        };
+        const auto write = [&](std::size_t piece, HostBuffer& voxels) {
+            pages.append(pieces[piece], voxels.data());
+        };
+        runOrdered<HostBuffer>(pieces.size(), bufferBytes / stripBytes, read, write,
+                               stepOf(control, index, volumeCount));
+    }
+}
+
+} // namespace apr
