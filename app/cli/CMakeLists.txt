@@ -5,8 +5,10 @@ add_executable(apr
     command_line.cpp
     main.cpp
     option_values.cpp
+    reconstruct_command.cpp
     shared_options.cpp
     terminal.cpp
+    verify_command.cpp
 )
 target_link_libraries(apr PRIVATE apr_cuda CLI11::CLI11 indicators::indicators)
 # The parser is slow to optimise and runs once.

@@ -1,4 +1,6 @@
 #include "app/cli/command_line.h"
+#include "app/cli/reconstruct_command.h"
+#include "app/cli/verify_command.h"
 
 #include <csignal>
 #include <thread>
@@ -40,6 +42,8 @@ int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);
     const std::vector<Command> commands{
         // One line each, in the order of the help.
+        reconstructCommand(),
+        verifyCommand(),
     };
     return static_cast<int>(runCommandLine(commands, argc, argv, stop));
 }

@@ -36,7 +36,7 @@ ExitStatus writeExport(const ReconstructOptions& options, const std::stop_token&
     ProgressBar bar;
     exportApr(AprFile(options.file), request, {stop, [&bar](double share) { bar.show(share, "writing"); }});
     bar.clear();
-    printResult(fmt::format("{}: {:.1f} MB", printable(request.output.string()),
+    printResult(fmt::format("{}: {:.1f} MB", request.output.string(),
                             static_cast<double>(std::filesystem::file_size(request.output)) / 1e6));
     return ExitStatus::Done;
 }

@@ -24,8 +24,7 @@ void printChannel(const ChannelReport& channel, std::size_t index) {
         return fmt::format("{:.4g} ({:.2f} × noise)", error, std::abs(error) / channel.noise);
     };
     printResult("");
-    printResult(
-        fmt::format("Channel {}{}{}", index, channel.name.empty() ? "" : ": ", printable(channel.name)));
+    printResult(fmt::format("Channel {}{}{}", index, channel.name.empty() ? "" : ": ", channel.name));
     printResult(fmt::format("  Noise          {:.4g}", channel.noise));
     printResult("  RMSE           " + inNoise(channel.error.rmse));
     printResult("  Largest error  " + inNoise(channel.error.largest));
@@ -41,9 +40,9 @@ void printChannel(const ChannelReport& channel, std::size_t index) {
 }
 
 void printReport(const VerifyReport& report, const VerifyCommandOptions& options) {
-    printResult(printable(options.file.string()) +
-                (options.source.empty() ? " is intact. Add --source to compare it with the original."
-                                        : " is intact and belongs to " + printable(options.source.string())));
+    printResult(options.file.string() + (options.source.empty()
+                                             ? " is intact. Add --source to compare it with the original."
+                                             : " is intact and belongs to " + options.source.string()));
     for (const std::string& finding : report.findings) {
         printResult("  " + finding);
     }

@@ -4,7 +4,7 @@ find_package(zstd REQUIRED)
 
 target_sources(apr_engine PRIVATE
     apr_contents.cpp apr_file.cpp apr_summary.cpp apr_writer.cpp blosc_encoder.cpp cell_rows.cpp checksum.cpp
-    chunk_cache.cpp chunk_encoding.cpp libapr_attributes.cpp quantization.cpp reconstruction.cpp
+    chunk_encoding.cpp libapr_attributes.cpp quantization.cpp reconstruction.cpp
     safe_output.cpp source_metadata.cpp stored_cells.cpp stored_dataset.cpp studio_attribute.cpp temporary_files.cpp)
 set_source_files_properties(blosc_encoder.cpp cell_rows.cpp reconstruction.cpp TARGET_DIRECTORY apr_engine
     PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

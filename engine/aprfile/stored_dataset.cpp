@@ -31,7 +31,9 @@ hsize_t bloscChunkItems(hid_t dataset) {
 } // namespace
 
 StoredDataset::StoredDataset(std::shared_ptr<StoredFile> file, std::string path, hid_t type)
-    : m_file(std::move(file)), m_path(std::move(path)), m_number(m_file->cache.datasetNumber(m_path)) {
+    : m_file(std::move(file)),
+      m_path(std::move(path)),
+      m_cacheKey(static_cast<std::int64_t>(std::hash<std::string>()(m_path))) {
     hdf5::explainFailure<AprFileError>(damagedText(m_file->name) + ": " + m_path, [&] { open(type); });
 }
 
@@ -92,10 +94,10 @@ void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
     const std::size_t blockBytes = m_blockItems * m_itemBytes;
     std::size_t offset = first % m_blockItems * m_itemBytes;
     for (std::uint64_t block = first / m_blockItems; !out.empty(); ++block, offset = 0) {
-        const auto bytes = m_file->cache.get(m_number, block, blockBytes,
+        const auto bytes = m_file->cache.get({m_cacheKey, block}, blockBytes,
                                              [&](std::span<std::byte> empty) { loadBlock(block, empty); });
         const std::size_t taken = std::min(out.size(), blockBytes - offset);
-        std::memcpy(out.data(), bytes.get() + offset, taken);
+        std::memcpy(out.data(), bytes->data() + offset, taken);
         out = out.subspan(taken);
     }
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/aprfile/chunk_cache.h"
 #include "engine/core/run_control.h"
 #include "engine/hdf5/handle.h"
+#include "engine/readers/array/chunk_cache.h"
 
 namespace apr {
 
@@ -13,7 +13,7 @@ struct StoredFile {
 
     std::string name;
     hdf5::Handle handle;
-    ChunkCache cache;
+    readers::ChunkCache cache;
 };
 
 /// A one-dimensional dataset that many threads read at once. Throws AprFileError.
@@ -37,7 +37,7 @@ private:
 
     std::shared_ptr<StoredFile> m_file;
     std::string m_path;
-    int m_number;
+    std::int64_t m_cacheKey;
     hdf5::Handle m_dataset;
     hdf5::Handle m_type;
     std::uint64_t m_size = 0;
