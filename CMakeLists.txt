@@ -1,7 +1,14 @@
 cmake_minimum_required(VERSION 3.28)
 project(AprStudio VERSION 1.0.0 LANGUAGES C CXX)
 
-option(APR_CUDA "Build the CUDA backend" ON)
+if(NOT DEFINED APR_CUDA)
+    include(CheckLanguage)
+    check_language(CUDA)
+    if(CMAKE_CUDA_COMPILER)
+        set(has_cuda_compiler ON)
+    endif()
+endif()
+option(APR_CUDA "Build the CUDA backend (on if there is a CUDA compiler)" ${has_cuda_compiler})
 option(APR_GUI "Build the window (needs Qt and VTK)" ON)
 option(APR_TESTS "Build the tests and benchmarks (needs Qt Test)" ON)
 set(APR_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined or thread")
@@ -16,6 +23,12 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(APR_CUDA)
+    # Pascal to Blackwell; code for a major version runs on all its cards, and the last one's PTX on later ones.
+    set(CMAKE_CUDA_ARCHITECTURES 60-real 70-real 80-real 90-real 100-real 120 CACHE STRING "Cards to build for")
+    enable_language(CUDA)
+endif()
 
 # Contraction would fuse multiplies and adds differently on each instruction set.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-ffp-contract=off>")

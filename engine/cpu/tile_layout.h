@@ -19,12 +19,6 @@ struct Tile {
 /// Cuts a block into tiles that fit the caches and keep `threads` equally busy.
 [[nodiscard]] std::vector<Tile> cutIntoTiles(const SmoothingBlock& block, int threads);
 
-/// Where a segment's output lies in a smoothed row. Even voxels come first and odd ones after them, so that
-/// halving needs no shuffles.
-APR_HOST_DEVICE constexpr int columnOfOutput(int output) {
-    return output / 2 + (output % 2 == 0 ? segmentOutputs / 2 : 0);
-}
-
 /// One thread's scratch memory, in floats.
 struct TileLayout {
     /// Lines smoothed along z wait until there are enough for the pass along x; one more takes unwanted

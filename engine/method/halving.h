@@ -13,6 +13,12 @@ struct SlopeWeights {
     float x = 0.5F;
 };
 
+/// Where a segment's output lies in a smoothed row. Even voxels come first and odd ones after them, so that
+/// halving needs no shuffles.
+APR_HOST_DEVICE constexpr int columnOfOutput(int output) {
+    return output / 2 + (output % 2 == 0 ? segmentOutputs / 2 : 0);
+}
+
 struct HalvedCell {
     float gradient;
     float mean;

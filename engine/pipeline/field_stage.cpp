@@ -46,45 +46,45 @@ FieldStage::FieldStage(Backend& backend, const FieldLayout& layout, int slabPlan
       m_layout(layout),
       m_slabPlanes(std::min(slabPlanes, layout.smoothing.planes.size())),
       m_constantScale(constantScale),
-      m_smoothed(smoothedCells(layout)),
-      m_intensityDone(layout.intensityCells),
-      m_deviationDone(layout.deviationCells),
-      m_scaleDone(layout.cells) {
-    SmoothingBlock slab = layout.smoothing;
-    slab.planes.end = slab.planes.begin + m_slabPlanes;
-    m_scratchBytes = backend.smoothingScratchBytes(slab);
-    m_scratch = backend.allocate(m_scratchBytes);
-
+      m_done{PlaneCursor(smoothedCells(layout)), PlaneCursor(layout.intensityCells),
+             PlaneCursor(layout.deviationCells), PlaneCursor(layout.cells)} {
     const int outerRadius = layout.window.deviationRadius;
     const int slabAndLag = m_slabPlanes / 2 + 1 + layout.window.meanRadius + outerRadius;
     const int keptPlanes = keep == Keep::Everything ? maxAxisLength : slabAndLag;
-    m_gradient = Grid(backend, m_smoothed.box(), keptPlanes, sizeof(float));
-    m_coefficientMean = Grid(backend, m_smoothed.box(), m_slabPlanes / 2 + 2, sizeof(float));
+    m_gradient = Grid(backend, m_done.smoothed.box(), keptPlanes, sizeof(float));
+    m_coefficientMean = Grid(backend, m_done.smoothed.box(), m_slabPlanes / 2 + 2, sizeof(float));
     m_intensity = Grid(backend, layout.intensityCells, keptPlanes, sizeof(float));
     m_scale = Grid(backend, layout.cells, keptPlanes, sizeof(float));
     if (!layout.scaleIsConstant) {
         m_deviation = Grid(backend, layout.deviationCells, slabAndLag + 2 * outerRadius, sizeof(float));
     }
+    // Last, as only its size depends on λ: the pool can then hand the grids on to the next stage.
+    SmoothingBlock slab = layout.smoothing;
+    slab.planes.end = slab.planes.begin + m_slabPlanes;
+    m_scratchBytes = backend.smoothingScratchBytes(slab);
+    m_scratch = backend.allocate(m_scratchBytes);
 }
 
 Box FieldStage::advance(const VoxelRing& voxels) {
     const ScaleWindow& window = m_layout.window;
-    smoothNextSlab(voxels);
-    filter(CellFilter::Intensity, 1, m_coefficientMean, m_intensityDone.follow(m_smoothed, 1), m_intensity);
-    const Box deviations = m_deviationDone.follow(m_intensityDone, window.meanRadius);
-    const Box known = m_scaleDone.follow(m_deviationDone, window.deviationRadius);
+    Progress done = m_done;
+    smooth(voxels, done.smoothed.advanceTo(done.smoothed.ready() + m_slabPlanes / 2).z);
+    filter(CellFilter::Intensity, 1, m_coefficientMean, done.intensity.follow(done.smoothed, 1), m_intensity);
+    const Box deviations = done.deviation.follow(done.intensity, window.meanRadius);
+    const Box known = done.scale.follow(done.deviation, window.deviationRadius);
     if (!m_layout.scaleIsConstant) {
         filter(CellFilter::Deviation, window.meanRadius, m_intensity, deviations, m_deviation);
         filter(CellFilter::Scale, window.deviationRadius, m_deviation, known, m_scale);
     } else if (!known.empty()) {
         m_backend.run(Fill<float>{known, m_scale.view<float>(), m_constantScale});
     }
+    m_done = done;
     return known;
 }
 
-void FieldStage::smoothNextSlab(const VoxelRing& voxels) {
+void FieldStage::smooth(const VoxelRing& voxels, Range cellPlanes) {
     SmoothingBlock slab = m_layout.smoothing;
-    slab.planes = segmentsOfCells(m_smoothed.advanceTo(m_smoothed.ready() + m_slabPlanes / 2).z);
+    slab.planes = segmentsOfCells(cellPlanes);
     m_backend.awaitLoads();
     visitVoxelType(voxels.type(), [&]<class Voxel>(Voxel) {
         m_backend.run(SmoothAndHalve<Voxel>{slab, m_layout.weights, voxels.grid().view<Voxel>(),

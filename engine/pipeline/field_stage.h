@@ -43,10 +43,10 @@ public:
                float constantScale = 0);
 
     [[nodiscard]] const FieldLayout& layout() const { return m_layout; }
-    [[nodiscard]] bool finished() const { return m_smoothed.finished(); }
+    [[nodiscard]] bool finished() const { return m_done.smoothed.finished(); }
 
     /// Smooths the next slab, and returns the cells whose fields became known. The ring must hold the slab
-    /// and its reach.
+    /// and its reach. If it is cancelled, it can be called again.
     Box advance(const VoxelRing& voxels);
 
     [[nodiscard]] const Grid& gradient() const { return m_gradient; }
@@ -54,7 +54,14 @@ public:
     [[nodiscard]] const Grid& scale() const { return m_scale; }
 
 private:
-    void smoothNextSlab(const VoxelRing& voxels);
+    struct Progress {
+        PlaneCursor smoothed;
+        PlaneCursor intensity;
+        PlaneCursor deviation;
+        PlaneCursor scale;
+    };
+
+    void smooth(const VoxelRing& voxels, Range cellPlanes);
     void filter(CellFilter filter, int radius, const Grid& source, const Box& items, const Grid& out);
 
     Backend& m_backend;
@@ -68,10 +75,7 @@ private:
     Grid m_intensity;
     Grid m_deviation;
     Grid m_scale;
-    PlaneCursor m_smoothed;
-    PlaneCursor m_intensityDone;
-    PlaneCursor m_deviationDone;
-    PlaneCursor m_scaleDone;
+    Progress m_done;
 };
 
 } // namespace apr

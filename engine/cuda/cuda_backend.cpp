@@ -1,0 +1,129 @@
+#include "engine/cuda/cuda_backend.h"
+
+#include "engine/core/run_control.h"
+#include "engine/cuda/kernels.h"
+#include "engine/cuda/uploader.h"
+#include "engine/pipeline/buffer_pool.h"
+
+namespace apr::cuda {
+namespace {
+
+constexpr std::size_t stagingBytes = std::size_t{16} << 20;
+/// Enough work per kernel to hide its launch, yet thin slabs, so that little remains after the last upload.
+constexpr std::int64_t slabVoxels = std::int64_t{1} << 26;
+
+class CudaBackend final : public Backend {
+public:
+    explicit CudaBackend(int device) : m_device(device), m_uploader(device) { checkKernelsFitCard(); }
+    ~CudaBackend() override { drain(); }
+
+    [[nodiscard]] std::string name() const override {
+        cudaDeviceProp properties{};
+        check(cudaGetDeviceProperties(&properties, m_device), "asking for the card's name");
+        return properties.name;
+    }
+
+    [[nodiscard]] bool isGpu() const override { return true; }
+
+    [[nodiscard]] BackendLimits limits() const override {
+        selectCard();
+        std::size_t freeBytes = 0;
+        std::size_t totalBytes = 0;
+        check(cudaMemGetInfo(&freeBytes, &totalBytes), "asking for the free memory");
+        // The rest is left to the display, the driver and other workers.
+        return {freeBytes / 4 * 3 + m_pool.idleBytes(), m_uploader.pinnedBytes() + stagingBytes, slabVoxels};
+    }
+
+    [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingBlock& block) const override {
+        return cuda::smoothingScratchBytes(block);
+    }
+
+    [[nodiscard]] BackendMemory allocate(std::size_t bytes) override {
+        selectCard();
+        m_mayReuseMemory = true;
+        return m_pool.allocate(bytes);
+    }
+
+    void releaseIdleMemory() override { m_pool.releaseIdle(); }
+
+    void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
+        selectCard();
+        if (std::exchange(m_mayReuseMemory, false)) {
+            // Steps on the buffer's last owner may still be running.
+            finish();
+        }
+        m_loadsPending = true;
+        m_uploader.upload(volume, box, destination, stopToken());
+    }
+
+    void awaitLoads() override {
+        if (std::exchange(m_loadsPending, false)) {
+            check(cudaEventRecord(m_loaded.get(), m_uploader.stream()), "uploading");
+            check(cudaStreamWaitEvent(m_stream.get(), m_loaded.get()), "uploading");
+        }
+    }
+
+    void run(const Step& step) override {
+        RunControl{stopToken(), {}}.throwIfCancelled();
+        selectCard();
+        cudaStream_t stream = m_stream.get();
+        step.visit([&]<class Specific>(const Specific& specific) {
+            if constexpr (std::is_same_v<Specific, AccumulateCounts>) {
+                accumulate(specific, m_scanScratch, stream);
+            } else if constexpr (requires { launch(specific, stream); }) {
+                launch(specific, stream);
+            } else {
+                launchItemStep(step, stream);
+            }
+        });
+        check(cudaGetLastError(), "starting a kernel");
+    }
+
+    void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,
+                  void* host) override {
+        selectCard();
+        m_staging.reserve(stagingBytes);
+        const std::size_t rowsAtOnce =
+            std::max<std::size_t>(1, stagingBytes / std::max<std::size_t>(1, rowBytes));
+        for (std::size_t row = 0; row < rows; row += rowsAtOnce) {
+            for (std::size_t first = 0; first < rowBytes; first += stagingBytes) {
+                const std::size_t partRows = std::min(rowsAtOnce, rows - row);
+                const std::size_t partBytes = std::min(stagingBytes, rowBytes - first);
+                copyRows(m_staging.data(), partBytes,
+                         static_cast<const std::byte*>(source) + row * strideBytes + first, strideBytes,
+                         partBytes, partRows, m_stream.get());
+                finish();
+                copyInParallel(m_staging.data(), partBytes * partRows,
+                               static_cast<std::byte*>(host) + row * rowBytes + first);
+            }
+        }
+    }
+
+    void finish() override { check(cudaStreamSynchronize(m_stream.get()), "running the kernels"); }
+
+private:
+    void drain() noexcept override {
+        cudaStreamSynchronize(m_uploader.stream());
+        cudaStreamSynchronize(m_stream.get());
+    }
+
+    void selectCard() const { check(cudaSetDevice(m_device), "choosing the card"); }
+
+    int m_device;
+    Stream m_stream = makeStream();
+    Event m_loaded = makeEvent();
+    Uploader m_uploader;
+    BufferPool<DeviceBuffer> m_pool;
+    DeviceBuffer m_scanScratch;
+    PinnedBuffer m_staging;
+    bool m_loadsPending = false;
+    bool m_mayReuseMemory = false;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> makeBackend(int device) {
+    return std::make_unique<CudaBackend>(device);
+}
+
+} // namespace apr::cuda

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/cuda/resources.h"
+#include "engine/steps/step.h"
+
+/// Lets a kernel index its parameter in place, where the card can; older ones copy it first.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define APR_GRID_CONSTANT __grid_constant__
+#else
+#define APR_GRID_CONSTANT
+#endif
+
+// Each function queues the kernels of a step on `stream`, for the calling thread's current card.
+
+namespace apr::cuda {
+
+inline constexpr int warpLanes = 32;
+inline constexpr unsigned wholeWarp = 0xFFFFFFFFU;
+
+[[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingBlock& block);
+
+template <class Voxel>
+void launch(const SmoothAndHalve<Voxel>& step, cudaStream_t stream);
+
+void launch(const FilterCells& step, cudaStream_t stream);
+
+void launch(const CountCells& step, cudaStream_t stream);
+
+template <class Voxel>
+void launch(const WriteCells<Voxel>& step, cudaStream_t stream);
+
+void accumulate(const AccumulateCounts& step, DeviceBuffer& scratch, cudaStream_t stream);
+
+/// The steps that compute each of their items on its own.
+void launchItemStep(const Step& step, cudaStream_t stream);
+
+/// Throws DeviceError if the program holds no code that the card can run.
+void checkKernelsFitCard();
+
+} // namespace apr::cuda

@@ -1,0 +1,68 @@
+#include "engine/cuda/uploader.h"
+
+#include "engine/core/run_control.h"
+
+#include <tbb/parallel_for_each.h>
+#include <tbb/task_arena.h>
+
+namespace apr::cuda {
+namespace {
+
+constexpr std::size_t slotBytes = std::size_t{2} << 20;
+constexpr int maxSlots = 32;
+
+bool isPinned(const void* memory) {
+    cudaPointerAttributes attributes{};
+    return memory != nullptr && cudaPointerGetAttributes(&attributes, memory) == cudaSuccess &&
+           attributes.type == cudaMemoryTypeHost;
+}
+
+} // namespace
+
+Uploader::Uploader(int device)
+    : m_device(device),
+      m_stream(makeStream()),
+      m_slots(std::min(maxSlots, tbb::this_task_arena::max_concurrency() + 8)) {
+    for (Slot& slot : m_slots) {
+        slot.sent = makeEvent();
+        m_freeSlots.push(&slot);
+    }
+}
+
+std::size_t Uploader::pinnedBytes() const {
+    return m_slots.size() * slotBytes;
+}
+
+void Uploader::upload(const Volume& volume, const Box& box, const GridView<std::byte>& destination,
+                      const std::stop_token& stop) {
+    if (isPinned(volume.memory())) {
+        const std::int64_t rowBytes = destination.rowStride;
+        const std::int64_t planeBytes = rowBytes * volume.shape().y;
+        copyRows(destination.row(box.z.begin, box.y.begin), destination.planeStride,
+                 volume.memory() + box.z.begin * planeBytes + box.y.begin * rowBytes, planeBytes,
+                 rowBytes * box.y.size(), box.z.size(), stream());
+        return;
+    }
+    tbb::parallel_for_each(splitForReading(volume, box, slotBytes), [&](const Box& piece) {
+        RunControl{stop, {}}.throwIfCancelled();
+        Slot* taken = nullptr;
+        m_freeSlots.pop(taken);
+        const auto giveBack = [this](Slot* slot) { m_freeSlots.push(slot); };
+        const std::unique_ptr<Slot, decltype(giveBack)> slot(taken, giveBack);
+        uploadPiece(volume, piece, destination, *slot);
+    });
+}
+
+void Uploader::uploadPiece(const Volume& volume, const Box& piece, const GridView<std::byte>& destination,
+                           Slot& slot) {
+    const std::size_t planeBytes = destination.rowStride * piece.y.size();
+    check(cudaSetDevice(m_device), "choosing the card");
+    check(cudaEventSynchronize(slot.sent.get()), "uploading");
+    slot.buffer.reserve(std::max(slotBytes, planeBytes * piece.z.size()));
+    volume.read(piece, slot.buffer.data(), planeBytes);
+    copyRows(destination.row(piece.z.begin, piece.y.begin), destination.planeStride, slot.buffer.data(),
+             planeBytes, planeBytes, piece.z.size(), stream());
+    check(cudaEventRecord(slot.sent.get(), stream()), "uploading");
+}
+
+} // namespace apr::cuda
