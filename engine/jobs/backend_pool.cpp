@@ -99,8 +99,7 @@ int BackendPool::cpuJobsAtOnce(const Demand& demand) const {
 bool BackendPool::reserveMemory(Lease& lease, const Demand& demand, int jobsAtOnce) {
     const std::size_t overhead = cost::bytesPerJob + lease.threads * cost::bytesPerThread;
     const std::size_t least = overhead + demand.leastBytes;
-    const std::size_t most = least + std::max(cost::mostBytesPerVoxel * demand.voxelsPerTimePoint,
-                                              lease.card == Lease::cpu ? 0 : cost::gpuRuntimeBytes);
+    const std::size_t most = least + cost::spareBytes + cost::mostBytesPerVoxel * demand.voxelsPerTimePoint;
     const std::size_t share = std::max({budget() / jobsAtOnce, cost::comfortableBytes, 2 * least});
     lease.heldBytes = std::min({share, most, budget()});
     if (m_leases > 0 && m_leasedBytes + lease.heldBytes > budget()) {

@@ -1,7 +1,10 @@
 #include "engine/jobs/batch.h"
 
+#include "engine/cpu/cpu_backend.h"
+#include "engine/jobs/cost_model.h"
 #include "engine/jobs/opened_job.h"
 #include "engine/readers/find_sources.h"
+#include "engine/thresholds/thresholds.h"
 
 #include <fmt/format.h>
 
@@ -94,6 +97,20 @@ std::vector<Job> planBatch(const Job& model, std::span<const BatchInput> inputs,
         }
     }
     return jobs;
+}
+
+Settings withHeldThresholds(const Job& job, const RunControl& control) {
+    const ImageSeries series = openJob(job).series;
+    const SeriesThresholds found =
+        findThresholds(*makeCpuBackend(), job.settings, series, cost::comfortableBytes, control);
+    Settings held = job.settings;
+    held.targetRatio.reset();
+    for (std::size_t i = 0; i < found.channels.size(); ++i) {
+        ThresholdOverrides& fixed = held.channelThresholds[series.channels[i].index];
+        fixed.gradient = found.channels[i].thresholds.gradient;
+        fixed.scaleFloor = found.channels[i].thresholds.scaleFloor;
+    }
+    return held;
 }
 
 std::vector<std::optional<std::size_t>> findClashes(std::span<const Job> jobs) {

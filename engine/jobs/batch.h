@@ -31,6 +31,10 @@ struct BatchNaming {
 [[nodiscard]] std::vector<Job> planBatch(const Job& model, std::span<const BatchInput> inputs,
                                          const BatchNaming& naming);
 
+/// The job's settings with every threshold fixed at what it is for that stack, so that the results of other
+/// stacks compare with it. Reads a sample of the stack, or all of it. Throws Cancelled or an Error.
+[[nodiscard]] Settings withHeldThresholds(const Job& job, const RunControl& control = {});
+
 /// For each job, an earlier one that would write one of the same files.
 [[nodiscard]] std::vector<std::optional<std::size_t>> findClashes(std::span<const Job> jobs);
 

@@ -28,7 +28,8 @@ inline constexpr double defaultMemoryShare = 0.6;
 inline constexpr std::size_t assumedFreeBytes = std::size_t{4} << 30;
 /// A job waits for this much rather than being cut into bands beside another.
 inline constexpr std::size_t comfortableBytes = std::size_t{2} << 30;
-/// No job has a use for more than its least and this much for each voxel of a time point.
+/// No job has a use for more than its least, these spare bytes, and this much per voxel of a time point.
+inline constexpr std::size_t spareBytes = std::size_t{64} << 20;
 inline constexpr std::size_t mostBytesPerVoxel = 24;
 /// What a job's reader and writer need beside the conversion.
 inline constexpr std::size_t bytesPerJob = std::size_t{8} << 20;

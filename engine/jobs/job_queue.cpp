@@ -37,11 +37,12 @@ void JobQueue::cancelAll() {
     }
 }
 
-void JobQueue::retry(JobId id) {
+void JobQueue::retry(JobId id, std::optional<BackendChoice> backend) {
     const std::lock_guard lock(m_scheduler->mutex);
     Scheduler::Entry* entry = m_scheduler->find(id);
     if (entry && (entry->status.state == JobState::Failed || entry->status.state == JobState::Cancelled)) {
         Job job = *entry->status.job;
+        job.backend = backend.value_or(job.backend);
         job.skipExisting = job.skipExisting || !entry->status.outcome.outputs.empty();
         entry->status.job = std::make_shared<const Job>(std::move(job));
         entry->status.outcome = {};
@@ -50,13 +51,15 @@ void JobQueue::retry(JobId id) {
     }
 }
 
-void JobQueue::remove(JobId id) {
+bool JobQueue::remove(JobId id) {
     Scheduler& queue = *m_scheduler;
     const std::lock_guard lock(queue.mutex);
     if (Scheduler::Entry* entry = queue.find(id); entry && entry->status.state != JobState::Running) {
         queue.cancel(*entry);
         queue.entries.erase(queue.places.extract(id).mapped());
+        return true;
     }
+    return false;
 }
 
 void JobQueue::moveBefore(JobId id, std::optional<JobId> next) {

@@ -24,9 +24,9 @@ public:
     void cancel(JobId id);
     void cancelAll();
     /// Lets a failed or cancelled job wait again. It keeps the files that it had completed.
-    void retry(JobId id);
-    /// Does nothing to a running job.
-    void remove(JobId id);
+    void retry(JobId id, std::optional<BackendChoice> backend = {});
+    /// Returns false, and does nothing, for a running job.
+    bool remove(JobId id);
     /// With no `next`, to the end.
     void moveBefore(JobId id, std::optional<JobId> next);
 

@@ -24,6 +24,8 @@ public:
     enum Column { Stack, Status, Progress, Speed, TimeLeft, Result, ColumnCount };
     /// The finished share of a running job, from 0 to 1; invalid for other jobs.
     static constexpr int shareRole = Qt::UserRole;
+    /// The JobState, as an int.
+    static constexpr int stateRole = Qt::UserRole + 1;
 
     /// Restores the queue from `stateFile`, paused if jobs are unfinished, and keeps that file up to date.
     /// With no file, or one that another window is using, nothing is kept.
@@ -32,11 +34,12 @@ public:
     ~QueueModel() override;
 
     /// The preferences decide Job::verify and Job::backend.
-    JobId add(Job job);
-    void add(std::vector<Job> jobs);
+    JobId add(const Job& job);
+    void add(const std::vector<Job>& jobs);
     void cancel(const std::vector<JobId>& ids);
     void retry(const std::vector<JobId>& ids);
     void remove(const std::vector<JobId>& ids);
+    /// Failed jobs stay, so that none is overlooked.
     void clearFinished();
     /// Puts the jobs, in their order, before the one now in `row`.
     void moveBefore(const std::vector<JobId>& ids, int row);
@@ -73,9 +76,13 @@ Q_SIGNALS:
 
 private:
     void restore();
-    void refresh();
+    void poll();
+    void refreshAndSave();
+    /// Returns whether a job changed its state.
+    bool refresh();
     void setNotice(const QString& notice);
-    JobId enqueue(Job job);
+
+    void saveAndAnnounce();
     [[nodiscard]] int rowOf(JobId id) const;
 
     QueuePreferences m_preferences;
@@ -83,6 +90,7 @@ private:
     std::vector<JobStatus> m_rows;
     std::unique_ptr<QueueStore> m_store;
     QTimer m_poll;
+    QTimer m_saveSoon;
     bool m_paused = false;
     QString m_notice;
 };

@@ -28,14 +28,11 @@ Q_SIGNALS:
     /// The user wants to see a finished .apr file.
     void openRequested(const QString& path);
 
-protected:
-    void dragEnterEvent(QDragEnterEvent* event) override;
-    void dropEvent(QDropEvent* event) override;
-
 private:
     [[nodiscard]] QWidget* makeButtonRow();
     void setUpTable();
     void showState();
+    void activate(int row);
 
     QueueModel& m_model;
     CurrentSettingsSource m_currentSettings;

@@ -1,0 +1,194 @@
+#include "gui/queue/batch_dialog.h"
+
+#include "engine/settings/presets.h"
+#include "gui/controls/messages.h"
+#include "gui/models/qt_text.h"
+#include "gui/queue/queue_exports.h"
+#include "gui/queue/queue_model.h"
+#include "gui/queue/queue_widgets.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QDir>
+#include <QFormLayout>
+#include <QHeaderView>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QStyle>
+#include <QTreeView>
+
+namespace apr::gui {
+namespace {
+
+QPushButton* makeButton(const QString& text, QObject& context, const std::function<void()>& onClick) {
+    auto* button = new QPushButton(text);
+    button->setAutoDefault(false);
+    QObject::connect(button, &QPushButton::clicked, &context, onClick);
+    return button;
+}
+
+void addRowWithButton(QFormLayout& form, const QString& text, QWidget* field, QPushButton* button) {
+    auto* label = new QLabel(text);
+    label->setBuddy(field);
+    auto* row = new QHBoxLayout;
+    row->addWidget(field, 1);
+    row->addWidget(button);
+    form.addRow(label, row);
+}
+
+} // namespace
+
+BatchDialog::BatchDialog(QueueModel& queue, CurrentSettings current, QWidget* parent)
+    : QDialog(parent),
+      m_queue(queue),
+      m_draft(queue),
+      m_held(std::move(current.held)),
+      m_table(makeTable(m_draft, tr("Stacks to add"))),
+      m_preset(new QComboBox),
+      m_thresholds(new QComboBox),
+      m_folder(new QLineEdit),
+      m_pattern(new QLineEdit(QString::fromStdString(BatchNaming{}.pattern))),
+      m_overwrite(new QCheckBox(tr("Replace e&xisting outputs that are not up to date"))),
+      m_status(plainLabel()) {
+    setWindowTitle(tr("Add stacks to the queue"));
+    resize(860, 540);
+    addPreset(tr("The window's current settings"), current.settings);
+    for (const NamedSettings& preset : builtInPresets()) {
+        addPreset(tr("Preset: %1").arg(QString::fromStdString(preset.name)), preset.settings);
+    }
+    m_table->setTextElideMode(Qt::ElideLeft);
+    m_table->header()->setSectionResizeMode(QHeaderView::Stretch);
+    m_status->setWordWrap(true);
+
+    auto* layout = new QVBoxLayout(this);
+    layout->addLayout(makeListButtons());
+    layout->addWidget(m_table, 1);
+    layout->addWidget(m_status);
+    layout->addSpacing(6);
+    layout->addLayout(makeForm());
+    layout->addLayout(makeButtons());
+
+    acceptDroppedPaths(*this, [this](const QStringList& paths) { addPaths(paths); });
+    connect(&m_draft, &BatchDraft::changed, this, &BatchDialog::showStatus);
+    for (const QComboBox* box : {m_preset, m_thresholds}) {
+        connect(box, &QComboBox::currentIndexChanged, this, &BatchDialog::applyChoices);
+    }
+    for (const QLineEdit* field : {m_folder, m_pattern}) {
+        connect(field, &QLineEdit::textChanged, this, &BatchDialog::applyChoices);
+    }
+    connect(m_overwrite, &QCheckBox::toggled, this, &BatchDialog::applyChoices);
+    applyChoices();
+}
+
+QLayout* BatchDialog::makeListButtons() {
+    const PathsHandler add = [this](const QStringList& paths) { addPaths(paths); };
+    auto* row = new QHBoxLayout;
+    row->addWidget(makeButton(tr("Add &files…"), *this, [this, add] {
+        askForFiles(*this, tr("Add stacks"), tr("All files (*)"), add);
+    }));
+    row->addWidget(makeButton(tr("Add fol&der…"), *this, [this, add] {
+        askForFolder(*this, tr("Add every stack in a folder tree"), add);
+    }));
+    row->addWidget(
+        makeButton(tr("&Remove"), *this, [this] { m_draft.removeStacks(selectedRows(*m_table)); }));
+    row->addStretch();
+    return row;
+}
+
+QLayout* BatchDialog::makeForm() {
+    m_preset->setObjectName("preset");
+    m_thresholds->setObjectName("thresholds");
+    m_thresholds->addItems({tr("Automatic ones are found for each stack"), {}});
+    m_folder->setObjectName("folder");
+    m_folder->setPlaceholderText(tr("Beside each stack"));
+    m_pattern->setObjectName("pattern");
+    QLabel* patternHint = plainLabel(
+        tr("{name} is the stack's name, {folder} its folder's, and {number} its place in the list."));
+    patternHint->setProperty("role", "hint");
+
+    auto* form = new QFormLayout;
+    addRowWithButton(*form, tr("&Settings"), m_preset, makeButton(tr("Load…"), *this, [this] {
+        askForFiles(*this, tr("Load settings"), tr("Presets and APR files (*.json *.apr)"),
+                    [this](const QStringList& paths) { loadPreset(paths.front()); });
+    }));
+    form->addRow(tr("&Thresholds"), m_thresholds);
+    addRowWithButton(*form, tr("&Output folder"), m_folder, makeButton(tr("Choose…"), *this, [this] {
+        askForFolder(*this, tr("Output folder"),
+                     [this](const QStringList& paths) { m_folder->setText(paths.front()); });
+    }));
+    form->addRow(tr("&Names"), m_pattern);
+    form->addRow(QString(), patternHint);
+    form->addRow(QString(), m_overwrite);
+    return form;
+}
+
+QLayout* BatchDialog::makeButtons() {
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    m_add = buttons->addButton(tr("&Add to queue"), QDialogButtonBox::AcceptRole);
+    m_add->setObjectName("add");
+    m_add->setProperty("primary", true);
+    m_add->setDefault(true);
+    connect(buttons, &QDialogButtonBox::accepted, this, &BatchDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &BatchDialog::reject);
+    m_saveScript = makeButton(tr("Save as S&lurm script…"), *this, [this] {
+        std::vector<Job> jobs = m_draft.jobs();
+        for (Job& job : jobs) {
+            job.verify = m_queue.preferences().verify;
+        }
+        saveSlurmScript(*this, std::move(jobs));
+    });
+    auto* row = new QHBoxLayout;
+    row->addWidget(m_saveScript);
+    row->addWidget(buttons, 1);
+    return row;
+}
+
+void BatchDialog::addPreset(const QString& name, const Settings& settings) {
+    m_presets.push_back(settings);
+    m_preset->addItem(name);
+}
+
+void BatchDialog::loadPreset(const QString& path) {
+    try {
+        addPreset(QFileInfo(path).fileName(), readPreset(toPath(path)).settings);
+        m_preset->setCurrentIndex(m_preset->count() - 1);
+    } catch (const Error& error) {
+        showError(this, tr("Cannot load the settings"), QString::fromUtf8(error.what()));
+    }
+}
+
+void BatchDialog::applyChoices() {
+    const bool hold = m_thresholds->currentIndex() == 1;
+    const bool ofOpenStack = m_preset->currentIndex() == 0 && m_held;
+    m_thresholds->setItemText(1, ofOpenStack
+                                     ? tr("Held at those of the open stack, so that results compare")
+                                     : tr("Held at those of the first stack, so that results compare"));
+    // A window has no working folder that its user knows of.
+    QString folder = m_folder->text();
+    folder = folder.isEmpty()
+                 ? folder
+                 : QDir::home().absoluteFilePath(folder.startsWith("~/") ? folder.mid(2) : folder);
+    m_draft.setChoices({hold && ofOpenStack ? *m_held : m_presets.at(m_preset->currentIndex()),
+                        hold && !ofOpenStack,
+                        {toPath(folder), m_pattern->text().toStdString()},
+                        m_overwrite->isChecked()});
+}
+
+void BatchDialog::showStatus() {
+    m_status->setText(m_draft.status());
+    m_status->setProperty("role", m_draft.hasProblem() ? "warning" : "hint");
+    m_status->style()->polish(m_status);
+    m_add->setEnabled(m_draft.isReady());
+    m_saveScript->setEnabled(m_draft.isReady());
+}
+
+void BatchDialog::accept() {
+    if (m_draft.isReady()) {
+        m_queue.add(m_draft.jobs());
+        QDialog::accept();
+    }
+}
+
+} // namespace apr::gui

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gui/queue/queue_model.h"
+
+namespace apr::gui {
+
+/// Plain text for one cell of the queue's table.
+[[nodiscard]] QString cellText(const JobStatus& status, QueueModel::Column column, bool paused);
+
+/// Plain text over several lines: the files, the result, the error and every note.
+[[nodiscard]] QString detailsText(const JobStatus& status);
+
+} // namespace apr::gui
