@@ -9,3 +9,6 @@ target_sources(apr_engine PRIVATE
 set_source_files_properties(blosc_encoder.cpp cell_rows.cpp reconstruction.cpp TARGET_DIRECTORY apr_engine
     PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 target_link_libraries(apr_engine PRIVATE libdeflate::libdeflate_shared ZLIB::ZLIB zstd::libzstd_shared)
+# JSON is slow to optimise and runs once.
+set_source_files_properties(apr_summary.cpp studio_attribute.cpp TARGET_DIRECTORY apr_engine
+    PROPERTIES COMPILE_OPTIONS -O1)

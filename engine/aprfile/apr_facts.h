@@ -29,6 +29,8 @@ struct AprFacts {
     /// Such as "APR Studio 1.0.0" or "LibAPR 202fed95".
     std::string writtenBy;
     std::uint64_t fileBytes = 0;
+    /// Of the first channel and time point.
+    std::uint64_t particleCount = 0;
     bool hasTree = false;
     std::optional<float> quantization;
     /// From LibAPR's attributes, which hold the smoothing, the window and the relative error only.

@@ -89,6 +89,7 @@ struct AprFile::State {
         description.voxelSizeUm = readVoxelSize(first);
         facts.writtenBy = "LibAPR " + hdf5::readText(first, "githash").value_or("");
         facts.method = readMethod(first);
+        facts.particleCount = hdf5::readUnsigned(first, "total_number_particles");
         facts.hasTree = hasTree(0, 0);
         if (const auto quantization = readQuantization(first)) {
             facts.quantization = quantization->factor();

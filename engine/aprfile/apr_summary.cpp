@@ -6,8 +6,6 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
-#include <numeric>
-
 namespace apr {
 namespace {
 
@@ -21,7 +19,7 @@ struct Savings {
     double sizeRatio;
 
     explicit Savings(const AprFile& file)
-        : perLevel(file.particlesPerLevel(0, 0)), particles(std::reduce(perLevel.begin(), perLevel.end())) {
+        : perLevel(file.particlesPerLevel(0, 0)), particles(file.facts().particleCount) {
         const SourceDescription& image = file.description();
         const auto voxels = static_cast<double>(image.shape.count());
         voxelsPerParticle = voxels / static_cast<double>(particles);

@@ -99,8 +99,7 @@ std::uint64_t estimateExportBytes(const AprFile& file, const ExportRequest& requ
     if (exportFormatOf(request.output) != ExportFormat::ParaView) {
         return imageBytes(image.description());
     }
-    return file.particles(image.channels().front(), image.times().front()).particles->size() *
-           image.times().size() *
+    return file.facts().particleCount * image.times().size() *
            (vtkHdfBytesPerParticle + image.channels().size() * bytesPerVoxel(file.description().type));
 }
 

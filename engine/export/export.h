@@ -24,7 +24,7 @@ struct ExportRequest {
 /// Throws Cancelled or an Error.
 void exportApr(const AprFile& file, const ExportRequest& request, const RunControl& control = {});
 
-/// About the size of the output, judged by the first time point. Reads next to nothing.
+/// About the size of the output, judged by the first time point. Reads nothing.
 [[nodiscard]] std::uint64_t estimateExportBytes(const AprFile& file, const ExportRequest& request);
 
 } // namespace apr

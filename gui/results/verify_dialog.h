@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QDialog>
+
+class QLabel;
+
+namespace apr::gui {
+
+class ReportView;
+class TaskBar;
+
+/// Verifies an .apr file in the background, starting at once, and shows the report. Closing it stops the
+/// work.
+class VerifyDialog final : public QDialog {
+    Q_OBJECT
+
+public:
+    /// An empty `source` stands for the one that the file records; if that is gone, the file is checked
+    /// alone.
+    VerifyDialog(QString file, const QString& source, QWidget* parent = nullptr);
+
+    void verifyAgainst(const QString& source);
+
+Q_SIGNALS:
+    /// In the coordinates of the .apr file.
+    void placeChosen(int channel, int time, int z, int y, int x);
+
+private:
+    [[nodiscard]] QWidget* sourceRow();
+    void showOutcome(const QString& verdict, const QString& problem);
+
+    QString m_file;
+    QLabel* m_source;
+    QLabel* m_verdict;
+    QLabel* m_problem;
+    TaskBar* m_task;
+    ReportView* m_report;
+};
+
+} // namespace apr::gui
