@@ -6,6 +6,8 @@
 
 namespace apr {
 
+struct PreviewState;
+
 /// Shows what converting a series would give. It serves one thread at a time.
 ///
 /// Each call computes only what it needs and keeps it until a change makes it stale. A call that is stopped
@@ -44,8 +46,6 @@ public:
     [[nodiscard]] Histogram histogram(Layer layer, int channel, const RunControl& control = {});
     [[nodiscard]] std::vector<PlaneNoise> noiseProfile(int channel, const RunControl& control = {});
 
-    /// The current settings with explicit thresholds that give `ratio` voxels per particle, or come nearest.
-    [[nodiscard]] Settings settingsForRatio(double ratio, const RunControl& control = {});
     /// From the largest file to the smallest.
     [[nodiscard]] std::vector<TradeOff> tradeOffs(int channel, const RunControl& control = {});
 
@@ -56,8 +56,7 @@ public:
                                               const RunControl& control = {});
 
 private:
-    struct State;
-    std::unique_ptr<State> m_state;
+    std::unique_ptr<PreviewState> m_state;
 };
 
 } // namespace apr

@@ -11,7 +11,7 @@ enum class Orientation : std::uint8_t { XY, XZ, YZ };
 
 enum class Layer : std::uint8_t {
     Original,
-    /// The voxels after step 1.
+    /// The voxels after step 1. A zoomed-out view of over a million voxels shows Intensity instead.
     Smoothed,
     /// The three fields that the thresholds act on. Each value covers 2×2×2 voxels.
     Gradient,
@@ -66,16 +66,5 @@ struct SliceImage {
     /// Cells of the three finest levels are as in the file, but coarser ones may differ from it.
     bool provisional = false;
 };
-
-/// A particle's square in a cut, in voxels. It may reach beyond the volume.
-struct CellSquare {
-    int column = 0;
-    int row = 0;
-    int side = 1;
-    int level = 1;
-};
-
-/// The particles that an image of Layer::Levels shows, each once, for outlines and dots.
-[[nodiscard]] std::vector<CellSquare> cellSquares(const SliceImage& levelImage, const Levels& levels);
 
 } // namespace apr

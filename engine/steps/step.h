@@ -2,6 +2,7 @@
 
 #include "engine/steps/emit_steps.h"
 #include "engine/steps/field_steps.h"
+#include "engine/steps/lattice_steps.h"
 #include "engine/steps/level_steps.h"
 #include "engine/steps/value_steps.h"
 
@@ -10,10 +11,11 @@
 namespace apr {
 
 template <class... Voxels>
-using StepVariant = std::variant<SmoothAndHalve<Voxels>..., FilterCells, Fill<float>, Fill<std::uint8_t>,
-                                 RequireLevels<false>, RequireLevels<true>, MaskLevels, HalveLevels,
-                                 PackDemands, SplitCells, SumVoxels<Voxels>..., HalveSums<Voxels>...,
-                                 CountCells, AccumulateCounts, WriteCells<Voxels>...>;
+using StepVariant =
+    std::variant<SmoothAndHalve<Voxels>..., FilterCells, Fill<float>, Fill<std::uint8_t>,
+                 RequireLevels<false>, RequireLevels<true>, MaskLevels, HalveLevels, PackDemands, SplitCells,
+                 SumVoxels<Voxels>..., HalveSums<Voxels>..., CountCells, AccumulateCounts,
+                 WriteCells<Voxels>..., SampleGrid<Voxels>..., SampleParticles<Voxels>...>;
 
 /// A piece of work for a backend: what to compute, on which items, from and to where. Never empty.
 struct Step : StepVariant<std::uint8_t, std::uint16_t, float> {

@@ -39,6 +39,14 @@ void chooseAllIfEmpty(std::vector<int>& indices, int count) {
 
 } // namespace
 
+std::vector<std::shared_ptr<const Volume>> ImageSeries::channelsAt(int time) const {
+    std::vector<std::shared_ptr<const Volume>> volumes;
+    for (const ChannelSeries& channel : channels) {
+        volumes.push_back(channel.timePoints.at(time));
+    }
+    return volumes;
+}
+
 ImageSeries selectSeries(const ImageSource& source, std::vector<int> channels, std::vector<int> times,
                          std::optional<Box> region) {
     const SourceDescription& description = source.description();

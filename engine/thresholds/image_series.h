@@ -27,6 +27,7 @@ struct ImageSeries {
     [[nodiscard]] Shape shape() const { return region.shape(); }
     [[nodiscard]] VoxelType type() const { return channels.front().timePoints.front()->type(); }
     [[nodiscard]] int timeCount() const { return static_cast<int>(channels.front().timePoints.size()); }
+    [[nodiscard]] std::vector<std::shared_ptr<const Volume>> channelsAt(int time) const;
 };
 
 /// Empty lists choose all. Throws SettingsError for an index or region out of range.

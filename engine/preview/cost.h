@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/aprfile/quantization.h"
+#include "engine/preview/preview_results.h"
+#include "engine/resident/stack_sample.h"
+
+namespace apr {
+
+/// The coding that the writer would choose for the particles of the sample's kept blocks.
+[[nodiscard]] Quantization quantizationFor(StackSample& sample, const Recipe& recipe, float factor,
+                                           const RunControl& control);
+
+/// Turns uint16 values into what a reader of the quantized file gets.
+void applyQuantization(const Quantization& quantization, std::span<float> values);
+
+/// Compresses some of the particles, and compares scattered voxels of `channel` with their particles.
+[[nodiscard]] CostEstimate estimateCost(StackSample& sample, const Recipe& recipe,
+                                        std::optional<float> quantize, int channel, float noise,
+                                        const RunControl& control);
+
+} // namespace apr

@@ -1,0 +1,144 @@
+#include "engine/resident/block.h"
+
+#include "engine/pipeline/cell_emitter.h"
+#include "engine/readers/cropped_volume.h"
+#include "engine/steps/step.h"
+
+namespace apr {
+
+Block::Block(StackInput& input, const BlockGeometry& geometry,
+             const std::vector<std::shared_ptr<const Volume>>& cropped)
+    : m_input(input), m_geometry(geometry) {
+    for (int channel = 0; channel < input.channelCount(); ++channel) {
+        m_channels.emplace_back(input, channel, geometry, cropped.empty() ? nullptr : cropped[channel]);
+    }
+}
+
+const VoxelRing* Block::mask(const Recipe& recipe, const RunControl& control) {
+    if (recipe.mask != m_maskSource) {
+        m_mask.reset();
+        m_maskSource = recipe.mask;
+    }
+    if (m_maskSource && !m_mask) {
+        m_mask.emplace(m_input.backend(), asByteMask(cropVolume(m_maskSource, m_geometry.crop)),
+                       m_geometry.levelPlan().neighbourhood(m_geometry.localRegion()), maxAxisLength);
+    }
+    return m_mask ? &m_mask->loadTo(maxAxisLength, control) : nullptr;
+}
+
+std::shared_ptr<BlockStructure> Block::buildStructure(const Recipe& recipe, const RunControl& control) {
+    std::vector<SteeringFields> steering;
+    for (std::size_t index = 0; index < m_channels.size(); ++index) {
+        if (recipe.steering[index]) {
+            const RunControl part = partOf(control, index, m_channels.size());
+            steering.push_back(
+                {&m_channels[index].fields(recipe.method.fields, part), *recipe.steering[index]});
+        }
+    }
+    const VoxelRing* maskVoxels = mask(recipe, control);
+    Backend& backend = m_input.backend();
+    const Backend::WorkScope scope(backend, control.stop);
+    auto built = std::make_shared<BlockStructure>(
+        BlockStructure{recipe, StructureStage(backend, m_geometry.levelPlan(), recipe.method), {}, {}});
+    built->stage.advance(built->stage.beginRegion(m_geometry.localRegion()), steering, maskVoxels);
+    if (m_geometry.kind != BlockGeometry::Kind::Tile) {
+        built->stage.finish();
+    }
+    built->particleRows = built->stage.takeFinalRows(CellKind::Particle);
+    built->treeRows = built->stage.takeFinalRows(CellKind::Tree);
+    backend.finish();
+    return built;
+}
+
+std::shared_ptr<const BlockStructure> Block::structure(const Recipe& recipe, const RunControl& control) {
+    for (const auto& known : m_structures) {
+        if (known->recipe == recipe) {
+            return known;
+        }
+    }
+    std::erase_if(m_structures, [&](const auto& known) { return known->recipe != m_pinned; });
+    return m_structures.emplace_back(buildStructure(recipe, control));
+}
+
+std::vector<double> Block::particlesPerLevel(const Recipe& recipe, const RunControl& control) {
+    const auto built = structure(recipe, control);
+    const std::vector<CellRows>& rows = built->particleRows;
+    std::int64_t rowCount = 0;
+    for (const CellRows& level : rows) {
+        rowCount += level.rowCount();
+    }
+    CellEmitter emitter(m_input.backend(), rowCount, 1, m_input.type());
+    emitter.count(rows);
+    const std::vector<std::uint64_t> totals = emitter.fetchTotals();
+
+    const LevelPlan plan = m_geometry.levelPlan();
+    const int finest = Levels(m_input.shape()).finest();
+    // The kept levels cover the whole crop.
+    const double regionShare = static_cast<double>(m_geometry.region.shape().count()) /
+                               static_cast<double>(m_geometry.crop.shape().count());
+    std::vector<double> counts(finest + 1);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        counts[rows[index].level + finest - plan.levels.finest()] =
+            static_cast<double>(totals[index]) * (rows[index].level <= plan.keptLevel ? regionShare : 1);
+    }
+    return counts;
+}
+
+void Block::sampleParticles(const LatticeRequest& local, const Recipe& recipe, const RunControl& control) {
+    const auto built = structure(recipe, control);
+    const ValueStage* values =
+        local.quantity == Quantity::Value ? &channel(local.channel).values(control) : nullptr;
+    const LevelPlan plan = m_geometry.levelPlan();
+    const int finest = plan.levels.finest();
+    const int coarsest = std::max(1, m_geometry.kind == BlockGeometry::Kind::Tile ? plan.keptLevel : 0);
+    const Lattice& lattice = local.lattice;
+    const auto along = [&](const LatticeAxis& axis) {
+        return local.peaks ? std::min(axis.step, segmentLength) : 1;
+    };
+    const Shape reach{along(lattice.z), along(lattice.y), along(lattice.x)};
+    visitVoxelType(m_input.type(), [&]<class Voxel>(Voxel) {
+        SampleParticles<Voxel> step{
+            {lattice, m_input.scratch(lattice.shape().count())}, values != nullptr, reach, finest - coarsest};
+        for (int level = coarsest; level <= finest; ++level) {
+            if (level < finest) {
+                step.split[finest - level] = built->stage.split(level).view<CellWord>();
+            }
+            if (values != nullptr) {
+                step.voxels = values->valuesOf<Voxel>(level);
+                step.sums[finest - level] = step.voxels.sums;
+            }
+        }
+        m_input.backend().run(step);
+    });
+}
+
+std::vector<float> Block::sample(const LatticeRequest& request, const Recipe& recipe,
+                                 const RunControl& control) {
+    LatticeRequest local = request;
+    local.lattice = request.lattice.relativeTo(m_geometry.crop);
+    std::vector<float> values(local.lattice.shape().count());
+    const auto sampleGrid = [&]<class Item>(const Grid& grid, int shift, Item) {
+        m_input.backend().run(
+            SampleGrid<Item>{{local.lattice, m_input.scratch(values.size())}, grid.view<Item>(), shift});
+    };
+    if (request.quantity == Quantity::Voxel) {
+        const Grid& voxels = channel(request.channel).voxels(control).grid();
+        visitVoxelType(m_input.type(), [&](auto voxel) { sampleGrid(voxels, 0, voxel); });
+    } else if (request.quantity == Quantity::Level || request.quantity == Quantity::Value) {
+        sampleParticles(local, recipe, control);
+    } else {
+        const FieldStage& fields = channel(request.channel).fields(recipe.method.fields, control);
+        sampleGrid(request.quantity == Quantity::Gradient    ? fields.gradient()
+                   : request.quantity == Quantity::Intensity ? fields.intensity()
+                                                             : fields.scale(),
+                   1, float{});
+    }
+    m_input.backend().download(m_input.scratch(values.size()), values.size() * sizeof(float), values.data());
+    if (request.quantity == Quantity::Level) {
+        const auto finest = static_cast<float>(Levels(m_input.shape()).finest());
+        std::ranges::transform(values, values.begin(), [finest](float shift) { return finest - shift; });
+    }
+    return values;
+}
+
+} // namespace apr

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/resident/block.h"
+#include "engine/resident/sample_choice.h"
+
+namespace apr {
+
+/// The blocks from which figures for a whole stack come: the stack itself if it fits the budget, and
+/// otherwise a weighted sample.
+class StackSample {
+public:
+    /// Reads nothing. With `wholeLimit`, a stack of more voxels is sampled even if it fits.
+    explicit StackSample(StackInput& input, std::int64_t wholeLimit = INT64_MAX);
+
+    [[nodiscard]] StackInput& input() const { return m_input; }
+    /// Null if the stack is sampled.
+    [[nodiscard]] Block* whole() const { return m_whole.get(); }
+    /// Of the input's budget, what is left for tiles.
+    [[nodiscard]] std::size_t spareBytes() const;
+
+    /// Calls `visit(block, weight, control)` for each block. Those beyond the budget are read again each
+    /// time.
+    void forEach(const RunControl& control,
+                 const std::function<void(Block&, double, const RunControl&)>& visit);
+    /// The blocks that stay in memory; at least one.
+    [[nodiscard]] std::vector<Block*> keptBlocks(const RunControl& control);
+
+    /// As Block::pin(), for every block.
+    void pin(const Recipe& recipe);
+    [[nodiscard]] std::vector<double> particlesPerLevel(const Recipe& recipe, const RunControl& control);
+    [[nodiscard]] double particleCount(const Recipe& recipe, const RunControl& control);
+
+private:
+    void choose(const RunControl& control);
+
+    StackInput& m_input;
+    std::unique_ptr<Block> m_whole;
+    std::vector<ChosenRegion> m_regions;
+    /// For the leading regions.
+    std::deque<Block> m_kept;
+    Recipe m_pinned;
+};
+
+} // namespace apr
