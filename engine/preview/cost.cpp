@@ -9,10 +9,8 @@ namespace {
 
 constexpr double comparedVoxels = 1 << 20;
 
-ParticleSet keptParticles(StackSample& sample, const Recipe& recipe, bool withTree,
-                          const RunControl& control) {
-    StackInput& input = sample.input();
-    const std::vector<Block*> blocks = sample.keptBlocks(control);
+ParticleSet particlesOf(StackInput& input, const std::vector<Block*>& blocks, const Recipe& recipe,
+                        bool withTree, const RunControl& control) {
     const auto cells = [&](CellKind kind) {
         return std::make_shared<BlockCells>(input, blocks, recipe, kind, control);
     };
@@ -50,7 +48,8 @@ double rmsError(StackSample& sample, const Recipe& recipe, const std::optional<Q
 
 Quantization quantizationFor(StackSample& sample, const Recipe& recipe, float factor,
                              const RunControl& control) {
-    return Quantization::forParticles(factor, keptParticles(sample, recipe, false, control), control);
+    return Quantization::forParticles(
+        factor, particlesOf(sample.input(), sample.keptBlocks(control), recipe, false, control), control);
 }
 
 void applyQuantization(const Quantization& quantization, std::span<float> values) {
@@ -63,10 +62,14 @@ CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, std::option
                           int channel, float noise, const RunControl& control) {
     const StackInput& input = sample.input();
     const RunControl quiet{control.stop, {}};
-    const ParticleSet kept = keptParticles(sample, recipe, true, quiet);
+    const ParticleSet kept = particlesOf(sample.input(), sample.keptBlocks(quiet), recipe, true, quiet);
     auto fileBytes = static_cast<double>(estimateAprBytes(kept, quantize, quiet));
     if (sample.whole() == nullptr) {
-        fileBytes *= sample.particleCount(recipe, quiet) / static_cast<double>(kept.particles->size());
+        const auto fixedBytes =
+            static_cast<double>(estimateAprBytes(particlesOf(sample.input(), {}, recipe, true, quiet), {}));
+        const double growth =
+            sample.particleCount(recipe, quiet) / static_cast<double>(kept.particles->size());
+        fileBytes = fixedBytes + growth * (fileBytes - fixedBytes);
     }
     const auto quantization =
         quantize ? std::optional(Quantization::forParticles(*quantize, kept, quiet)) : std::nullopt;

@@ -27,8 +27,9 @@ Shape regionShapeFor(const StackInput& input) {
         const int margins = 2 * BlockGeometry::sampleMargin;
         const Shape crop{std::min(stack.z, region.z + margins), std::min(stack.y, region.y + margins),
                          std::min(stack.x, region.x)};
+        // The regions at the far ends can be larger, so some room stays free.
         return crop.count() * sampledRegions <= largestSampleVoxels &&
-               heldBytes(input, BlockGeometry::whole(crop)) * sampledRegions <= sampleBudget(input);
+               heldBytes(input, BlockGeometry::whole(crop)) * sampledRegions <= sampleBudget(input) / 8 * 7;
     };
     Shape region{48, 48, 256};
     for (int Shape::* axis : {&Shape::x, &Shape::y, &Shape::z, &Shape::y, &Shape::x, &Shape::y, &Shape::y}) {
