@@ -3,12 +3,17 @@ find_package(indicators REQUIRED)
 
 add_executable(apr
     command_line.cpp
+    convert_command.cpp
+    job_options.cpp
+    job_report.cpp
     main.cpp
     option_values.cpp
     reconstruct_command.cpp
+    sample_command.cpp
     shared_options.cpp
     terminal.cpp
     verify_command.cpp
+    watch_command.cpp
 )
 target_link_libraries(apr PRIVATE apr_cuda CLI11::CLI11 indicators::indicators)
 # The parser is slow to optimise and runs once.

@@ -43,7 +43,7 @@ bool namesAFile(const ConvertOptions& options) {
     return oneInput;
 }
 
-std::vector<Job> planJobs(ConvertOptions options, const std::stop_token& stop) {
+std::vector<Job> planJobs(ConvertOptions options) {
     Job model = options.shared.modelJob();
     model.overwrite = options.overwrite;
     model.skipExisting = options.skipExisting;
@@ -53,12 +53,8 @@ std::vector<Job> planJobs(ConvertOptions options, const std::stop_token& stop) {
         return {model};
     }
     std::vector<BatchInput> inputs;
-    if (options.recursive) {
-        inputs = findBatchInputs(options.inputs, {stop, {}});
-    } else {
-        for (const fs::path& input : options.inputs) {
-            inputs.push_back({input, {}});
-        }
+    for (const fs::path& input : options.inputs) {
+        inputs.push_back({input, {}});
     }
     if (inputs.empty()) {
         throw InputError("there is no stack in " + options.inputs.front().string());
@@ -121,7 +117,7 @@ ExitStatus convertAll(const ConvertOptions& options, const std::stop_token& stop
     if (!options.csv.empty() && options.csv.extension() != ".csv") {
         throw SettingsError("--csv needs a name that ends in .csv, not " + options.csv.string());
     }
-    const std::vector<Job> jobs = planJobs(options, stop);
+    const std::vector<Job> jobs = planJobs(options);
     return options.slurm ? submitToSlurm(jobs, options) : runHere(jobs, options, stop);
 }
 
@@ -144,8 +140,7 @@ Command convertCommand() {
     options->shared.addTo(command);
     addOptions(
         command, "Batches",
-        {{"-r,--recursive", "", "Convert every stack in these folder trees", &options->recursive},
-         {"--name", "PATTERN", "Of the outputs, with {name}, {folder} and {number}. Default: {name}",
+        {{"--name", "PATTERN", "Of the outputs, with {name}, {folder} and {number}. Default: {name}",
           &options->naming.pattern},
          {"--skip-existing", "", "Skip a complete output made from the same source and settings",
           &options->skipExisting},

@@ -1,6 +1,9 @@
 #include "app/cli/command_line.h"
+#include "app/cli/convert_command.h"
 #include "app/cli/reconstruct_command.h"
+#include "app/cli/sample_command.h"
 #include "app/cli/verify_command.h"
+#include "app/cli/watch_command.h"
 
 #include <csignal>
 #include <thread>
@@ -41,9 +44,10 @@ int main(int argc, char** argv) {
     // A file-size limit should be a write error with a message, like a full disk.
     std::signal(SIGXFSZ, SIG_IGN);
     const std::vector<Command> commands{
-        // One line each, in the order of the help.
-        reconstructCommand(),
+        convertCommand(),
         verifyCommand(),
+        reconstructCommand(),
+        sampleCommand(),
     };
     return static_cast<int>(runCommandLine(commands, argc, argv, stop));
 }

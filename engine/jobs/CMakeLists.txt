@@ -15,3 +15,4 @@ target_sources(apr_engine PRIVATE
     summary_csv.cpp
     system_memory.cpp
 )
+set_source_files_properties(job_json.cpp TARGET_DIRECTORY apr_engine PROPERTIES COMPILE_OPTIONS -O1)
