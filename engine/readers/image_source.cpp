@@ -1,11 +1,16 @@
 #include "engine/readers/image_source.h"
 
+#include "engine/readers/folder/folder_sources.h"
+#include "engine/readers/folder/tiff_folder.h"
 #include "engine/readers/foreign_formats.h"
+#include "engine/readers/hdf5/hdf5_formats.h"
 #include "engine/readers/read_failure.h"
 #include "engine/readers/text/file_names.h"
+#include "engine/readers/text/plain_text.h"
 #include "engine/readers/tiff/conventions.h"
 #include "engine/readers/tiff/ome_xml.h"
 #include "engine/readers/tiff/tiff_array.h"
+#include "engine/readers/zarr/ome_zarr.h"
 
 namespace apr {
 namespace fs = std::filesystem;
@@ -13,14 +18,19 @@ namespace {
 
 using namespace readers;
 
-StoredImage openFile(const OpenRequest& request) {
-    const std::string head = InputFile(request.path).head(16384);
+StoredImage openFile(const OpenRequest& request, const std::string& dataset = {}) {
+    const std::string head = InputFile(request.path).head(signatureBytes);
     if (head.empty()) {
         fail("the file is empty");
     }
+    if (isHdf5Signature(head)) {
+        return openHdf5(request, dataset);
+    }
+    if (!dataset.empty()) {
+        fail("it is not an HDF5 file, so it has no datasets");
+    }
     if (const std::string_view vendor = vendorFormat(request.path, head); !vendor.empty()) {
-        fail("it is a {} file, which is not supported. Export it as OME-TIFF or OME-Zarr, from the "
-             "microscope's "
+        fail("its format, {}, is not supported. Export it as OME-TIFF or OME-Zarr, from the microscope's "
              "software or with Fiji's Bio-Formats",
              vendor);
     }
@@ -30,7 +40,52 @@ StoredImage openFile(const OpenRequest& request) {
     if (looksLikeOmeXml(head)) {
         return assembleTiff(planOmeCompanion(request), request);
     }
-    fail("it is not a TIFF, HDF5 or OME-Zarr image");
+    if (isBigDataViewerXml(head)) {
+        return openBigDataViewer(request);
+    }
+    fail("it is not a TIFF file, nor an HDF5, BigDataViewer or OME-Zarr image");
+}
+
+StoredImage openFolder(OpenRequest request) {
+    if (isZarr(request.path)) {
+        return openZarr(request);
+    }
+    const FolderListing listing = listFolder(request.path);
+    const std::size_t tiffs = listing.visible(isTiffName).size();
+    if (tiffs > 1) {
+        return openTiffFolder(request, listing);
+    }
+    std::vector<std::string> names;
+    for (const fs::path& source : sourcesIn(request.path, listing)) {
+        names.push_back(source.filename().string());
+    }
+    if (names.empty()) {
+        fail("the folder holds no images{}",
+             listing.folders.empty() ? "" : ", only other folders: open one of those");
+    }
+    if (names.size() > 1) {
+        fail("it holds separate images ({}): open the files themselves", listSome(names));
+    }
+    if (tiffs == 1) {
+        return openTiffFolder(request, listing);
+    }
+    request.path /= names.front();
+    return openFile(request);
+}
+
+bool isZarrMetadata(const fs::path& path) {
+    const fs::path name = path.filename();
+    return name == ".zattrs" || name == ".zgroup" || name == ".zarray" || name == "zarr.json";
+}
+
+StoredImage openLocation(OpenRequest request) {
+    const std::string given = request.path.string();
+    request.path = sourceLocation(request.path);
+    const std::string dataset = given.substr(std::min(given.size(), request.path.string().size() + 1));
+    if (isZarrMetadata(request.path) && fs::exists(request.path)) {
+        request.path = fs::absolute(request.path).parent_path();
+    }
+    return fs::is_directory(request.path) ? openFolder(request) : openFile(request, dataset);
 }
 
 } // namespace
@@ -39,7 +94,7 @@ std::shared_ptr<const ImageSource> openSource(const fs::path& path, const Source
                                               std::size_t cacheBytes) {
     const OpenRequest request{path, options, cacheBytes};
     try {
-        return makeSource(openFile(request), request);
+        return makeSource(openLocation(request), request);
     } catch (...) {
         rethrowNaming(path);
     }
@@ -62,8 +117,7 @@ fs::path sourceLocation(const fs::path& path) {
 std::string sourceName(const fs::path& path) {
     std::error_code noCurrentFolder;
     fs::path location = fs::absolute(sourceLocation(path), noCurrentFolder).lexically_normal();
-    if (!location.has_filename() ||
-        endsWithAny(location.filename(), {".zattrs", ".zgroup", ".zarray", "zarr.json"})) {
+    if (!location.has_filename() || isZarrMetadata(location)) {
         location = location.parent_path();
     }
     fs::path name = location.filename();

@@ -10,6 +10,8 @@ inline constexpr std::int64_t axisLength = 1 << 24;
 inline constexpr std::int64_t channels = 4096;
 inline constexpr std::int64_t volumeVoxels = std::int64_t{1} << 46;
 inline constexpr int series = 65'536;
+/// Time points times channels, where each has an HDF5 dataset of its own.
+inline constexpr std::int64_t datasets = 50'000;
 /// A decoded strip, tile or chunk.
 inline constexpr std::int64_t chunkBytes = std::int64_t{2} << 30;
 inline constexpr std::int64_t textBytes = 48 << 20;

@@ -1,6 +1,6 @@
 #include "engine/readers/read_failure.h"
 
-#include "engine/core/errors.h"
+#include "engine/hdf5/handle.h"
 #include "engine/readers/text/plain_text.h"
 
 #include <fmt/format.h>
@@ -17,6 +17,8 @@ void rethrowNaming(const std::filesystem::path& path) {
     };
     try {
         throw;
+    } catch (const hdf5::Failure& failure) {
+        throw InputError(message(failure.what()));
     } catch (const Error&) {
         throw;
     } catch (const std::bad_alloc&) {

@@ -92,6 +92,10 @@ std::int64_t lengthAlong(const Axes& axes, char letter) {
     return product(lengthsOf(along));
 }
 
+std::size_t planeRank(const Axes& axes) {
+    return std::ranges::find_if(axes, isInPlane) - axes.begin();
+}
+
 std::string lettersOf(const Axes& axes) {
     std::string letters;
     std::ranges::transform(shownAxes(axes), std::back_inserter(letters), &Axis::letter);
@@ -126,6 +130,15 @@ std::string guessLetters(const Index& shape) {
         return time + "ZCYX";
     }
     return rank == 4 && !few(4) ? "TZYX" : time + "CZYX";
+}
+
+std::string completeLetters(std::string letters, std::size_t rank) {
+    constexpr std::string_view likeliest = "ZTC";
+    const std::size_t unknown = letters.find_first_not_of(axisLetters);
+    if (const std::size_t unused = likeliest.find_first_not_of(letters); unknown != none && unused != none) {
+        letters[unknown] = likeliest[unused];
+    }
+    return namesAllAxes(letters, rank) ? letters : std::string();
 }
 
 AxisMap::AxisMap(const Axes& stored, std::string_view wanted) : m_axes(stored) {

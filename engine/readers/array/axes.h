@@ -23,6 +23,9 @@ using Axes = std::vector<Axis>;
 [[nodiscard]] Index lengthsOf(const Axes& axes);
 [[nodiscard]] std::int64_t lengthAlong(const Axes& axes, char letter);
 
+/// How many axes come before Y and X.
+[[nodiscard]] std::size_t planeRank(const Axes& axes);
+
 /// The letters of Y, X and the axes longer than 1.
 [[nodiscard]] std::string lettersOf(const Axes& axes);
 /// "32 × 128 × 128".
@@ -32,6 +35,9 @@ using Axes = std::vector<Axis>;
 [[nodiscard]] bool namesAllAxes(std::string_view letters, std::size_t rank);
 /// The likeliest meaning of the axes of an array that does not name them.
 [[nodiscard]] std::string guessLetters(const Index& shape);
+
+/// Gives a single unknown letter the likeliest meaning that is left. Empty if that does not name all axes.
+[[nodiscard]] std::string completeLetters(std::string letters, std::size_t rank);
 
 /// Finds a time point, channel and plane in a stored array.
 class AxisMap {

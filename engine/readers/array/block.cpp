@@ -37,7 +37,7 @@ Walk planWalk(const Index& strideBytes, ElementType type, const Region& region) 
             loops.push_back({range.count, strideBytes[axis], range.outStride});
         }
     }
-    std::ranges::sort(loops, {}, &Loop::inStride);
+    std::ranges::sort(loops, {}, [](const Loop& loop) { return std::pair(loop.inStride, loop.outStride); });
     const std::array slots{&walk.inner, &walk.middle, &walk.outer};
     walk.inner = {1, type.bytes, static_cast<std::int64_t>(bytesPerVoxel(type.voxelType()))};
     std::size_t used = 0;
@@ -145,6 +145,12 @@ void Block::read(const InputFile& file, std::uint64_t offset, const Region& regi
         readRows(file, offset + walk.first + i * walk.outer.inStride, m_type, walk,
                  region.out + i * walk.outer.outStride);
     }
+}
+
+void Block::fill(const std::byte* element, const Region& region) const {
+    Block constant = *this;
+    std::ranges::fill(constant.m_strideBytes, 0);
+    constant.copy(element, region);
 }
 
 bool Block::equalsOutput(const Region& region) const {

@@ -39,6 +39,8 @@ public:
     void copy(const std::byte* elements, const Region& region) const;
     /// Likewise for a block in a file, reading straight into the output where the types allow.
     void read(const InputFile& file, std::uint64_t offset, const Region& region) const;
+    /// Gives all of a region the value of one element.
+    void fill(const std::byte* element, const Region& region) const;
     /// Whether the region's output is byte for byte the whole block.
     [[nodiscard]] bool equalsOutput(const Region& region) const;
 

@@ -74,7 +74,8 @@ AxisMap mapAxes(StoredImage& image, const OpenRequest& request) {
         image.description.axesOrigin = setByUser;
     } else if (!image.axesDoubt.empty()) {
         fail("{}. Say what its axes are (--axes), such as ZYX, or ZC2YX for two channels", image.axesDoubt);
-    } else if (image.description.axesOrigin.starts_with("assumed") && lettersOf(image.axes).size() > 3) {
+    } else if (image.description.axesOrigin.starts_with("assumed") &&
+               lettersOf(image.axes).find_first_of("TC") != std::string::npos) {
         image.description.notes.push_back(fmt::format(
             "Its axes are not all named and were taken as {}; correct them if that is wrong (--axes).",
             lettersOf(image.axes)));
@@ -135,6 +136,17 @@ void makeTextPlain(SourceDescription& description) {
 }
 
 } // namespace
+
+void StoredImage::nameAxes(const std::string& letters, const Index& shape, std::string origin) {
+    std::string used = completeLetters(letters, shape.size());
+    if (used.empty()) {
+        const bool rgb =
+            shape.size() == 3 && shape[2] == 3 && std::min(shape[0], shape[1]) >= 64 && type.bytes == 1;
+        used = rgb ? "YXC" : guessLetters(shape);
+    }
+    description.axesOrigin = used == letters ? std::move(origin) : "assumed from the shape";
+    axes = makeAxes(used, shape);
+}
 
 int OpenRequest::series(std::size_t count, std::size_t byDefault) const {
     if (count == 0 || count > limits::series) {

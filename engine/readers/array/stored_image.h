@@ -37,6 +37,10 @@ struct StoredImage {
     Shortfall shortfall;
     /// If not empty, why `axes` are only a guess that the user has to confirm.
     std::string axesDoubt;
+
+    /// Sets `axes` and their origin from the `letters` that `origin` gives, or by guessing if those do not
+    /// do.
+    void nameAxes(const std::string& letters, const Index& shape, std::string origin);
 };
 
 struct OpenRequest {

@@ -69,10 +69,11 @@ FolderListing listFolder(const fs::path& folder) {
     return listing;
 }
 
-std::vector<fs::path> tiffsBeside(const fs::path& file) {
-    std::vector<fs::path> files = listFolder(file.parent_path()).files;
-    std::erase_if(files, [](const fs::path& path) { return isHidden(path) || !isTiffName(path); });
-    return files;
+std::vector<fs::path> FolderListing::visible(bool (*isOfKind)(const fs::path&)) const {
+    std::vector<fs::path> found;
+    std::ranges::copy_if(files, std::back_inserter(found),
+                         [&](const fs::path& file) { return !isHidden(file) && isOfKind(file); });
+    return found;
 }
 
 } // namespace apr::readers

@@ -22,12 +22,13 @@ struct FolderListing {
     /// Both in natural order, with the hidden ones.
     std::vector<std::filesystem::path> files;
     std::vector<std::filesystem::path> folders;
+
+    /// The files of a kind that are not hidden.
+    [[nodiscard]] std::vector<std::filesystem::path>
+    visible(bool (*isOfKind)(const std::filesystem::path&)) const;
 };
 
 /// An empty path is the current folder.
 [[nodiscard]] FolderListing listFolder(const std::filesystem::path& folder);
-
-/// The visible TIFF files in the folder of `file`.
-[[nodiscard]] std::vector<std::filesystem::path> tiffsBeside(const std::filesystem::path& file);
 
 } // namespace apr::readers

@@ -63,7 +63,7 @@ std::string stackName(const std::filesystem::path& path) {
 
 void addContinuations(TiffSet& files, const std::string& summary) {
     const std::filesystem::path opened = files.path(0);
-    for (const std::filesystem::path& path : tiffsBeside(opened)) {
+    for (const std::filesystem::path& path : listFolder(opened.parent_path()).visible(isTiffName)) {
         if (path.filename() != opened.filename() && stackName(path) == stackName(opened) &&
             isTiffSignature(InputFile(path).head(4)) && summaryText(TiffStream(path)) == summary) {
             files.add(path);

@@ -86,15 +86,8 @@ std::string guessWithSamples(const ShapedArray& array) {
 void nameAxes(TiffPlan& plan, const ShapedArray& array, std::span<const std::uint32_t> pages) {
     std::string letters = array.letters;
     if (!namesAllAxes(letters, array.shape.size())) {
-        // Letters such as I and Q say nothing, but those beside them may.
-        std::string guess = guessWithSamples(array);
-        const std::size_t unknown = letters.find_first_not_of("TCZYXS");
-        if (unknown != std::string::npos) {
-            letters[unknown] = letters.find('Z') == std::string::npos   ? 'Z'
-                               : letters.find('T') == std::string::npos ? 'T'
-                                                                        : 'C';
-        }
-        letters = namesAllAxes(letters, array.shape.size()) ? letters : guess;
+        letters = completeLetters(letters, array.shape.size());
+        letters = letters.empty() ? guessWithSamples(array) : letters;
         plan.description.axesOrigin = "assumed from tifffile's shape description";
     }
     Axes axes = makeAxes(letters, array.shape);

@@ -10,7 +10,10 @@
 namespace apr::readers {
 namespace {
 
-constexpr const char* truncated = "the file is truncated";
+std::string whyUnreadable(const TiffFile& file, std::uint32_t index) {
+    const bool sound = index >= file.pages().size() && file.damage().empty();
+    return sound ? "the file has too few pages" : "the file is truncated";
+}
 
 const TiffPage* completePage(const TiffFile& file, std::uint32_t index) {
     return index < file.pages().size() && file.pages()[index].complete ? &file.pages()[index] : nullptr;
@@ -44,7 +47,7 @@ public:
                 const TiffFile& file = m_files->file(location.file);
                 const TiffPage* page = completePage(file, location.page);
                 if (page == nullptr) {
-                    throw ReadFailure(truncated);
+                    throw ReadFailure(whyUnreadable(file, location.page));
                 }
                 m_files->requireAlike(file, *page, m_format);
                 readPage(*stream, file, *page, inPage, m_cache, plane);
@@ -121,7 +124,7 @@ Shortfall findShortfall(const TiffPlan& plan, const std::vector<FileCheck>& chec
                 throw ReadFailure(files.blame(index, failure.what()));
             }
         } else {
-            lack(std::string(truncated));
+            lack(whyUnreadable(files.file(index), pageIndex));
         }
     }
     return shortfall;
@@ -162,7 +165,8 @@ StoredImage assembleTiff(TiffPlan plan, const OpenRequest& request) {
     const PlaneLocation first = plan.planes.front();
     const TiffPage* page = completePage(plan.files->file(first.file), first.page);
     if (page == nullptr) {
-        throw ReadFailure(plan.files->blame(first.file, truncated));
+        throw ReadFailure(
+            plan.files->blame(first.file, whyUnreadable(plan.files->file(first.file), first.page)));
     }
     const std::shared_ptr<const TiffStream> stream = plan.files->open(first.file);
     const TiffDirectory directory(*stream, page->directory);

@@ -1,0 +1,189 @@
+#include "app/cli/info_command.h"
+
+#include "app/cli/shared_options.h"
+#include "app/cli/terminal.h"
+#include "engine/aprfile/apr_summary.h"
+#include "engine/readers/description_json.h"
+#include "engine/statistics/noise.h"
+#include "engine/statistics/volume_summary.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace apr::cli {
+namespace {
+
+using nlohmann::json;
+
+struct InfoArguments {
+    std::filesystem::path input;
+    SourceOptions source;
+    bool stats = false;
+    bool json = false;
+    bool metadata = false;
+};
+
+struct ChannelStatistics {
+    VolumeSummary summary;
+    NoiseEstimate estimate;
+};
+
+std::vector<ChannelStatistics> measureChannels(const ImageSource& source, const std::stop_token& stop) {
+    const int count = source.description().channelCount();
+    std::vector<ChannelStatistics> channels;
+    ProgressBar bar;
+    for (int channel = 0; channel < count; ++channel) {
+        const std::shared_ptr<const Volume> volume = source.volume(channel, 0);
+        const RunControl control{stop,
+                                 [&](double share) { bar.show((channel + share) / count, "Measuring"); }};
+        channels.push_back({summarize(*volume, control), estimateNoise(*volume, nullptr, {stop, {}})});
+    }
+    bar.clear();
+    return channels;
+}
+
+json reportAsJson(const SourceDescription& description, const std::vector<ChannelStatistics>& channels,
+                  bool withMetadata) {
+    json report = descriptionToJson(description);
+    report["path"] = description.path.string();
+    report["file_count"] = description.files.size();
+    report["notes"] = description.notes;
+    for (const SeriesDescription& series : description.series) {
+        report["series_list"].push_back({{"name", series.name}, {"summary", series.summary}});
+    }
+    for (const auto& [summary, estimate] : channels) {
+        report["channels"].push_back({{"min", summary.minimum},
+                                      {"max", summary.maximum},
+                                      {"mean", summary.mean},
+                                      {"finite_voxels", summary.finiteCount},
+                                      {"background", estimate.background},
+                                      {"noise", estimate.noise}});
+    }
+    if (withMetadata) {
+        report["metadata"] = json::object();
+        for (const MetadataText& entry : description.metadata) {
+            report["metadata"][entry.name] = entry.text;
+        }
+    }
+    return report;
+}
+
+void printLine(std::string_view label, std::string_view value, std::string_view origin = {}) {
+    const std::string line = fmt::format("{:<15} {}", label, value);
+    printResult(printable(origin.empty() ? line : fmt::format("{}  ({})", line, origin)));
+}
+
+std::string lengthsText(const LengthsUm& lengths) {
+    const auto one = [&](std::size_t axis) {
+        return lengths[axis] ? fmt::format("{:.7g} µm", *lengths[axis]) : "unknown";
+    };
+    return lengths == LengthsUm{} ? "unknown" : fmt::format("z {}, y {}, x {}", one(0), one(1), one(2));
+}
+
+void printFacts(const SourceDescription& description) {
+    const Shape shape = description.shape;
+    const std::string_view stored = voxelTypeName(description.type);
+    printLine("File", description.path.string(),
+              description.files.size() > 1 ? fmt::format("{} files", description.files.size()) : "");
+    printLine("Format", description.format);
+    printLine("Size", fmt::format("T {} × C {} × Z {} × Y {} × X {}", description.timePoints,
+                                  description.channelCount(), shape.z, shape.y, shape.x));
+    printLine("Axes", description.axes, description.axesOrigin);
+    printLine("Type",
+              description.sourceType == stored
+                  ? description.sourceType
+                  : fmt::format("{}, converted as {}", description.sourceType, stored),
+              description.typeOrigin);
+    printLine("Voxel size", lengthsText(description.voxelSizeUm), description.voxelSizeOrigin);
+    if (description.timeIntervalSeconds && description.timePoints > 1) {
+        printLine("Time interval", fmt::format("{:.6g} s", *description.timeIntervalSeconds));
+    }
+    if (description.stagePositionUm != LengthsUm{}) {
+        printLine("Stage position", lengthsText(description.stagePositionUm));
+    }
+    for (int i = 0; description.series.size() > 1 && i < std::ssize(description.series); ++i) {
+        const auto& [name, summary] = description.series[i];
+        printLine(fmt::format("Series {}{}", i, i == description.seriesIndex ? " *" : ""),
+                  name + (name.empty() || summary.empty() ? "" : ": ") + summary);
+    }
+}
+
+void printChannels(const SourceDescription& description, const std::vector<ChannelStatistics>& statistics) {
+    for (std::size_t i = 0; i < description.channels.size(); ++i) {
+        const auto& [name, colour] = description.channels[i];
+        std::string label = fmt::format("Channel {}", i);
+        if (!name.empty() || colour) {
+            printLine(std::exchange(label, ""),
+                      colour ? fmt::format("{}{}#{:06X}", name, name.empty() ? "" : ", ", *colour) : name);
+        }
+        if (i < statistics.size()) {
+            const auto& [summary, estimate] = statistics[i];
+            printLine(label,
+                      fmt::format("min {:.7g}, max {:.7g}, mean {:.7g}, background {:.5g}, noise {:.4g}",
+                                  summary.minimum, summary.maximum, summary.mean, estimate.background,
+                                  estimate.noise));
+        }
+    }
+}
+
+void printMetadata(const SourceDescription& description) {
+    for (const MetadataText& entry : description.metadata) {
+        printResult(printable(fmt::format("--- {} ---", entry.name)));
+        for (std::string_view rest = entry.text; !rest.empty();) {
+            const std::string_view line = rest.substr(0, rest.find('\n'));
+            rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+            printResult(printable(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0))));
+        }
+    }
+}
+
+ExitStatus runInfo(const InfoArguments& arguments, const std::stop_token& stop) {
+    const auto aprFile = isAprFile(arguments.input) ? std::make_shared<AprFile>(arguments.input) : nullptr;
+    const std::shared_ptr<const ImageSource> source =
+        aprFile ? aprFile : openSource(arguments.input, arguments.source);
+    const SourceDescription& description = source->description();
+    for (const std::string& note : description.notes) {
+        printNote(note);
+    }
+    const auto statistics =
+        arguments.stats ? measureChannels(*source, stop) : std::vector<ChannelStatistics>();
+    if (arguments.json) {
+        json report = reportAsJson(description, statistics, arguments.metadata);
+        if (aprFile) {
+            report["apr"] = aprSummaryToJson(*aprFile);
+        }
+        printResult(report.dump(-1, ' ', false, json::error_handler_t::replace));
+        return ExitStatus::Done;
+    }
+    printFacts(description);
+    printChannels(description, statistics);
+    for (const auto& [label, value] : aprFile ? aprSummary(*aprFile) : std::vector<SummaryLine>()) {
+        printLine(label, value);
+    }
+    if (arguments.metadata) {
+        printMetadata(description);
+    }
+    return ExitStatus::Done;
+}
+
+} // namespace
+
+Command infoCommand() {
+    const auto arguments = std::make_shared<InfoArguments>();
+    Command command{
+        "info",
+        "Describe an image or an .apr file",
+        "Examples:\n  apr info cells.ome.tif --stats\n  apr info embryo.h5:/raw --json\n  apr info cells.apr "
+        "--metadata",
+        {{"INPUT", "", "A file, a folder of planes, a Zarr store or FILE.h5:/dataset", &arguments->input,
+          true},
+         {"--stats", "", "Also measure each channel's range, mean, background and noise at time point 0",
+          &arguments->stats},
+         {"--metadata", "", "Also print the acquisition's own metadata", &arguments->metadata},
+         {"--json", "", "Print one JSON object", &arguments->json}},
+        [arguments](const std::stop_token& stop) { return runInfo(*arguments, stop); }};
+    addOptions(command, "What to read", sourceOptions(arguments->source));
+    return command;
+}
+
+} // namespace apr::cli
