@@ -4,6 +4,7 @@ find_package(indicators REQUIRED)
 add_executable(apr
     command_line.cpp
     convert_command.cpp
+    info_command.cpp
     job_options.cpp
     job_report.cpp
     main.cpp

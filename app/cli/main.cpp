@@ -1,5 +1,6 @@
 #include "app/cli/command_line.h"
 #include "app/cli/convert_command.h"
+#include "app/cli/info_command.h"
 #include "app/cli/reconstruct_command.h"
 #include "app/cli/sample_command.h"
 #include "app/cli/verify_command.h"
@@ -45,6 +46,7 @@ int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);
     const std::vector<Command> commands{
         convertCommand(),
+        infoCommand(),
         verifyCommand(),
         reconstructCommand(),
         sampleCommand(),
