@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "engine/aprfile/apr_summary.h"
 #include "engine/readers/description_json.h"
+#include "engine/readers/description_text.h"
 #include "engine/statistics/noise.h"
 #include "engine/statistics/volume_summary.h"
 
@@ -68,62 +69,21 @@ json reportAsJson(const SourceDescription& description, const std::vector<Channe
     return report;
 }
 
-void printLine(std::string_view label, std::string_view value, std::string_view origin = {}) {
-    const std::string line = fmt::format("{:<15} {}", label, value);
-    printResult(printable(origin.empty() ? line : fmt::format("{}  ({})", line, origin)));
-}
-
-std::string lengthsText(const LengthsUm& lengths) {
-    const auto one = [&](std::size_t axis) {
-        return lengths[axis] ? fmt::format("{:.7g} µm", *lengths[axis]) : "unknown";
-    };
-    return lengths == LengthsUm{} ? "unknown" : fmt::format("z {}, y {}, x {}", one(0), one(1), one(2));
-}
-
-void printFacts(const SourceDescription& description) {
-    const Shape shape = description.shape;
-    const std::string_view stored = voxelTypeName(description.type);
-    printLine("File", description.path.string(),
-              description.files.size() > 1 ? fmt::format("{} files", description.files.size()) : "");
-    printLine("Format", description.format);
-    printLine("Size", fmt::format("T {} × C {} × Z {} × Y {} × X {}", description.timePoints,
-                                  description.channelCount(), shape.z, shape.y, shape.x));
-    printLine("Axes", description.axes, description.axesOrigin);
-    printLine("Type",
-              description.sourceType == stored
-                  ? description.sourceType
-                  : fmt::format("{}, converted as {}", description.sourceType, stored),
-              description.typeOrigin);
-    printLine("Voxel size", lengthsText(description.voxelSizeUm), description.voxelSizeOrigin);
-    if (description.timeIntervalSeconds && description.timePoints > 1) {
-        printLine("Time interval", fmt::format("{:.6g} s", *description.timeIntervalSeconds));
-    }
-    if (description.stagePositionUm != LengthsUm{}) {
-        printLine("Stage position", lengthsText(description.stagePositionUm));
-    }
-    for (int i = 0; description.series.size() > 1 && i < std::ssize(description.series); ++i) {
-        const auto& [name, summary] = description.series[i];
-        printLine(fmt::format("Series {}{}", i, i == description.seriesIndex ? " *" : ""),
-                  name + (name.empty() || summary.empty() ? "" : ": ") + summary);
+void printLines(const std::vector<SummaryLine>& lines) {
+    for (const auto& [label, value] : lines) {
+        printResult(printable(fmt::format("{:<15} {}", label, value)));
     }
 }
 
-void printChannels(const SourceDescription& description, const std::vector<ChannelStatistics>& statistics) {
-    for (std::size_t i = 0; i < description.channels.size(); ++i) {
-        const auto& [name, colour] = description.channels[i];
-        std::string label = fmt::format("Channel {}", i);
-        if (!name.empty() || colour) {
-            printLine(std::exchange(label, ""),
-                      colour ? fmt::format("{}{}#{:06X}", name, name.empty() ? "" : ", ", *colour) : name);
-        }
-        if (i < statistics.size()) {
-            const auto& [summary, estimate] = statistics[i];
-            printLine(label,
-                      fmt::format("min {:.7g}, max {:.7g}, mean {:.7g}, background {:.5g}, noise {:.4g}",
-                                  summary.minimum, summary.maximum, summary.mean, estimate.background,
-                                  estimate.noise));
-        }
+std::vector<SummaryLine> statisticsLines(const std::vector<ChannelStatistics>& channels) {
+    std::vector<SummaryLine> lines;
+    for (const auto& [summary, estimate] : channels) {
+        lines.emplace_back(channels.size() > 1 ? fmt::format("Values {}", lines.size()) : "Values",
+                           fmt::format("min {:.7g}, max {:.7g}, mean {:.7g}, background {:.5g}, noise {:.4g}",
+                                       summary.minimum, summary.maximum, summary.mean, estimate.background,
+                                       estimate.noise));
     }
+    return lines;
 }
 
 void printMetadata(const SourceDescription& description) {
@@ -155,10 +115,10 @@ ExitStatus runInfo(const InfoArguments& arguments, const std::stop_token& stop) 
         printResult(report.dump(-1, ' ', false, json::error_handler_t::replace));
         return ExitStatus::Done;
     }
-    printFacts(description);
-    printChannels(description, statistics);
-    for (const auto& [label, value] : aprFile ? aprSummary(*aprFile) : std::vector<SummaryLine>()) {
-        printLine(label, value);
+    printLines(describe(description));
+    printLines(statisticsLines(statistics));
+    if (aprFile) {
+        printLines(aprSummary(*aprFile));
     }
     if (arguments.metadata) {
         printMetadata(description);

@@ -5,8 +5,8 @@ find_package(zstd REQUIRED)
 find_library(LZ4_LIBRARY lz4 REQUIRED)
 
 target_sources(apr_engine PRIVATE
-    cropped_volume.cpp description_json.cpp find_sources.cpp foreign_formats.cpp image_source.cpp
-    read_failure.cpp
+    cropped_volume.cpp description_json.cpp description_text.cpp find_sources.cpp foreign_formats.cpp
+    image_source.cpp read_failure.cpp
     array/array_source.cpp array/axes.cpp array/block.cpp array/chunk_cache.cpp array/codecs.cpp
     array/element_type.cpp array/input_file.cpp array/region.cpp array/stored_image.cpp
     text/file_names.cpp text/json.cpp text/plain_text.cpp text/units.cpp text/xml.cpp

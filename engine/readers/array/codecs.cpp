@@ -35,7 +35,7 @@ void interleave(const std::byte* __restrict in, std::byte* __restrict out, std::
 } // namespace
 
 void failOnDamagedChunk() {
-    fail("a chunk of its data is damaged");
+    fail("a chunk is damaged");
 }
 
 void decodeChunk(std::span<const Codec> codecs, ByteView stored, std::span<std::byte> out) {

@@ -87,7 +87,7 @@ void completeValues(NameField& field, const std::vector<Member>& members, std::v
         field.values.push_back(value);
         step = std::gcd(step, value - first);
     }
-    if (field.letter == 'C' && (field.labelled || first > 100)) {
+    if (field.letter == 'C' && field.labelled) {
         return;
     }
     step = present.size() < fewestForStep ? 1 : step;

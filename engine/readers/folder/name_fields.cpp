@@ -76,9 +76,7 @@ void guessUnlabelled(std::vector<NameField>& fields, std::string taken) {
     constexpr std::size_t mostChannels = 4;
     std::vector<NameField*> open;
     for (NameField& field : fields) {
-        if (field.letter == 0 && fields.size() > 1 && looksLikeWavelengths(field)) {
-            field.letter = 'C';
-        }
+
         field.letter == 0 ? open.push_back(&field) : taken.push_back(field.letter);
     }
     const auto isFree = [&](char letter) { return taken.find(letter) == std::string::npos; };
@@ -117,11 +115,15 @@ std::vector<NameField> interpretNumbers(const NameGroup& group, std::string take
         if (field.letter == NameField::position && first.label(number).size() == 1 && varying.size() == 1) {
             field.letter = 0;
         }
-        field.labelled = field.letter != 0;
+
         std::ranges::transform(rows, std::back_inserter(field.values),
                                [&](const auto& row) { return row[field.index]; });
         std::ranges::sort(field.values);
         field.values.erase(std::ranges::unique(field.values).begin(), field.values.end());
+        if (field.letter == 0 && varying.size() > 1 && looksLikeWavelengths(field)) {
+            field.letter = 'C';
+        }
+        field.labelled = field.letter != 0;
         fields.push_back(std::move(field));
     }
     for (std::size_t number = 0; number < first.numbers.size(); ++number) {

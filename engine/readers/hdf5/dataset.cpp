@@ -28,6 +28,14 @@ Handle memoryTypeOf(hid_t dataset) {
     return padded ? own(H5Tget_native_type, type, H5T_DIR_ASCEND) : std::move(type);
 }
 
+/// H5Dchunk_iter gives wrong offsets for a dataset that can grow along one axis only, unless that is the
+/// first.
+bool canListChunks(hid_t dataset) {
+    std::vector<hsize_t> largest = hdf5::extentOf(dataset);
+    call(H5Sget_simple_extent_dims, own(H5Dget_space, dataset), nullptr, largest.data());
+    return largest.front() == H5S_UNLIMITED || std::ranges::count(largest, H5S_UNLIMITED) != 1;
+}
+
 } // namespace
 
 std::optional<ElementType> elementTypeOf(hid_t dataset) {
@@ -102,7 +110,7 @@ void Dataset::planChunks() {
             m_decoders.reset();
         }
         const Index grid = chunkCounts(m_shape, m_chunk);
-        if (m_decoders && m_decoders->empty() && product(grid) <= mostAddresses) {
+        if (m_decoders && m_decoders->empty() && product(grid) <= mostAddresses && canListChunks(m_dataset)) {
             m_addresses.resize(product(grid));
             forEachStoredChunk([&](const Index& position, std::uint64_t address) {
                 m_addresses[ravel(position, grid)] = address;
@@ -149,7 +157,7 @@ std::vector<bool> Dataset::writtenPlanes(std::size_t rank) const {
     H5D_fill_value_t fill{};
     call(H5Pfill_value_defined, m_properties, &fill);
     if (m_layout != H5D_CHUNKED || fill == H5D_FILL_VALUE_USER_DEFINED || product(planes) > limits::planes ||
-        storedBytes(unravel(product(grid) - 1, grid)) > 0) {
+        !canListChunks(m_dataset) || storedBytes(unravel(product(grid) - 1, grid)) > 0) {
         return {};
     }
     const Index layers = chunkCounts(planes, m_chunk);

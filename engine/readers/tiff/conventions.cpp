@@ -44,6 +44,9 @@ TiffPlan planTiff(const OpenedTiff& tiff) {
             return std::move(*plan);
         }
     }
+    if (tiff.directory.isCutOff(TIFFTAG_IMAGEDESCRIPTION)) {
+        return planPlainTiff(tiff, "the file is truncated, and its description is lost");
+    }
     const bool fluoView = tiff.directory.find(tags::fluoViewHeader) != nullptr;
     return planPlainTiff(tiff,
                          fluoView ? "it is an Olympus FluoView TIFF, whose axes are not understood" : "");

@@ -78,10 +78,8 @@ std::vector<TaggedPlane> listPlanes(const TiffSet& files) {
         const std::vector<TiffPage>& pages = files.file(index).pages();
         for (std::uint32_t page = 0; page < pages.size(); ++page) {
             const TiffDirectory directory(*stream, pages[page].directory);
-            const TiffDirectory::Entry* tag = directory.find(tags::microManagerPlane);
-            if (tag != nullptr && stream->file.holds(tag->offset, tag->count)) {
-                planes.push_back(
-                    {{index, page}, placeOf(parseJson(directory.text(tag->tag), "plane metadata"))});
+            if (const std::string text = directory.text(tags::microManagerPlane); !text.empty()) {
+                planes.push_back({{index, page}, placeOf(parseJson(text, "plane metadata"))});
             }
         }
     }

@@ -45,6 +45,16 @@ int keepCodecWarning(TIFF* tiff, void* handle, const char* module, const char* f
                : 1;
 }
 
+std::string_view compressionName(std::uint16_t code) {
+    if (const TIFFCodec* codec = TIFFFindCODEC(code)) {
+        return codec->name;
+    }
+    if (code == 34712 || (code >= 33003 && code <= 33005)) {
+        return "JPEG 2000";
+    }
+    return code == 50002 || code == 52546 ? "JPEG XL" : code == 34933 ? "PNG" : "an unknown one";
+}
+
 TIFF* openClient(Client& client) {
     const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
                                                                                TIFFOpenOptionsFree);
@@ -66,14 +76,10 @@ TiffDecoder::TiffDecoder(const TiffDirectory& directory, const PageLayout& layou
     const auto compression =
         static_cast<std::uint16_t>(directory.integer(TIFFTAG_COMPRESSION, COMPRESSION_NONE));
     if (TIFFIsCODECConfigured(compression) == 0) {
-        const TIFFCodec* codec = TIFFFindCODEC(compression);
-        const bool jpeg2000 = compression == 34712 || (compression >= 33003 && compression <= 33005);
+
         fail("its compression, {} (TIFF code {}), is not supported: save it uncompressed or with LZW or "
              "deflate",
-             codec != nullptr ? codec->name
-             : jpeg2000       ? "JPEG 2000"
-                              : "unknown",
-             compression);
+             compressionName(compression), compression);
     }
     if (!m_tiff || TIFFSetSubDirectory(m_tiff.get(), directory.offset()) == 0) {
         fail("the file is damaged ({})", m_client.error);
@@ -81,7 +87,8 @@ TiffDecoder::TiffDecoder(const TiffDirectory& directory, const PageLayout& layou
     if (compression == COMPRESSION_JPEG && directory.integer(TIFFTAG_PHOTOMETRIC, 0) == PHOTOMETRIC_YCBCR) {
         TIFFSetField(m_tiff.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     }
-    if ((layout.tiled ? TIFFTileSize(m_tiff.get()) : TIFFStripSize(m_tiff.get())) != layout.bytesOfChunk(0)) {
+    if ((layout.tiled ? TIFFTileSize(m_tiff.get()) : TIFFStripSize(m_tiff.get())) !=
+        layout.bytesOfChunk(0) / layout.chunk[PageFormat::Depth]) {
         fail("the file is damaged: a page's tags disagree on the size of its data");
     }
 }

@@ -87,6 +87,11 @@ const TiffDirectory::Entry* TiffDirectory::find(int tag) const {
     return found == m_entries.end() ? nullptr : &*found;
 }
 
+bool TiffDirectory::isCutOff(int tag) const {
+    const Entry* entry = find(tag);
+    return entry != nullptr && !m_stream->file.holds(entry->offset, entry->count * widthOf(entry->type));
+}
+
 std::uint64_t TiffDirectory::integer(int tag, std::uint64_t fallback) const {
     const Entry* entry = find(tag);
     if (entry == nullptr) {
@@ -112,7 +117,7 @@ std::vector<std::uint64_t> TiffDirectory::integers(int tag, std::uint64_t first,
 
 std::optional<double> TiffDirectory::rational(int tag) const {
     const Entry* entry = find(tag);
-    if (entry == nullptr || entry->type != TIFF_RATIONAL) {
+    if (entry == nullptr || entry->type != TIFF_RATIONAL || isCutOff(tag)) {
         return std::nullopt;
     }
     const std::string raw = bytesAt(entry->offset, 8);
@@ -126,15 +131,10 @@ std::string TiffDirectory::bytes(int tag) const {
     return entry == nullptr ? std::string() : bytesAt(entry->offset, entry->count * widthOf(entry->type));
 }
 
-std::string TiffDirectory::text(int tag, int skip) const {
-    for (const Entry& entry : m_entries) {
-        if (entry.tag == tag && skip-- == 0) {
-            std::string text = bytesAt(entry.offset, entry.count);
-            text.erase(text.find_last_not_of('\0') + 1);
-            return text;
-        }
-    }
-    return {};
+std::string TiffDirectory::text(int tag) const {
+    std::string text = isCutOff(tag) ? std::string() : bytes(tag);
+    text.erase(text.find_last_not_of('\0') + 1);
+    return text;
 }
 
 std::string TiffDirectory::bytesAt(std::uint64_t offset, std::uint64_t count) const {

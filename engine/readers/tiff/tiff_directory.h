@@ -21,8 +21,8 @@ struct TiffStream {
 };
 
 /// The tags of one page, read when they are asked for. libtiff loads every value of every directory, which is
-/// too slow for listing tens of thousands of pages, and it drops the repeated and miscounted tags in which
-/// Micro-Manager and MetaMorph keep their axes; so it is left to decode the pixels.
+/// slow for tens of thousands of pages and unbounded for a damaged one, and it misreads the miscounted tags
+/// of MetaMorph and LSM. So it only decodes the pixels.
 class TiffDirectory {
 public:
     struct Entry {
@@ -42,6 +42,8 @@ public:
     [[nodiscard]] std::uint64_t next() const { return m_next; }
 
     [[nodiscard]] const Entry* find(int tag) const;
+    /// Whether the tag is there but the file ends before its values do.
+    [[nodiscard]] bool isCutOff(int tag) const;
     /// The first value.
     [[nodiscard]] std::uint64_t integer(int tag, std::uint64_t fallback) const;
     /// Fails unless the tag has these values.
@@ -51,8 +53,8 @@ public:
     [[nodiscard]] std::optional<double> rational(int tag) const;
     /// Empty if it is absent.
     [[nodiscard]] std::string bytes(int tag) const;
-    /// Without the closing zeros. `skip` passes over that many earlier entries of the same tag.
-    [[nodiscard]] std::string text(int tag, int skip = 0) const;
+    /// Without the closing zeros. Empty if it is absent or cut off.
+    [[nodiscard]] std::string text(int tag) const;
 
 private:
     [[nodiscard]] std::string bytesAt(std::uint64_t offset, std::uint64_t count) const;

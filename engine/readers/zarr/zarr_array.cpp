@@ -63,7 +63,7 @@ void ZarrArray::read(const Region& region) const {
         try {
             readFile(InputFile(m_folder / key), part);
         } catch (const std::runtime_error& failure) {
-            fail("chunk {}: {}", key, failure.what());
+            fail("{1}, in {0}", key, failure.what());
         }
     });
 }
