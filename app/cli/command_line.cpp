@@ -32,6 +32,7 @@ CLI::Option* bindTarget(CLI::App& app, const Option& option, const Option::Parse
 void addCommand(CLI::App& app, const Command& command) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary)->group("Commands");
     parser->footer(command.examples);
+    parser->get_help_ptr()->group("Options");
     for (const Option& option : command.options) {
         std::visit([&](const auto& target) { return bindTarget(*parser, option, target); }, option.target)
             ->type_name(option.valueName)
@@ -63,6 +64,7 @@ ExitStatus runCommandLine(const std::vector<Command>& commands, int argc, char**
     app.footer("`apr COMMAND --help` lists a command's options.");
     app.require_subcommand(0, 1);
     app.get_formatter()->column_width(34);
+    app.get_formatter()->label("POSITIONALS", "Arguments");
     app.get_formatter()->enable_footer_formatting(false);
     for (const Command& command : commands) {
         addCommand(app, command);

@@ -43,7 +43,7 @@ bool namesAFile(const ConvertOptions& options) {
     return oneInput;
 }
 
-std::vector<Job> planJobs(ConvertOptions options) {
+std::vector<Job> planJobs(ConvertOptions options, const std::stop_token& stop) {
     Job model = options.shared.modelJob();
     model.overwrite = options.overwrite;
     model.skipExisting = options.skipExisting;
@@ -53,8 +53,12 @@ std::vector<Job> planJobs(ConvertOptions options) {
         return {model};
     }
     std::vector<BatchInput> inputs;
-    for (const fs::path& input : options.inputs) {
-        inputs.push_back({input, {}});
+    if (options.recursive) {
+        inputs = findBatchInputs(options.inputs, {stop, {}});
+    } else {
+        for (const fs::path& input : options.inputs) {
+            inputs.push_back({input, {}});
+        }
     }
     if (inputs.empty()) {
         throw InputError("there is no stack in " + options.inputs.front().string());
@@ -117,7 +121,7 @@ ExitStatus convertAll(const ConvertOptions& options, const std::stop_token& stop
     if (!options.csv.empty() && options.csv.extension() != ".csv") {
         throw SettingsError("--csv needs a name that ends in .csv, not " + options.csv.string());
     }
-    const std::vector<Job> jobs = planJobs(options);
+    const std::vector<Job> jobs = planJobs(options, stop);
     return options.slurm ? submitToSlurm(jobs, options) : runHere(jobs, options, stop);
 }
 
@@ -140,7 +144,8 @@ Command convertCommand() {
     options->shared.addTo(command);
     addOptions(
         command, "Batches",
-        {{"--name", "PATTERN", "Of the outputs, with {name}, {folder} and {number}. Default: {name}",
+        {{"-r,--recursive", "", "Convert every stack in these folder trees", &options->recursive},
+         {"--name", "PATTERN", "Of the outputs, with {name}, {folder} and {number}. Default: {name}",
           &options->naming.pattern},
          {"--skip-existing", "", "Skip a complete output made from the same source and settings",
           &options->skipExisting},

@@ -44,12 +44,7 @@ int main(int argc, char** argv) {
     const std::stop_token stop = stopOnInterrupt();
     // A file-size limit should be a write error with a message, like a full disk.
     std::signal(SIGXFSZ, SIG_IGN);
-    const std::vector<Command> commands{
-        convertCommand(),
-        infoCommand(),
-        verifyCommand(),
-        reconstructCommand(),
-        sampleCommand(),
-    };
+    const std::vector<Command> commands{convertCommand(), watchCommand(),       infoCommand(),
+                                        verifyCommand(),  reconstructCommand(), sampleCommand()};
     return static_cast<int>(runCommandLine(commands, argc, argv, stop));
 }

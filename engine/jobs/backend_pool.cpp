@@ -1,5 +1,6 @@
 #include "engine/jobs/backend_pool.h"
 
+#include "engine/cpu/cpu_backend.h"
 #include "engine/jobs/cost_model.h"
 #include "engine/jobs/system_memory.h"
 
@@ -25,6 +26,14 @@ double secondsSavedOnGpu(const Demand& demand, int threads) {
 }
 
 } // namespace
+
+Demand demandOf(const OpenedJob& opened) {
+    const Volume& volume = *opened.outline.channels.front().volume;
+    const auto chunkVoxels = static_cast<std::size_t>(volume.chunkShape().count());
+    return {opened.job.backend, opened.voxelsPerTimePoint(), opened.times.size(),
+            leastMemoryBytes(*makeCpuBackend(), opened),
+            chunkVoxels > 1 ? chunkVoxels * bytesPerVoxel(volume.type()) : 0};
+}
 
 StartedGpus startGpus(const Gpus& gpus, const std::vector<int>& devices) {
     StartedGpus started;
@@ -97,7 +106,10 @@ int BackendPool::cpuJobsAtOnce(const Demand& demand) const {
 }
 
 bool BackendPool::reserveMemory(Lease& lease, const Demand& demand, int jobsAtOnce) {
-    const std::size_t overhead = cost::bytesPerJob + lease.threads * cost::bytesPerThread;
+    // Each thread may hold a chunk twice, as it is stored and decoded.
+    const std::size_t cacheBytes = demand.chunkBytes > 0 ? std::max(defaultCacheBytes, demand.chunkBytes) : 0;
+    const std::size_t overhead =
+        cost::bytesPerJob + cacheBytes + lease.threads * (cost::bytesPerThread + 2 * demand.chunkBytes);
     const std::size_t least = overhead + demand.leastBytes;
     const std::size_t most = least + cost::spareBytes + cost::mostBytesPerVoxel * demand.voxelsPerTimePoint;
     const std::size_t share = std::max({budget() / jobsAtOnce, cost::comfortableBytes, 2 * least});

@@ -13,7 +13,11 @@ struct Demand {
     std::uint64_t voxelsPerTimePoint = 0;
     std::size_t timePoints = 1;
     std::size_t leastBytes = 0;
+    /// What a thread decodes at once; 0 if the source is read in place.
+    std::size_t chunkBytes = 0;
 };
+
+[[nodiscard]] Demand demandOf(const OpenedJob& opened);
 
 /// A running job's part of the machine.
 struct Lease {

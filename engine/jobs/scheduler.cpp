@@ -166,8 +166,7 @@ bool JobQueue::Scheduler::openAhead(Lock& lock) {
     unlocked(lock, [&] {
         state = outcomeOf(*job, pool.threads(), outcome, [&] {
             opened = std::make_shared<const OpenedJob>(openJob(*job));
-            demand = {job->backend, opened->voxelsPerTimePoint(), opened->times.size(),
-                      leastMemoryBytes(*makeCpuBackend(), *opened)};
+            demand = demandOf(*opened);
             return JobState::Waiting;
         });
     });
