@@ -1,0 +1,1 @@
+apr_add_widget_test(queue_panel_test apr_job_test_support)
