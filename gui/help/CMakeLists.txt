@@ -1,0 +1,2 @@
+target_sources(apr_gui PRIVATE
+    guide_window.cpp info_dialogs.cpp)

@@ -1,0 +1,153 @@
+#include "gui/help/info_dialogs.h"
+
+#include "engine/core/version.h"
+#include "gui/controls/parts.h"
+#include "gui/models/qt_text.h"
+#include "gui/models/stack_model.h"
+
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QLayout>
+#include <QMenu>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QPlainTextEdit>
+#include <QTabWidget>
+#include <QTreeWidget>
+
+namespace apr::gui {
+namespace {
+
+constexpr std::size_t longestShownText = 200'000;
+constexpr int mostTabs = 12;
+
+void showDialog(QWidget* parent, const QString& title, QWidget* content, QSize size) {
+    auto* dialog = new QDialog(parent);
+    dialog->setWindowTitle(title);
+    nameWidget(dialog, title);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
+    stackIn(dialog, {content, buttons});
+    dialog->layout()->setContentsMargins(10, 10, 10, 10);
+    dialog->resize(size);
+    dialog->show();
+}
+
+QTreeWidget* makeTable() {
+    auto* table = new QTreeWidget;
+    table->setColumnCount(2);
+    table->setHeaderHidden(true);
+    table->setRootIsDecorated(false);
+    return table;
+}
+
+QTreeWidgetItem* addGroup(QTreeWidget* table, const QString& title) {
+    auto* group = new QTreeWidgetItem(table, {title});
+    QFont bold = table->font();
+    bold.setBold(true);
+    group->setFont(0, bold);
+    return group;
+}
+
+void listKeys(const QMenu& menu, QTreeWidgetItem* group) {
+    for (const QAction* action : menu.actions()) {
+        if (const QMenu* submenu = action->menu()) {
+            listKeys(*submenu, group);
+        } else if (!action->shortcut().isEmpty()) {
+            new QTreeWidgetItem(group,
+                                {action->text().remove('&').remove("…"),
+                                 QKeySequence::listToString(action->shortcuts(), QKeySequence::NativeText)
+                                     .replace("; ", "  or  ")});
+        }
+    }
+}
+
+QString lengthsText(const LengthsUm& lengths) {
+    QStringList parts;
+    for (int axis = 2; axis >= 0; --axis) {
+        if (lengths[axis]) {
+            parts << QString("%1 %2 µm").arg("zyx"[axis]).arg(numberText(*lengths[axis], 7));
+        }
+    }
+    return parts.join(", ");
+}
+
+QTreeWidget* makeFactsTable(const SourceDescription& facts) {
+    QTreeWidget* table = makeTable();
+    const auto add = [table](const QString& label, const QString& value, const std::string& origin = {}) {
+        if (!value.isEmpty()) {
+            new QTreeWidgetItem(
+                table,
+                {label, origin.empty() ? value : value + "   (" + QString::fromStdString(origin) + ")"});
+        }
+    };
+    add(QObject::tr("File"), toText(facts.path));
+    add(QObject::tr("Format"), QString::fromStdString(facts.format));
+    add(QObject::tr("Files"), countText(std::ssize(facts.files)));
+    add(QObject::tr("Axes"), QString::fromStdString(facts.axes), facts.axesOrigin);
+    add(QObject::tr("Type"), QString::fromStdString(facts.sourceType), facts.typeOrigin);
+    add(QObject::tr("Voxel size"), lengthsText(facts.voxelSizeUm), facts.voxelSizeOrigin);
+    add(QObject::tr("Time interval"),
+        facts.timeIntervalSeconds ? numberText(*facts.timeIntervalSeconds, 6) + " s" : "");
+    add(QObject::tr("Stage position"), lengthsText(facts.stagePositionUm));
+    for (int channel = 0; channel < facts.channelCount(); ++channel) {
+        add(QObject::tr("Channel %1").arg(channel), QString::fromStdString(facts.channels[channel].name));
+    }
+    for (const std::string& note : facts.notes) {
+        add(QObject::tr("Note"), QString::fromStdString(note));
+    }
+    table->resizeColumnToContents(0);
+    table->resizeColumnToContents(1);
+    return table;
+}
+
+} // namespace
+
+void showShortcuts(QWidget* parent, const QMenuBar& menus) {
+    QTreeWidget* table = makeTable();
+    QTreeWidgetItem* views = addGroup(table, QObject::tr("In the views"));
+    new QTreeWidgetItem(views, {QObject::tr("Flick to the original"), QObject::tr("Hold Shift")});
+    new QTreeWidgetItem(views, {QObject::tr("Zoom"), QObject::tr("Wheel")});
+    new QTreeWidgetItem(views, {QObject::tr("Step through slices"), QObject::tr("Ctrl+wheel")});
+    new QTreeWidgetItem(views, {QObject::tr("Pan, or turn in 3D"), QObject::tr("Drag")});
+    new QTreeWidgetItem(views, {QObject::tr("Move the orthogonal planes"), QObject::tr("Click")});
+    for (const QAction* menu : menus.actions()) {
+        QTreeWidgetItem* group = addGroup(table, menu->text().remove('&'));
+        listKeys(*menu->menu(), group);
+        group->setHidden(group->childCount() == 0);
+    }
+    table->expandAll();
+    table->resizeColumnToContents(0);
+    showDialog(parent, QObject::tr("Shortcuts"), table, {480, 660});
+}
+
+void showMetadata(QWidget* parent, const SourceDescription& description) {
+    auto* tabs = new QTabWidget;
+    tabs->addTab(makeFactsTable(description), QObject::tr("Facts"));
+    for (const MetadataText& entry : description.metadata) {
+        if (tabs->count() == mostTabs) {
+            break;
+        }
+        // Laying out one endless line takes long, so XML gets a line for each tag.
+        QString text = QString::fromStdString(entry.text.substr(0, longestShownText)).replace("><", ">\n<");
+        if (entry.text.size() > longestShownText) {
+            text += QObject::tr("\n\n… The rest is not shown here. The .apr file keeps all of it.");
+        }
+        auto* page = new QPlainTextEdit(text);
+        page->setReadOnly(true);
+        tabs->addTab(page, QString::fromStdString(entry.name));
+    }
+    showDialog(parent, QObject::tr("Metadata"), tabs, {720, 520});
+}
+
+void showAbout(QWidget* parent) {
+    QMessageBox::about(
+        parent, QObject::tr("About APR Studio"),
+        QObject::tr("<h3>APR Studio %1</h3><p>Converts microscopy stacks to the Adaptive Particle "
+                    "Representation (Cheeseman et al., Nature Communications, 2018).</p>"
+                    "<p>Apache License 2.0. Built with Qt and VTK.</p>")
+            .arg(QString::fromUtf8(version())));
+}
+
+} // namespace apr::gui

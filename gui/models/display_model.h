@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/preview/preview_results.h"
+#include "gui/models/view_model.h"
+#include "gui/painting/colour_maps.h"
+
+namespace apr::gui {
+
+/// The contrast and colours of each channel. They never touch the data.
+class DisplayModel final : public QObject {
+    Q_OBJECT
+
+public:
+    DisplayModel(const StackModel& stack, const ViewModel& view);
+
+    [[nodiscard]] ColourRamp ramp(int channel) const;
+    /// Of the channel in view, as is all that follows.
+    [[nodiscard]] ColourRamp ramp() const { return ramp(m_view.channel()); }
+    [[nodiscard]] const Histogram& histogram() const;
+
+    /// The first histogram of a channel sets its contrast.
+    void setHistogram(int channel, Histogram histogram);
+    /// Each pushes the other end along if need be.
+    void setMinimum(double value);
+    void setMaximum(double value);
+    /// From the 0.1th to the 99.9th percentile.
+    void autoContrast();
+    /// The whole range of the data.
+    void resetContrast();
+    void setColourMap(ColourMap map);
+    void setInverted(bool inverted);
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    struct Channel {
+        ColourRamp ramp;
+        Histogram histogram;
+    };
+
+    void setContrast(double minimum, double maximum);
+    [[nodiscard]] double leastContrast() const;
+
+    const ViewModel& m_view;
+    std::map<int, Channel> m_channels;
+};
+
+} // namespace apr::gui

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "engine/settings/parameter_table.h"
+#include "engine/settings/presets.h"
+#include "gui/models/stack_model.h"
+
+namespace apr::gui {
+
+/// The part of the stack to convert. Empty members mean all.
+struct Selection {
+    std::vector<int> channels;
+    std::optional<Range> times;
+    std::optional<Box> region;
+    bool singleFile = false;
+
+    bool operator==(const Selection&) const = default;
+};
+
+/// What the user has chosen for the open stack, with undo.
+class SettingsModel final : public QObject {
+    Q_OBJECT
+
+public:
+    explicit SettingsModel(const StackModel& stack);
+
+    [[nodiscard]] const Settings& settings() const { return m_history[m_current].settings; }
+    [[nodiscard]] const Selection& selection() const { return m_history[m_current].selection; }
+    /// The selected region, or the whole stack.
+    [[nodiscard]] Box region() const;
+    /// The selected channels, spelt out.
+    [[nodiscard]] std::vector<int> channels() const;
+
+    /// A threshold is `channel`'s own if the stack has several. std::monostate puts the default back.
+    void set(ParameterId id, const ParameterValue& value, int channel = 0);
+    [[nodiscard]] ParameterValue value(ParameterId id, int channel = 0) const;
+    void setSettings(const Settings& settings);
+    void setSelection(const Selection& selection);
+    void setRegion(const std::optional<Box>& region);
+
+    /// After thresholdsReset().
+    void restoreLastThresholds();
+
+    void applyPreset(const NamedSettings& preset);
+    [[nodiscard]] const NamedSettings& preset() const { return m_history[m_current].preset; }
+
+    /// The changes in between, such as those of one drag, are undone together.
+    void beginGesture();
+    void endGesture();
+    [[nodiscard]] bool canUndo() const { return m_current > 0; }
+    [[nodiscard]] bool canRedo() const { return m_current + 1 < m_history.size(); }
+    void undo();
+    void redo();
+
+Q_SIGNALS:
+    void changed();
+    /// A value was out of range, and nothing has changed.
+    void refused(const QString& message);
+    /// Thresholds that were set by hand for the last stack were dropped.
+    void thresholdsReset();
+
+private:
+    struct Step {
+        Settings settings;
+        Selection selection;
+        /// What `settings` started from.
+        NamedSettings preset;
+    };
+    enum class Gesture : std::uint8_t { None, Begun, Recording };
+
+    void record(Step step);
+    void startNewStack();
+
+    const StackModel& m_stack;
+    std::vector<Step> m_history;
+    std::size_t m_current = 0;
+    Gesture m_gesture = Gesture::None;
+    Settings m_lastStackSettings;
+};
+
+} // namespace apr::gui

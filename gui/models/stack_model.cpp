@@ -1,0 +1,104 @@
+#include "gui/models/stack_model.h"
+
+#include "engine/aprfile/apr_summary.h"
+#include "engine/core/version.h"
+#include "engine/sample/sample_stack.h"
+#include "gui/models/qt_text.h"
+
+#include <QStandardPaths>
+
+namespace apr::gui {
+namespace {
+
+/// Keeps the decoded chunks around the plane in view, so that the next slice is quick.
+constexpr std::size_t chunkCacheBytes = std::size_t{512} << 20;
+
+Stack opened(Stack stack, const RunControl& control) {
+    if (stack.isSample && !std::filesystem::exists(stack.path)) {
+        std::filesystem::create_directories(stack.path.parent_path());
+        writeSampleStack(stack.path, {}, control);
+    }
+    if (isAprFile(stack.path)) {
+        stack.source = stack.apr = std::make_shared<const AprFile>(stack.path);
+        stack.aprParticlesPerLevel = stack.apr->particlesPerLevel(0, 0);
+        stack.aprSummary = aprSummary(*stack.apr);
+    } else {
+        stack.source = openSource(stack.path, stack.options, chunkCacheBytes);
+    }
+    return stack;
+}
+
+} // namespace
+
+QString channelTitle(const SourceDescription& description, int channel) {
+    const std::string& name = description.channels[channel].name;
+    return name.empty() ? StackModel::tr("Channel %1").arg(channel) : QString::fromStdString(name);
+}
+
+StackModel::StackModel() {
+    connect(&m_worker, &TaskWorker::failed, this, &StackModel::failed);
+    connect(&m_worker, &TaskWorker::taskEnded, this, &StackModel::openingEnded);
+}
+
+void StackModel::open(const std::filesystem::path& path, const SourceOptions& options) {
+    Stack request;
+    request.path = std::filesystem::absolute(path);
+    if (!request.path.has_filename()) {
+        request.path = request.path.parent_path();
+    }
+    request.options = options;
+    load(request, false);
+}
+
+void StackModel::openSample() {
+    Stack request;
+    request.path =
+        toPath(QStandardPaths::writableLocation(QStandardPaths::CacheLocation)) / version() / "sample.tif";
+    request.isSample = true;
+    load(request, false);
+}
+
+void StackModel::correct(const SourceOptions& options) {
+    Stack request = m_stack;
+    request.options.voxelSizeUm = options.voxelSizeUm;
+    const bool sameVoxels = request.options == options;
+    request.options = options;
+    load(request, sameVoxels);
+}
+
+void StackModel::close() {
+    m_worker.cancelAll();
+    m_stack = {};
+    Q_EMIT openingEnded();
+    Q_EMIT stackChanged();
+    Q_EMIT descriptionChanged();
+}
+
+const SourceDescription& StackModel::description() const {
+    static const SourceDescription none;
+    return isOpen() ? m_stack.source->description() : none;
+}
+
+void StackModel::load(Stack request, bool sameVoxels) {
+    m_worker.cancelAll();
+    m_worker.submit(0, [this, request, sameVoxels](const TaskContext& context) {
+        try {
+            context.deliver([this, stack = opened(request, context.control), sameVoxels] {
+                m_stack = stack;
+                if (!sameVoxels) {
+                    Q_EMIT stackChanged();
+                }
+                Q_EMIT descriptionChanged();
+            });
+        } catch (const IncompleteSourceError& error) {
+            SourceOptions partial = request.options;
+            partial.acceptPartial = true;
+            context.deliver([this, message = QString::fromUtf8(error.what()), path = request.path, partial] {
+                Q_EMIT incomplete(message, path, partial);
+            });
+        }
+    });
+    Q_EMIT openingStarted(toText(request.path.filename()));
+}
+
+} // namespace apr::gui

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "engine/readers/image_source.h"
+#include "gui/models/task_worker.h"
+
+namespace apr {
+class AprFile;
+}
+
+namespace apr::gui {
+
+/// The opened file.
+struct Stack {
+    std::filesystem::path path;
+    SourceOptions options;
+    std::shared_ptr<const ImageSource> source;
+    /// Set if `source` is an .apr file, which is shown but not tuned.
+    std::shared_ptr<const AprFile> apr;
+    /// Of the .apr file's first channel and time point.
+    std::vector<std::uint64_t> aprParticlesPerLevel;
+    std::vector<std::pair<std::string, std::string>> aprSummary;
+    bool isSample = false;
+};
+
+/// Its name in the file, or such as "Channel 2".
+[[nodiscard]] QString channelTitle(const SourceDescription& description, int channel);
+
+/// Opens files in the background. The old stack stays until a new one has opened.
+class StackModel final : public QObject {
+    Q_OBJECT
+
+public:
+    StackModel();
+
+    /// `path` is anything that openSource() takes, or an .apr file.
+    void open(const std::filesystem::path& path, const SourceOptions& options = {});
+    /// Generates it in the user's cache folder the first time.
+    void openSample();
+    /// Opens the same file with the user's corrections.
+    void correct(const SourceOptions& options);
+    void close();
+
+    [[nodiscard]] bool isOpen() const { return m_stack.source != nullptr; }
+    [[nodiscard]] bool isTunable() const { return isOpen() && !m_stack.apr; }
+    [[nodiscard]] bool isOpening() const { return !m_worker.isIdle(); }
+    [[nodiscard]] const Stack& stack() const { return m_stack; }
+    /// A default one while nothing is open.
+    [[nodiscard]] const SourceDescription& description() const;
+
+Q_SIGNALS:
+    void openingStarted(const QString& name);
+    void openingEnded();
+    /// Other voxels, or none. Models reset themselves on this, and tell others on descriptionChanged().
+    void stackChanged();
+    /// Follows stackChanged(), and comes alone when only the voxel size was corrected.
+    void descriptionChanged();
+    void failed(const QString& message);
+    /// Opening `path` with `options` would give the readable planes of an interrupted acquisition.
+    void incomplete(const QString& message, const std::filesystem::path& path,
+                    const apr::SourceOptions& options);
+
+private:
+    void load(Stack request, bool sameVoxels);
+
+    Stack m_stack;
+    TaskWorker m_worker;
+};
+
+} // namespace apr::gui

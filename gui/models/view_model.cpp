@@ -1,0 +1,266 @@
+#include "gui/models/view_model.h"
+
+#include <QSettings>
+
+#include <cmath>
+
+namespace apr::gui {
+namespace {
+
+constexpr double largestZoom = 64;
+constexpr double placeZoom = 6;
+
+QString contentKey(std::size_t layout, int pane) {
+    return QString("view/content%1%2").arg(layout).arg(pane);
+}
+
+} // namespace
+
+ViewModel::ViewModel(const StackModel& stack) : m_stack(stack) {
+    using enum Content;
+    m_stackContents = {{{Compare},
+                        {Compare, Levels},
+                        {Original, Gradient, Scale, Levels},
+                        {Original, Original, Original, Levels}}};
+    m_aprContents = {{{Reconstruction},
+                      {Reconstruction, Levels},
+                      {Reconstruction, Levels, Outlines, Particles},
+                      {Reconstruction, Reconstruction, Reconstruction, Levels}}};
+    connect(&stack, &StackModel::stackChanged, this, &ViewModel::startNewStack);
+    connect(&stack, &StackModel::descriptionChanged, this, &ViewModel::changed);
+}
+
+template <class Value>
+void ViewModel::assign(Value& member, const Value& value) {
+    if (member != value) {
+        member = value;
+        Q_EMIT changed();
+    }
+}
+
+void ViewModel::startNewStack() {
+    m_channel = 0;
+    m_time = 0;
+    m_zoom.reset();
+    m_cursor.reset();
+    m_is3D = false;
+    m_orientation = Orientation::XY;
+    if (m_layout == Layout::Orthogonal && shape().z == 1) {
+        m_layout = Layout::Four;
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+        m_position[axis] = along(shape(), axis) / 2;
+        m_centre[axis] = along(shape(), axis) / 2.0;
+    }
+}
+
+void ViewModel::setLayout(Layout layout) {
+    m_layout = layout;
+    m_is3D = false;
+    m_activePane = 0;
+    m_cursor.reset();
+    Q_EMIT changed();
+}
+
+int ViewModel::paneCount() const {
+    return m_is3D ? 0 : m_layout == Layout::One ? 1 : m_layout == Layout::Two ? 2 : maxPanes;
+}
+
+void ViewModel::setActivePane(int pane) {
+    assign(m_activePane, pane);
+}
+
+Content ViewModel::content(int pane) const {
+    return (m_stack.stack().apr ? m_aprContents : m_stackContents)[static_cast<int>(m_layout)][pane];
+}
+
+Content ViewModel::shownContent(int pane) const {
+    const Content image = m_stack.stack().apr ? Content::Reconstruction : Content::Original;
+    return m_flicked ? image : content(pane);
+}
+
+void ViewModel::setContent(int pane, Content content) {
+    if (!m_stack.stack().apr || infoOf(content).inAprFile) {
+        assign((m_stack.stack().apr ? m_aprContents : m_stackContents)[static_cast<int>(m_layout)][pane],
+               content);
+    }
+}
+
+void ViewModel::reveal(Content content) {
+    set3D(false);
+    for (int pane = 0; pane < paneCount(); ++pane) {
+        if (this->content(pane) == content) {
+            return;
+        }
+    }
+    setContent(m_activePane, content);
+}
+
+Orientation ViewModel::orientation(int pane) const {
+    using enum Orientation;
+    return m_layout == Layout::Orthogonal ? std::array{XY, YZ, XZ, XY}[pane] : m_orientation;
+}
+
+void ViewModel::setOrientation(Orientation orientation) {
+    m_orientation = orientation;
+    setLayout(m_layout == Layout::Orthogonal ? Layout::Four : m_layout);
+}
+
+void ViewModel::set3D(bool on) {
+    assign(m_is3D, on);
+}
+
+void ViewModel::setChannel(int channel) {
+    assign(m_channel, std::clamp(channel, 0, m_stack.description().channelCount() - 1));
+}
+
+void ViewModel::setTime(int time) {
+    assign(m_time, std::clamp(time, 0, m_stack.description().timePoints - 1));
+}
+
+void ViewModel::setPosition(const Voxel& position) {
+    Voxel inside;
+    for (int axis = 0; axis < 3; ++axis) {
+        inside[axis] = std::clamp(position[axis], 0, along(shape(), axis) - 1);
+    }
+    assign(m_position, inside);
+    if (m_cursor) {
+        Voxel cursor = *m_cursor;
+        const int normal = axesOf(orientation(m_cursorPane)).normal;
+        cursor[normal] = m_position[normal];
+        setCursor(m_cursorPane, cursor);
+    }
+}
+
+void ViewModel::setSlice(int slice) {
+    Voxel position = m_position;
+    position[sliceAxis()] = slice;
+    setPosition(position);
+}
+
+void ViewModel::jumpTo(const Voxel& voxel) {
+    m_is3D = false;
+    m_zoom = std::max(zoom(), placeZoom);
+    m_centre = {voxel[0] + 0.5, voxel[1] + 0.5, voxel[2] + 0.5};
+    setPosition(voxel);
+    Q_EMIT changed();
+    setCursor(m_activePane, m_position);
+}
+
+void ViewModel::setPaneSize(QSize size) {
+    assign(m_paneSize, size.expandedTo({1, 1}));
+}
+
+PaneGeometry ViewModel::geometry(int pane) const {
+    const PlaneAxes axes = axesOf(orientation(pane));
+    return {orientation(pane),
+            {along(shape(), axes.column), along(shape(), axes.row)},
+            m_paneSize,
+            {m_centre[axes.column], m_centre[axes.row]},
+            zoom() * aspect(axes.column),
+            zoom() * aspect(axes.row)};
+}
+
+double ViewModel::aspect(int axis) const {
+    const LengthsUm& size = m_stack.description().voxelSizeUm;
+    return size[axis] && size[2] ? std::clamp(*size[axis] / *size[2], 1e-3, 1e3) : 1.0;
+}
+
+double ViewModel::fittingZoom() const {
+    double zoom = largestZoom;
+    for (int pane = 0; pane < maxPanes; ++pane) {
+        const PlaneAxes axes = axesOf(orientation(pane));
+        zoom = std::min({zoom, m_paneSize.width() / (along(shape(), axes.column) * aspect(axes.column)),
+                         m_paneSize.height() / (along(shape(), axes.row) * aspect(axes.row))});
+    }
+    return zoom;
+}
+
+void ViewModel::zoomAt(double zoom, int pane, QPointF pixel) {
+    const QPointF anchor = geometry(pane).toPlane(pixel);
+    m_zoom = std::clamp(zoom, std::min(1.0, fittingZoom() / 2), largestZoom);
+    const PaneGeometry zoomed = geometry(pane);
+    centreOn(pane, zoomed.centre + anchor - zoomed.toPlane(pixel));
+}
+
+void ViewModel::setZoom(double zoom) {
+    zoomAt(zoom, m_activePane, QPointF(m_paneSize.width(), m_paneSize.height()) / 2);
+}
+
+void ViewModel::pan(int pane, QPointF pixels) {
+    m_zoom = zoom();
+    const PaneGeometry current = geometry(pane);
+    centreOn(pane, current.toPlane(current.toScreen(current.centre) - pixels));
+}
+
+void ViewModel::centreOn(int pane, QPointF point) {
+    const PlaneAxes axes = axesOf(orientation(pane));
+    m_centre[axes.column] = std::clamp<double>(point.x(), 0, along(shape(), axes.column));
+    m_centre[axes.row] = std::clamp<double>(point.y(), 0, along(shape(), axes.row));
+    Q_EMIT changed();
+}
+
+void ViewModel::fit() {
+    m_zoom.reset();
+    m_centre = {shape().z / 2.0, shape().y / 2.0, shape().x / 2.0};
+    Q_EMIT changed();
+}
+
+void ViewModel::setDivider(double share) {
+    assign(m_divider, std::clamp(share, 0.0, 1.0));
+}
+
+void ViewModel::setFlicked(bool on) {
+    assign(m_flicked, on);
+}
+
+void ViewModel::setTints(int flags) {
+    assign(m_tints, flags);
+}
+
+std::optional<Voxel> ViewModel::voxelAt(int pane, QPointF pixel) const {
+    const PaneGeometry current = geometry(pane);
+    const QPointF point = current.toPlane(pixel);
+    if (point.x() < 0 || point.y() < 0 || point.x() >= current.plane.width() ||
+        point.y() >= current.plane.height()) {
+        return {};
+    }
+    Voxel voxel = m_position;
+    voxel[axesOf(current.orientation).column] = static_cast<int>(point.x());
+    voxel[axesOf(current.orientation).row] = static_cast<int>(point.y());
+    return voxel;
+}
+
+void ViewModel::setCursor(int pane, std::optional<Voxel> voxel) {
+    m_cursorPane = pane;
+    if (std::exchange(m_cursor, voxel) != voxel) {
+        Q_EMIT cursorChanged();
+    }
+}
+
+void ViewModel::saveState() const {
+    QSettings stored;
+    stored.setValue("view/layout", static_cast<int>(m_layout));
+    for (std::size_t layout = 0; layout < m_stackContents.size(); ++layout) {
+        for (int pane = 0; pane < maxPanes; ++pane) {
+            stored.setValue(contentKey(layout, pane), infoOf(m_stackContents[layout][pane]).title);
+        }
+    }
+}
+
+void ViewModel::restoreState() {
+    const QSettings stored;
+    for (std::size_t layout = 0; layout < m_stackContents.size(); ++layout) {
+        for (int pane = 0; pane < maxPanes; ++pane) {
+            for (const ContentInfo& info : contentTable()) {
+                if (stored.value(contentKey(layout, pane)).toString() == info.title) {
+                    m_stackContents[layout][pane] = info.content;
+                }
+            }
+        }
+    }
+    const int layout = stored.value("view/layout", static_cast<int>(m_layout)).toInt();
+    setLayout(static_cast<Layout>(std::clamp(layout, 0, static_cast<int>(Layout::Orthogonal))));
+}
+
+} // namespace apr::gui

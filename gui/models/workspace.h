@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/jobs/job.h"
+#include "gui/painting/picture_model.h"
+#include "gui/preview/cursor_model.h"
+#include "gui/preview/curves_model.h"
+#include "gui/preview/volume_model.h"
+
+namespace apr::gui {
+
+/// All the models of one window, wired together. Each hears of a change after those it depends on.
+struct Workspace {
+    explicit Workspace(PreviewResources resources = {})
+        : preview(stack, settings, view, std::move(resources)) {}
+
+    /// Nothing is being opened, computed or painted.
+    [[nodiscard]] bool isIdle() const;
+    /// A new crop box covers the middle of what the active pane shows, and every slice.
+    void setCropped(bool cropped);
+    /// The conversion that is being previewed.
+    [[nodiscard]] Job job(const std::filesystem::path& output) const;
+    /// Whether `other` has the voxels and settings of job().
+    [[nodiscard]] bool isPreviewing(const Job& other) const;
+    /// The settings with every threshold set to its present value, once those are known.
+    [[nodiscard]] std::optional<Settings> heldSettings() const;
+
+    StackModel stack;
+    SettingsModel settings{stack};
+    ViewModel view{stack};
+    DisplayModel display{stack, view};
+    ImageModel image{stack, view, display};
+    PreviewModel preview;
+    CursorModel cursor{view, image, preview};
+    CurvesModel curves{stack, preview};
+    VolumeModel volume{stack, view, preview};
+    PictureModel pictures{stack, view, display, image, preview};
+};
+
+} // namespace apr::gui

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/preview/slice.h"
+
+#include <QString>
+
+#include <array>
+#include <span>
+
+namespace apr::gui {
+
+/// 0xRRGGBB.
+using Colour = std::uint32_t;
+
+/// Images are judged against the same dark surround in both themes.
+inline constexpr Colour backdropColour = 0x111317;
+
+enum class ColourMap : std::uint8_t { Grey, Green, Magenta, Fire, Field, Signed };
+
+/// Gives each value a colour.
+struct ColourRamp {
+    ColourMap map = ColourMap::Grey;
+    double low = 0;
+    double high = 1;
+    bool inverted = false;
+
+    /// From `low` to `high`.
+    [[nodiscard]] std::array<Colour, 256> colours() const;
+    bool operator==(const ColourRamp&) const = default;
+};
+
+/// Cells of side 2^`sideExponent`. Those of `largestCellExponent` and above share a colour.
+inline constexpr int largestCellExponent = 6;
+[[nodiscard]] Colour cellColour(int sideExponent);
+[[nodiscard]] QString cellSizeText(int sideExponent);
+
+struct Tint {
+    Suppression flag;
+    Colour colour;
+    const char* label;
+};
+
+/// Where several apply, the first is shown.
+[[nodiscard]] std::span<const Tint> tintTable();
+[[nodiscard]] const Tint& tintFor(Suppression flag);
+
+/// `share` is from 0 to 256.
+[[nodiscard]] constexpr Colour mix(Colour from, Colour to, unsigned share) {
+    const Colour redBlue = ((from & 0xff00ff) * (256 - share) + (to & 0xff00ff) * share) >> 8;
+    const Colour green = ((from & 0x00ff00) * (256 - share) + (to & 0x00ff00) * share) >> 8;
+    return (redBlue & 0xff00ff) | (green & 0x00ff00);
+}
+
+} // namespace apr::gui

@@ -1,0 +1,12 @@
+#pragma once
+
+class QWidget;
+
+namespace apr::gui {
+
+struct Workspace;
+
+/// Contrast and colours.
+[[nodiscard]] QWidget* makeDisplayPanel(Workspace& workspace);
+
+} // namespace apr::gui

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "gui/models/settings_model.h"
+
+#include <QWidget>
+
+class QComboBox;
+
+namespace apr::gui {
+
+/// Picks a preset, and loads and saves the user's own. Those are listed again in later runs.
+class PresetChooser final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit PresetChooser(SettingsModel& settings);
+
+    /// From a preset's JSON file or an .apr file.
+    void load(QString file);
+    void save(const QString& file);
+    void askToLoad();
+    void askToSave();
+
+    [[nodiscard]] bool isIdle() const { return m_worker.isIdle(); }
+
+private:
+    void remember(const QString& file, bool keep);
+    void refresh();
+    void choose(int index);
+
+    SettingsModel& m_settings;
+    std::vector<NamedSettings> m_builtIn;
+    QStringList m_files;
+    QComboBox* m_list;
+    TaskWorker m_worker;
+};
+
+} // namespace apr::gui

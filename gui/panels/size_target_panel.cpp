@@ -1,0 +1,60 @@
+#include "gui/panels/size_target_panel.h"
+
+#include "gui/controls/line_plot.h"
+#include "gui/controls/parts.h"
+#include "gui/models/qt_text.h"
+#include "gui/models/workspace.h"
+#include "gui/panels/parameter_row.h"
+
+namespace apr::gui {
+namespace {
+
+QPointF pointOf(const CostEstimate& cost) {
+    return {static_cast<double>(cost.fileBytes), cost.rmsError};
+}
+
+LinePlot::Curve curveOf(const Workspace& workspace) {
+    LinePlot::Curve curve;
+    for (const TradeOff& point : workspace.curves.tradeOffs()) {
+        curve.points << pointOf(point.cost);
+        curve.descriptions << QObject::tr("About %1, error %2, %3 voxels per particle. Click to use it.")
+                                  .arg(bytesText(static_cast<std::int64_t>(point.cost.fileBytes)),
+                                       numberText(point.cost.rmsError), numberText(point.voxelsPerParticle));
+    }
+    if (workspace.preview.cost()) {
+        curve.marker = pointOf(*workspace.preview.cost());
+    }
+    return curve;
+}
+
+} // namespace
+
+QWidget* makeSizeTargetPanel(Workspace& workspace) {
+    auto* plot = new LinePlot(
+        QObject::tr("Error against file size"), true,
+        [](double bytes) { return bytesText(std::llround(bytes)); }, 130);
+    const auto refresh = [&workspace, plot] { plot->setCurve(curveOf(workspace)); };
+    QObject::connect(&workspace.curves, &CurvesModel::changed, plot, refresh);
+    QObject::connect(&workspace.preview, &PreviewModel::figuresChanged, plot, refresh);
+    QObject::connect(plot, &LinePlot::shownChanged, &workspace.curves, &CurvesModel::setTradeOffsWanted);
+    QObject::connect(plot, &LinePlot::pointPicked, plot, [&workspace](int index) {
+        // The curve may be older than the other settings, so only its thresholds are taken.
+        const Settings& picked = workspace.curves.tradeOffs()[index].settings;
+        Settings settings = workspace.settings.settings();
+        for (const int channel : workspace.settings.channels()) {
+            const bool single = workspace.stack.description().channelCount() == 1;
+            for (const auto id : {ParameterId::GradientThreshold, ParameterId::ScaleFloor}) {
+                setParameter(settings, id, {}, channel);
+                setParameter(settings, id, parameterValue(picked, id, channel),
+                             single ? std::nullopt : std::optional(channel));
+            }
+        }
+        settings.targetRatio.reset();
+        workspace.settings.setSettings(settings);
+    });
+    return column(
+        {new ParameterRow(workspace, ParameterId::TargetRatio), plot,
+         wrappedLabel("hint", QObject::tr("The ring is where you are. Click the curve to move there."))});
+}
+
+} // namespace apr::gui

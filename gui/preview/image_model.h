@@ -1,0 +1,44 @@
+#pragma once
+
+#include "gui/models/display_model.h"
+#include "gui/preview/slices.h"
+
+namespace apr::gui {
+
+/// Reads what is in view straight from the file: a stack's Original, or an .apr file's Reconstruction and
+/// Levels. It has its own thread, so the image never waits for a preview.
+class ImageModel final : public QObject {
+    Q_OBJECT
+
+public:
+    ImageModel(const StackModel& stack, const ViewModel& view, DisplayModel& display);
+    ~ImageModel() override;
+
+    /// The layer that holds the image itself.
+    [[nodiscard]] Layer imageLayer() const;
+    /// With the last few planes too, since the preview may lag behind.
+    [[nodiscard]] const Slices& slices() const { return m_slices; }
+    [[nodiscard]] bool isIdle() const { return m_worker.isIdle(); }
+
+Q_SIGNALS:
+    void slicesChanged();
+    void failed(const QString& message);
+
+private:
+    class Reader;
+
+    void startNewStack();
+    void refresh();
+    void receive(const Slices& slices);
+
+    const StackModel& m_stack;
+    const ViewModel& m_view;
+    DisplayModel& m_display;
+    std::vector<SliceRequest> m_requests;
+    Slices m_slices;
+    /// Tasks alone use what it points to.
+    std::shared_ptr<Reader> m_reader;
+    TaskWorker m_worker;
+};
+
+} // namespace apr::gui

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gui/models/pane_geometry.h"
+
+class QPainter;
+
+namespace apr::gui {
+
+/// A round length for a bar of at most `longest` units.
+[[nodiscard]] double scaleBarLength(double longest);
+
+/// Draws the marks that lie over a picture. Positions are the widget's.
+class PaneMarks {
+public:
+    PaneMarks(QPainter& painter, QRectF area);
+
+    /// `pixelsPerColumn` counts the widget's pixels.
+    void scaleBar(double pixelsPerColumn, std::optional<double> columnWidthUm);
+    void divider(double x);
+    void cropBox(const QRectF& box);
+    /// Where the other planes cut this one.
+    void crosshair(QPointF point);
+    /// Where the pointer is in another pane.
+    void cursor(QPointF point);
+    void tintKey(int tints);
+    void note(const QString& text, Qt::Alignment where);
+
+private:
+    /// Light text on a dark plate. `before` leaves room on its left. Returns the plate.
+    QRectF tag(const QString& text, const QRectF& within, Qt::Alignment where, double before = 0);
+
+    QPainter& m_painter;
+    QRectF m_area;
+};
+
+} // namespace apr::gui

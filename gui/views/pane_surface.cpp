@@ -1,0 +1,225 @@
+#include "gui/views/pane_surface.h"
+
+#include "gui/controls/parts.h"
+#include "gui/models/workspace.h"
+#include "gui/views/pane_marks.h"
+
+#include <QMouseEvent>
+#include <QPainter>
+
+#include <cmath>
+
+namespace apr::gui {
+namespace {
+
+constexpr double gripReach = 7;
+constexpr int wheelNotch = 120;
+
+Qt::CursorShape cursorFor(Qt::Edges edges) {
+    const bool across = edges.testAnyFlags(Qt::LeftEdge | Qt::RightEdge);
+    const bool down = edges.testAnyFlags(Qt::TopEdge | Qt::BottomEdge);
+    if (across && down) {
+        return edges.testFlag(Qt::LeftEdge) == edges.testFlag(Qt::TopEdge) ? Qt::SizeFDiagCursor
+                                                                           : Qt::SizeBDiagCursor;
+    }
+    return across ? Qt::SizeHorCursor : down ? Qt::SizeVerCursor : Qt::CrossCursor;
+}
+
+/// The tints that the settings can give at all.
+int possibleTints(const Workspace& workspace) {
+    const ThresholdOverrides chosen = workspace.settings.settings().overridesFor(workspace.view.channel());
+    return ByGradientThreshold | ByScaleFloor | (chosen.intensity ? ByIntensityThreshold : 0) |
+           (chosen.scaleCutoff ? ByScaleCutoff : 0) |
+           (workspace.settings.settings().mask.empty() ? 0 : ByMask);
+}
+
+} // namespace
+
+PaneSurface::PaneSurface(Workspace& workspace, int pane) : m_workspace(workspace), m_pane(pane) {
+    nameWidget(this, tr("View %1").arg(pane + 1));
+    setMouseTracking(true);
+    setFocusPolicy(Qt::WheelFocus);
+    setAttribute(Qt::WA_NoMousePropagation);
+    const auto redraw = [this] { update(); };
+    connect(&workspace.view, &ViewModel::changed, this, redraw);
+    connect(&workspace.view, &ViewModel::cursorChanged, this, redraw);
+    connect(&workspace.settings, &SettingsModel::changed, this, redraw);
+    connect(&workspace.pictures, &PictureModel::pictureChanged, this, redraw);
+    connect(&workspace.preview, &PreviewModel::activityChanged, this, redraw);
+}
+
+QPointF PaneSurface::toWidget(QPointF planePoint) const {
+    return m_workspace.view.geometry(m_pane).toScreen(planePoint) / devicePixelRatio();
+}
+
+std::optional<Box> PaneSurface::cropRegion() const {
+    return m_draggedRegion ? m_draggedRegion : m_workspace.settings.selection().region;
+}
+
+QRectF PaneSurface::cropRectangle(const Box& region) const {
+    const PlaneAxes axes = axesOf(m_workspace.view.orientation(m_pane));
+    const Range columns = along(region, axes.column);
+    const Range rows = along(region, axes.row);
+    return {toWidget(QPointF(columns.begin, rows.begin)), toWidget(QPointF(columns.end, rows.end))};
+}
+
+void PaneSurface::paintEvent(QPaintEvent*) {
+    const ViewModel& view = m_workspace.view;
+    QPainter painter(this);
+    PaneMarks marks(painter, rect());
+    if (const std::optional<Box> region = cropRegion()) {
+        marks.cropBox(cropRectangle(*region));
+    }
+    paintCursors(marks);
+    if (view.shownContent(m_pane) == Content::Compare) {
+        marks.divider(view.divider() * width());
+    }
+    marks.scaleBar(view.geometry(m_pane).pixelsPerColumn / devicePixelRatio(),
+                   m_workspace.stack.description().voxelSizeUm[axesOf(view.orientation(m_pane)).column]);
+    paintNotes(marks);
+}
+
+void PaneSurface::paintCursors(PaneMarks& marks) const {
+    const ViewModel& view = m_workspace.view;
+    const PlaneAxes axes = axesOf(view.orientation(m_pane));
+    const auto middleOf = [&](const Voxel& voxel) {
+        return toWidget({voxel[axes.column] + 0.5, voxel[axes.row] + 0.5});
+    };
+    if (view.layout() == Layout::Orthogonal) {
+        marks.crosshair(middleOf(view.position()));
+    }
+    if (view.cursor() && !underMouse()) {
+        marks.cursor(middleOf(*view.cursor()));
+    }
+}
+
+void PaneSurface::paintNotes(PaneMarks& marks) const {
+    const PreviewModel& preview = m_workspace.preview;
+    const std::shared_ptr<const Picture>& picture = m_workspace.pictures.picture(m_pane);
+    if (!picture) {
+        return;
+    }
+    const PaneScene& scene = picture->scene;
+    marks.tintKey(scene.tints & possibleTints(m_workspace));
+    if (m_workspace.view.shownContent(m_pane) != m_workspace.view.content(m_pane)) {
+        marks.note(infoOf(scene.content).title, Qt::AlignRight | Qt::AlignTop);
+    }
+    const Qt::Alignment corner = Qt::AlignRight | Qt::AlignBottom;
+    if (!infoOf(scene.content).layer) {
+        return;
+    }
+    if (scene.layer && scene.layer->image.pixels.empty()) {
+        marks.note(preview.seriesChannel() ? tr("Outside the crop box") : tr("This channel is not converted"),
+                   Qt::AlignCenter);
+    } else if (!preview.error().isEmpty()) {
+        marks.note(tr("No preview"), Qt::AlignCenter);
+    } else if (preview.isSlow() && !preview.slicesAreCurrent()) {
+        marks.note(tr("Working…"), corner);
+    } else if (scene.layer && scene.layer->image.provisional &&
+               (preview.isSlow() || (preview.counts() && !preview.counts()->exact))) {
+        marks.note(tr("Cells of 8+ are provisional"), corner);
+    }
+}
+
+PaneSurface::Grip PaneSurface::gripAt(QPointF point) const {
+    const ViewModel& view = m_workspace.view;
+    Grip grip;
+    const double dividerReach = std::abs(point.y() - height() / 2.0) < 14 ? 16 : gripReach;
+    grip.divider = view.content(m_pane) == Content::Compare &&
+                   std::abs(point.x() - view.divider() * width()) <= dividerReach;
+    const std::optional<Box> region = cropRegion();
+    if (grip.divider || !region) {
+        return grip;
+    }
+    const QRectF box = cropRectangle(*region);
+    if (box.adjusted(-gripReach, -gripReach, gripReach, gripReach).contains(point)) {
+        const bool left = point.x() < box.center().x();
+        const bool top = point.y() < box.center().y();
+        grip.cropEdges.setFlag(left ? Qt::LeftEdge : Qt::RightEdge,
+                               std::abs(point.x() - (left ? box.left() : box.right())) <= gripReach);
+        grip.cropEdges.setFlag(top ? Qt::TopEdge : Qt::BottomEdge,
+                               std::abs(point.y() - (top ? box.top() : box.bottom())) <= gripReach);
+    }
+    return grip;
+}
+
+void PaneSurface::mousePressEvent(QMouseEvent* event) {
+    m_workspace.view.setActivePane(m_pane);
+    m_grip = gripAt(event->position());
+    m_pointer = event->position();
+    m_dragged = false;
+}
+
+void PaneSurface::mouseMoveEvent(QMouseEvent* event) {
+    ViewModel& view = m_workspace.view;
+    const QPointF point = event->position();
+    if (event->buttons() == Qt::NoButton) {
+        const Grip grip = gripAt(point);
+        setCursor(grip.divider ? Qt::SplitHCursor : cursorFor(grip.cropEdges));
+        view.setCursor(m_pane, view.voxelAt(m_pane, point * devicePixelRatio()));
+        return;
+    }
+    m_dragged = m_dragged || (point - m_pointer).manhattanLength() > 3;
+    if (m_grip.divider) {
+        view.setDivider(point.x() / width());
+    } else if (m_grip.cropEdges) {
+        dragCrop(point);
+    } else if (m_dragged) {
+        view.pan(m_pane, (point - std::exchange(m_pointer, point)) * devicePixelRatio());
+    }
+}
+
+void PaneSurface::dragCrop(QPointF point) {
+    const PaneGeometry geometry = m_workspace.view.geometry(m_pane);
+    const QPoint corner = geometry.toPlane(point * devicePixelRatio()).toPoint();
+    Box region = cropRegion().value_or(m_workspace.settings.region());
+    const auto move = [this](Range& range, int to, int length, Qt::Edge first, Qt::Edge last) {
+        if (m_grip.cropEdges.testFlag(first)) {
+            range.begin = std::clamp(to, 0, range.end - 1);
+        } else if (m_grip.cropEdges.testFlag(last)) {
+            range.end = std::clamp(to, range.begin + 1, length);
+        }
+    };
+    const PlaneAxes axes = axesOf(geometry.orientation);
+    move(along(region, axes.column), corner.x(), geometry.plane.width(), Qt::LeftEdge, Qt::RightEdge);
+    move(along(region, axes.row), corner.y(), geometry.plane.height(), Qt::TopEdge, Qt::BottomEdge);
+    m_draggedRegion = region;
+    update();
+}
+
+void PaneSurface::mouseReleaseEvent(QMouseEvent* event) {
+    ViewModel& view = m_workspace.view;
+    if (m_draggedRegion) {
+        m_workspace.settings.setRegion(std::exchange(m_draggedRegion, std::nullopt));
+    } else if (const auto voxel = view.voxelAt(m_pane, event->position() * devicePixelRatio());
+               voxel && !m_dragged) {
+        view.setPosition(*voxel);
+    }
+}
+
+void PaneSurface::wheelEvent(QWheelEvent* event) {
+    ViewModel& view = m_workspace.view;
+    const int turn = event->angleDelta().y();
+    if (event->modifiers().testFlag(Qt::ControlModifier)) {
+        // Touchpads send fractions of a notch.
+        m_wheelRest += turn;
+        view.setActivePane(m_pane);
+        view.setSlice(view.slice() + m_wheelRest / wheelNotch);
+        m_wheelRest %= wheelNotch;
+    } else {
+        view.zoomAt(view.zoom() * std::pow(1.25, static_cast<double>(turn) / wheelNotch), m_pane,
+                    event->position() * devicePixelRatio());
+    }
+}
+
+void PaneSurface::leaveEvent(QEvent*) {
+    m_workspace.view.setCursor(m_pane, {});
+}
+
+void PaneSurface::focusInEvent(QFocusEvent*) {
+    if (m_pane < m_workspace.view.paneCount()) {
+        m_workspace.view.setActivePane(m_pane);
+    }
+}
+
+} // namespace apr::gui

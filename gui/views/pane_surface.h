@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/core/geometry.h"
+
+#include <QWidget>
+
+#include <optional>
+
+namespace apr::gui {
+
+class PaneMarks;
+struct Workspace;
+
+/// The clear sheet over a pane's picture. It takes the mouse and carries the marks.
+class PaneSurface final : public QWidget {
+    Q_OBJECT
+
+public:
+    PaneSurface(Workspace& workspace, int pane);
+
+    /// Where a point of the plane lies in this widget.
+    [[nodiscard]] QPointF toWidget(QPointF planePoint) const;
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+    void focusInEvent(QFocusEvent* event) override;
+
+private:
+    /// What a drag from some point would move.
+    struct Grip {
+        bool divider = false;
+        Qt::Edges cropEdges;
+    };
+
+    [[nodiscard]] std::optional<Box> cropRegion() const;
+    [[nodiscard]] QRectF cropRectangle(const Box& region) const;
+    [[nodiscard]] Grip gripAt(QPointF point) const;
+    void dragCrop(QPointF point);
+    void paintCursors(PaneMarks& marks) const;
+    void paintNotes(PaneMarks& marks) const;
+
+    Workspace& m_workspace;
+    int m_pane;
+    Grip m_grip;
+    QPointF m_pointer;
+    bool m_dragged = false;
+    /// The preview follows only when it is let go.
+    std::optional<Box> m_draggedRegion;
+    int m_wheelRest = 0;
+};
+
+} // namespace apr::gui

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QWidget>
+
+class QStackedWidget;
+
+namespace apr::gui {
+
+class PaneGrid;
+struct Workspace;
+
+/// The panes or the 3D view, over the slice sliders. Without OpenGL it says what to do instead.
+class Viewer final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit Viewer(Workspace& workspace);
+
+    /// Keys that step and pan work while the focus is within this.
+    [[nodiscard]] QWidget* slicePage() const;
+    /// What is on screen: the active pane, or every pane.
+    [[nodiscard]] QImage snapshot(bool allPanes);
+
+protected:
+    /// Flicks to the original while Shift is held.
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    void showPage();
+
+    Workspace& m_workspace;
+    QStackedWidget* m_pages;
+    /// Null without OpenGL.
+    PaneGrid* m_grid = nullptr;
+    /// Made when it is first needed.
+    QWidget* m_volumePage = nullptr;
+};
+
+} // namespace apr::gui

@@ -1,0 +1,20 @@
+#include "gui/window/application.h"
+
+#include "engine/core/version.h"
+#include "gui/controls/theme.h"
+
+#include <QApplication>
+#include <QStyleHints>
+
+namespace apr::gui {
+
+void setUpApplication() {
+    QApplication::setOrganizationName("apr-studio");
+    QApplication::setApplicationName("apr-studio");
+    QApplication::setApplicationVersion(QString::fromUtf8(version()));
+    QApplication::setWindowIcon(QIcon(":/icons/apr-studio.svg"));
+    applyTheme();
+    QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp, &applyTheme);
+}
+
+} // namespace apr::gui

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "gui/models/workspace.h"
+
+#include <QKeySequence>
+
+class QAction;
+class QMenu;
+class QWidget;
+
+namespace apr::gui {
+
+/// An entry of a menu, as data.
+struct Command {
+    QString text;
+    std::function<void()> run;
+    /// In Qt's portable form; "; " separates alternatives.
+    QString keys = {};
+    QString icon = {};
+    /// Always, if empty.
+    std::function<bool()> enabled = {};
+    /// Given for a command that shows a tick.
+    std::function<bool()> checked = {};
+};
+
+/// Makes actions, and keeps them enabled and ticked as the models change.
+class Commands final : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Commands(const Workspace& workspace);
+
+    /// The action's object name is its text without "&" and "…".
+    QAction* add(QMenu* menu, Command command);
+    [[nodiscard]] QAction* named(const QString& name) const;
+
+private:
+    void refresh();
+
+    std::vector<std::pair<QAction*, Command>> m_commands;
+};
+
+} // namespace apr::gui

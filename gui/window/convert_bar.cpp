@@ -1,0 +1,117 @@
+#include "gui/window/convert_bar.h"
+
+#include "gui/controls/file_dialogs.h"
+#include "gui/controls/messages.h"
+#include "gui/controls/parts.h"
+#include "gui/models/qt_text.h"
+#include "gui/models/workspace.h"
+#include "gui/queue/queue_model.h"
+
+#include <QDir>
+#include <QFileInfo>
+#include <QPushButton>
+#include <QToolButton>
+
+namespace apr::gui {
+namespace {
+
+/// The files that `job` would write over.
+std::vector<std::filesystem::path> existingOutputs(const Job& job, Range times, bool isSeries) {
+    std::vector<std::filesystem::path> files{job.output};
+    if (isSeries && !job.singleFile) {
+        files.clear();
+        for (int time = times.begin; time < times.end; ++time) {
+            files.push_back(timePointFile(job.output, time));
+        }
+    }
+    std::erase_if(files, [](const std::filesystem::path& file) { return !std::filesystem::exists(file); });
+    return files;
+}
+
+} // namespace
+
+ConvertBar::ConvertBar(const Workspace& workspace, QueueModel& queue)
+    : m_workspace(workspace),
+      m_queue(queue),
+      m_name(new ElidedLabel("", Qt::ElideMiddle)),
+      m_convert(pushButton(tr("Convert"), tr("Put this conversion on the queue (Ctrl+Return)"))) {
+    nameWidget(m_name, tr("Output"));
+    QToolButton* choose = iconButton("open", tr("Choose where to save"));
+    choose->setIconSize({18, 18});
+    m_convert->setProperty("primary", true);
+    m_convert->setMinimumSize(110, 32);
+    stackIn(this, {row({choose, m_name, m_convert})});
+
+    connect(m_convert, &QPushButton::clicked, this, &ConvertBar::convert);
+    connect(choose, &QToolButton::clicked, this, [this] { askForOutput(false); });
+    connect(&workspace.stack, &StackModel::stackChanged, this, &ConvertBar::suggestOutput);
+    connect(&m_diskChecks, &TaskWorker::failed, this, &ConvertBar::refused);
+}
+
+void ConvertBar::suggestOutput() {
+    if (!m_workspace.stack.isTunable()) {
+        return;
+    }
+    const Stack& stack = m_workspace.stack.stack();
+    const SourceDescription& description = m_workspace.stack.description();
+    std::filesystem::path folder =
+        m_chosenFolder.empty() ? sourceLocation(stack.path).parent_path() : m_chosenFolder;
+    if ((stack.isSample && m_chosenFolder.empty()) || !QFileInfo(toText(folder)).isWritable()) {
+        folder = toPath(QDir::homePath());
+    }
+    const std::string series =
+        description.series.size() > 1 ? "_s" + std::to_string(description.seriesIndex) : "";
+    setOutput(folder / (description.name + series + ".apr"));
+}
+
+void ConvertBar::setOutput(const std::filesystem::path& output) {
+    m_output = output;
+    m_name->setText(toText(output));
+    m_name->setToolTip(plainToolTip(toText(output)));
+}
+
+void ConvertBar::askForOutput(bool thenConvert) {
+    const auto use = [this, thenConvert](const QString& path) {
+        // Any other name could be that of a raw file.
+        setOutput(toPath(path.endsWith(".apr", Qt::CaseInsensitive) ? path : path + ".apr"));
+        m_chosenFolder = m_output.parent_path();
+        if (thenConvert) {
+            convert();
+        }
+    };
+    askWhereToSave(this, tr("Save the .apr file as"), toText(m_output), tr("APR files (*.apr)"), use, false);
+}
+
+void ConvertBar::convert() {
+    const int timePoints = m_workspace.stack.description().timePoints;
+    const Range times = m_workspace.settings.selection().times.value_or(Range{0, timePoints});
+    m_diskChecks.submit(
+        0, [this, job = m_workspace.job(m_output), times, timePoints](const TaskContext& context) {
+            context.deliver([this, job, existing = existingOutputs(job, times, timePoints > 1)] {
+                enqueue(job, existing);
+            });
+        });
+}
+
+void ConvertBar::enqueue(Job job, const std::vector<std::filesystem::path>& existing) {
+    if (m_queue.willWrite(job.output)) {
+        Q_EMIT refused(tr("%1 is already on the queue. Wait for it, cancel it, or choose another name.")
+                           .arg(toText(job.output)));
+        return;
+    }
+    if (!existing.empty()) {
+        const QString first = toText(existing.front());
+        const QString which = existing.size() == 1
+                                  ? tr("%1 exists.").arg(first)
+                                  : tr("%2 and %1 more exist.").arg(existing.size() - 1).arg(first);
+        if (!confirm(window(), which, tr("The old result stays until the new one is complete."),
+                     tr("Replace"))) {
+            return;
+        }
+        job.overwrite = true;
+    }
+    m_queue.add(std::move(job));
+    Q_EMIT queued();
+}
+
+} // namespace apr::gui

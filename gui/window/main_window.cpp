@@ -1,0 +1,242 @@
+#include "gui/window/main_window.h"
+
+#include "engine/aprfile/safe_output.h"
+#include "gui/controls/messages.h"
+#include "gui/controls/parts.h"
+#include "gui/controls/section.h"
+#include "gui/controls/theme.h"
+#include "gui/models/qt_text.h"
+#include "gui/panels/activity_label.h"
+#include "gui/panels/apr_panel.h"
+#include "gui/panels/cursor_label.h"
+#include "gui/panels/display_panel.h"
+#include "gui/panels/facts_panel.h"
+#include "gui/panels/noise_panel.h"
+#include "gui/panels/payoff_panel.h"
+#include "gui/panels/selection_panel.h"
+#include "gui/panels/tuning_panel.h"
+#include "gui/queue/queue_panel.h"
+#include "gui/views/viewer.h"
+#include "gui/window/convert_bar.h"
+#include "gui/window/menus.h"
+#include "gui/window/notices.h"
+#include "gui/window/welcome_page.h"
+
+#include <QBuffer>
+#include <QCloseEvent>
+#include <QDockWidget>
+#include <QMimeData>
+#include <QPushButton>
+#include <QScreen>
+#include <QScrollArea>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QStatusBar>
+
+namespace apr::gui {
+namespace {
+
+constexpr int stackColumnWidth = 262;
+constexpr int tuningColumnWidth = 322;
+constexpr int messageMilliseconds = 6000;
+
+QStringList localFiles(const QMimeData& data) {
+    QStringList paths;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile()) {
+            paths << url.toLocalFile();
+        }
+    }
+    return paths;
+}
+
+} // namespace
+
+MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
+    : m_queue(gpus, queueFile),
+      m_workspace(
+          {gpus, [this] { return m_queue.preferences().memoryBytes; }, [this] { return m_queue.giveWay(); }}),
+      m_viewer(new Viewer(m_workspace)),
+      m_convertBar(new ConvertBar(m_workspace, m_queue)),
+      m_pages(new QStackedWidget) {
+    setAcceptDrops(true);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    auto* notices = new Notices(m_workspace);
+    m_pages->addWidget(makeWelcomePage(m_opener));
+    m_pages->addWidget(m_viewer);
+    m_pages->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_pages->setMinimumSize(340, 240);
+    setCentralWidget(column({notices, m_pages}, 0));
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    m_stackDock = addDock(tr("Stack"), Qt::LeftDockWidgetArea, makeStackColumn());
+    m_tuningDock = addDock(tr("Tuning"), Qt::RightDockWidgetArea, makeTuningColumn());
+    makeQueueDock();
+    statusBar()->setSizeGripEnabled(false);
+    statusBar()->addWidget(makeCursorLabel(m_workspace), 1);
+    statusBar()->addPermanentWidget(makeActivityLabel(m_workspace));
+    buildMenus(*this, m_commands);
+
+    StackModel& stack = m_workspace.stack;
+    connect(&stack, &StackModel::stackChanged, this, &MainWindow::showStack);
+    connect(&stack, &StackModel::openingStarted, this,
+            [this](const QString& name) { statusBar()->showMessage(tr("Opening %1…").arg(name)); });
+    connect(&stack, &StackModel::openingEnded, statusBar(), &QStatusBar::clearMessage);
+    connect(&m_opener, &Opener::failed, notices, &Notices::showError);
+    connect(&m_pictureSaver, &TaskWorker::failed, notices, &Notices::showError);
+    connect(m_convertBar, &ConvertBar::refused, notices, &Notices::showError);
+    connect(m_convertBar, &ConvertBar::queued, notices, &Notices::clearError);
+    restoreLayout();
+}
+
+MainWindow::~MainWindow() {
+    // The widgets use the models, which as members would otherwise go first.
+    hide();
+    qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
+    qDeleteAll(QList<QWidget*>{m_stackDock, m_tuningDock, m_queueDock, takeCentralWidget()});
+}
+
+QDockWidget* MainWindow::addDock(const QString& title, Qt::DockWidgetArea area, QWidget* content) {
+    auto* dock = new QDockWidget(title, this);
+    dock->setObjectName(title);
+    dock->setFeatures(QDockWidget::DockWidgetClosable);
+    dock->setTitleBarWidget(new QWidget);
+    dock->setWidget(content);
+    addDockWidget(area, dock);
+    return dock;
+}
+
+QWidget* MainWindow::makeStackColumn() {
+    auto* selection = new Section(tr("What to convert"), makeSelectionPanel(m_workspace), true);
+    auto* noise = new Section(tr("Noise and background"), makeNoisePanel(m_workspace), false);
+    connect(&m_workspace.stack, &StackModel::stackChanged, this, [this, selection, noise] {
+        selection->setVisible(m_workspace.stack.isTunable());
+        noise->setVisible(m_workspace.stack.isTunable());
+    });
+    QWidget* content =
+        scrollingColumn({makeFactsPanel(m_workspace),
+                         new Section(tr("Display"), makeDisplayPanel(m_workspace), true), selection, noise});
+    content->setMinimumWidth(stackColumnWidth);
+    return content;
+}
+
+QWidget* MainWindow::makeTuningColumn() {
+    QPushButton* verify = pushButton(tr("Verify…"), tr("Check the file, and compare it with its source"));
+    QPushButton* exportFile =
+        pushButton(tr("Export…"), tr("Write voxels for Fiji, or particles for ParaView"));
+    connect(verify, &QPushButton::clicked, &m_results, &ResultCommands::verify);
+    connect(exportFile, &QPushButton::clicked, &m_results, &ResultCommands::exportFile);
+    QWidget* aprButtons = row({verify, exportFile});
+    QWidget* aprPanel = makeAprPanel(m_workspace);
+    QWidget* tuningPanel = makeTuningPanel(m_workspace);
+    auto* payoff = new PayoffPanel(m_workspace, column({m_convertBar, aprButtons}));
+    payoff->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+
+    connect(&m_queue, &QueueModel::jobFinished, payoff, &PayoffPanel::setFinishedJob);
+    connect(&m_workspace.stack, &StackModel::stackChanged, this, [=, this] {
+        const bool tunable = m_workspace.stack.isTunable();
+        tuningPanel->setVisible(tunable);
+        m_convertBar->setVisible(tunable);
+        aprPanel->setVisible(!tunable);
+        aprButtons->setVisible(!tunable);
+    });
+    QWidget* content = column({tuningPanel, aprPanel, payoff}, 0);
+    content->setMinimumWidth(tuningColumnWidth);
+    return content;
+}
+
+void MainWindow::makeQueueDock() {
+    auto* panel = new QueuePanel(m_queue, [this] {
+        return CurrentSettings{m_workspace.settings.settings(), m_workspace.heldSettings()};
+    });
+    m_queueDock = addDock(tr("Queue"), Qt::BottomDockWidgetArea, panel);
+    QAction* toggle = m_queueDock->toggleViewAction();
+    toggle->setIcon(themedIcon("queue"));
+    toggle->setIconVisibleInMenu(false);
+    toggle->setShortcut(QKeySequence("Ctrl+J"));
+
+    connect(panel, &QueuePanel::openRequested, &m_opener, &Opener::open);
+    connect(&m_opener, &Opener::batchRequested, panel, &QueuePanel::addPaths);
+    connect(&m_queue, &QueueModel::rowsInserted, m_queueDock, &QWidget::show);
+    connect(m_convertBar, &ConvertBar::queued, m_queueDock, &QWidget::show);
+    connect(&m_queue, &QueueModel::jobFinished, this, [this](const JobStatus& status) {
+        m_results.setFinishedJob(status);
+        if (status.state == JobState::Failed) {
+            m_queueDock->show();
+        }
+    });
+}
+
+void MainWindow::showStack() {
+    const StackModel& stack = m_workspace.stack;
+    m_pages->setCurrentIndex(stack.isOpen() ? 1 : 0);
+    m_stackDock->setVisible(stack.isOpen() && m_stackPanelWanted);
+    m_tuningDock->setVisible(stack.isOpen());
+    setWindowTitle(stack.isOpen() ? toText(stack.stack().path.filename()) + " — APR Studio" : "APR Studio");
+    if (stack.isOpen()) {
+        m_viewer->slicePage()->setFocus();
+    }
+}
+
+void MainWindow::setStackPanelWanted(bool wanted) {
+    m_stackPanelWanted = wanted;
+    showStack();
+}
+
+void MainWindow::saveView(const QString& file, bool allPanes) {
+    m_pictureSaver.submit(0, [this, file, image = m_viewer->snapshot(allPanes)](const TaskContext& context) {
+        QBuffer png;
+        image.save(&png, "PNG");
+        writeFileSafely(toPath(file), std::string_view(png.data()), true);
+        context.deliver(
+            [this, file] { statusBar()->showMessage(tr("Saved %1").arg(file), messageMilliseconds); });
+    });
+}
+
+void MainWindow::restoreLayout() {
+    const QSettings stored;
+    if (!restoreGeometry(stored.value("window/geometry").toByteArray())) {
+        const QSize room = screen()->availableSize();
+        resize((room * 0.85).expandedTo({1280, 800}).boundedTo(room));
+    }
+    if (!restoreState(stored.value("window/docks").toByteArray())) {
+        resizeDocks({m_stackDock, m_tuningDock}, {stackColumnWidth, tuningColumnWidth}, Qt::Horizontal);
+        resizeDocks({m_queueDock}, {150}, Qt::Vertical);
+    }
+    m_queueDock->setVisible(m_queue.hasUnfinishedJobs() || !m_queue.notice().isEmpty());
+    m_stackPanelWanted = stored.value("window/stackPanel", true).toBool();
+    m_workspace.view.restoreState();
+    showStack();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (m_queue.hasUnfinishedJobs() &&
+        !confirm(this, tr("The queue is not finished: %1.").arg(m_queue.summary()),
+                 tr("Unfinished jobs leave no partial files, and wait on the queue the next time you start."),
+                 tr("Quit"))) {
+        event->ignore();
+        return;
+    }
+    QSettings stored;
+    stored.setValue("window/geometry", saveGeometry());
+    stored.setValue("window/docks", saveState());
+    stored.setValue("window/stackPanel", m_stackPanelWanted);
+    m_workspace.view.saveState();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!localFiles(*event->mimeData()).empty()) {
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    if (const QStringList paths = localFiles(*event->mimeData()); !paths.empty()) {
+        // A file manager would delete what it took to be moved.
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+        m_opener.openOrBatch(paths);
+    }
+}
+
+} // namespace apr::gui
