@@ -27,6 +27,9 @@ target_link_libraries(apr_gui PUBLIC apr_gui_widgets apr_gui_vtk)
 
 foreach(folder models preview painting controls panels queue results vtk views help window)
     add_subdirectory(${folder})
+    # Otherwise moc would miss a file that is added to a folder's list.
+    set_property(TARGET apr_gui_models apr_gui_widgets apr_gui APPEND
+        PROPERTY AUTOGEN_TARGET_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
 endforeach()
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)

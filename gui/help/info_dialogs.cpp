@@ -1,9 +1,8 @@
 #include "gui/help/info_dialogs.h"
 
 #include "engine/core/version.h"
+#include "engine/readers/description_text.h"
 #include "gui/controls/parts.h"
-#include "gui/models/qt_text.h"
-#include "gui/models/stack_model.h"
 
 #include <QDialog>
 #include <QDialogButtonBox>
@@ -63,39 +62,13 @@ void listKeys(const QMenu& menu, QTreeWidgetItem* group) {
     }
 }
 
-QString lengthsText(const LengthsUm& lengths) {
-    QStringList parts;
-    for (int axis = 2; axis >= 0; --axis) {
-        if (lengths[axis]) {
-            parts << QString("%1 %2 µm").arg("zyx"[axis]).arg(numberText(*lengths[axis], 7));
-        }
-    }
-    return parts.join(", ");
-}
-
 QTreeWidget* makeFactsTable(const SourceDescription& facts) {
     QTreeWidget* table = makeTable();
-    const auto add = [table](const QString& label, const QString& value, const std::string& origin = {}) {
-        if (!value.isEmpty()) {
-            new QTreeWidgetItem(
-                table,
-                {label, origin.empty() ? value : value + "   (" + QString::fromStdString(origin) + ")"});
-        }
-    };
-    add(QObject::tr("File"), toText(facts.path));
-    add(QObject::tr("Format"), QString::fromStdString(facts.format));
-    add(QObject::tr("Files"), countText(std::ssize(facts.files)));
-    add(QObject::tr("Axes"), QString::fromStdString(facts.axes), facts.axesOrigin);
-    add(QObject::tr("Type"), QString::fromStdString(facts.sourceType), facts.typeOrigin);
-    add(QObject::tr("Voxel size"), lengthsText(facts.voxelSizeUm), facts.voxelSizeOrigin);
-    add(QObject::tr("Time interval"),
-        facts.timeIntervalSeconds ? numberText(*facts.timeIntervalSeconds, 6) + " s" : "");
-    add(QObject::tr("Stage position"), lengthsText(facts.stagePositionUm));
-    for (int channel = 0; channel < facts.channelCount(); ++channel) {
-        add(QObject::tr("Channel %1").arg(channel), QString::fromStdString(facts.channels[channel].name));
+    for (const auto& [label, value] : describe(facts)) {
+        new QTreeWidgetItem(table, {QString::fromStdString(label), QString::fromStdString(value)});
     }
     for (const std::string& note : facts.notes) {
-        add(QObject::tr("Note"), QString::fromStdString(note));
+        new QTreeWidgetItem(table, {QObject::tr("Note"), QString::fromStdString(note)});
     }
     table->resizeColumnToContents(0);
     table->resizeColumnToContents(1);
