@@ -16,3 +16,5 @@ set_target_properties(apr_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY 
 target_compile_options(apr_cuda PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--ftz=true;--expt-relaxed-constexpr;-Wno-deprecated-gpu-targets>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
+
+add_subdirectory(statistics)

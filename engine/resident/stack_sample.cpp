@@ -142,6 +142,19 @@ std::vector<double> StackSample::particlesPerLevel(const Recipe& recipe, const R
     return totals;
 }
 
+double StackSample::quickParticleCount(const Recipe& recipe, const RunControl& control) {
+    if (m_whole) {
+        return particleCount(recipe, control);
+    }
+    choose(control);
+    double total = 0;
+    for (std::size_t index = 0; index < m_kept.size(); ++index) {
+        const std::vector<double> perLevel = m_kept[index].particlesPerLevel(recipe, control);
+        total += m_regions[index].weight * std::accumulate(perLevel.begin(), perLevel.end(), 0.0);
+    }
+    return total * static_cast<double>(m_regions.size()) / static_cast<double>(m_kept.size());
+}
+
 double StackSample::particleCount(const Recipe& recipe, const RunControl& control) {
     const std::vector<double> perLevel = particlesPerLevel(recipe, control);
     return std::accumulate(perLevel.begin(), perLevel.end(), 0.0);

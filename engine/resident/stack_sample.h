@@ -29,6 +29,8 @@ public:
     void pin(const Recipe& recipe);
     [[nodiscard]] std::vector<double> particlesPerLevel(const Recipe& recipe, const RunControl& control);
     [[nodiscard]] double particleCount(const Recipe& recipe, const RunControl& control);
+    /// From the kept blocks alone, so that many recipes can be tried without reading again.
+    [[nodiscard]] double quickParticleCount(const Recipe& recipe, const RunControl& control);
 
 private:
     void choose(const RunControl& control);

@@ -26,7 +26,7 @@ inline constexpr double sampleVoxelSizeUm[] = {0.5, 0.35, 0.35};
 /// of 120. Voxels are made as they are read, so any shape takes little memory, and depend on `options` alone.
 [[nodiscard]] std::shared_ptr<const Volume> makeSampleStack(const SampleOptions& options = {});
 
-/// Writes it as an uncompressed TIFF with its voxel size, BigTIFF if need be. The file appears only when
+/// Writes it as an uncompressed OME-TIFF with its voxel size. The file appears only when
 /// complete, and replaces an older one. Throws Cancelled or OutputError.
 void writeSampleStack(const std::filesystem::path& file, const SampleOptions& options = {},
                       const RunControl& control = {});

@@ -1,12 +1,15 @@
 #include "engine/settings/presets.h"
 
+#include "engine/aprfile/apr_file.h"
 #include "engine/aprfile/safe_output.h"
 #include "engine/core/errors.h"
+#include "engine/settings/parameter_table.h"
 #include "engine/settings/settings_json.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <cfloat>
 #include <fstream>
 
 namespace apr {
@@ -90,12 +93,36 @@ NamedSettings readJsonPreset(const std::filesystem::path& file) {
         throw InputError(fmt::format("{}: not a preset: it is larger than 1 MiB", file.string()));
     }
     try {
-        return presetFromJson(parseStrictly(stream));
+        NamedSettings preset = presetFromJson(parseStrictly(stream));
+        if (!preset.settings.mask.empty()) {
+            preset.settings.mask = file.parent_path() / preset.settings.mask;
+        }
+        return preset;
     } catch (const Json::exception& error) {
         const std::string_view what = error.what();
         throw InputError(
             fmt::format("{}: not a preset in UTF-8 JSON:{}", file.string(), what.substr(what.find(']') + 1)));
     }
+}
+
+/// Our files hold the settings as they were chosen; LibAPR's hold the thresholds that came of them.
+Settings settingsOfAprFile(const std::filesystem::path& file) {
+    const AprFile apr(file);
+    const AprFacts& facts = apr.facts();
+    if (!facts.settingsJson.empty()) {
+        return settingsFromJson(Json::parse(facts.settingsJson, nullptr, false));
+    }
+    const Thresholds& stored = facts.channels.front().thresholds;
+    Settings settings;
+    settings.method = facts.method;
+    settings.thresholds = {stored.intensity, stored.gradient, std::max(stored.scaleFloor, FLT_MIN),
+                           stored.scaleCutoff};
+    if (stored.intensity == Thresholds::noIntensityThreshold) {
+        settings.thresholds.intensity.reset();
+    }
+    settings.quantize = facts.quantization;
+    validate(settings);
+    return settings;
 }
 
 } // namespace
@@ -110,12 +137,10 @@ std::vector<NamedSettings> builtInPresets() {
 
 NamedSettings readPreset(const std::filesystem::path& file) {
     try {
-        NamedSettings preset = readJsonPreset(file);
+        NamedSettings preset =
+            isAprFile(file) ? NamedSettings{{}, {}, settingsOfAprFile(file)} : readJsonPreset(file);
         if (preset.name.empty()) {
             preset.name = file.stem().string();
-        }
-        if (!preset.settings.mask.empty()) {
-            preset.settings.mask = file.parent_path() / preset.settings.mask;
         }
         return preset;
     } catch (const SettingsError& error) {

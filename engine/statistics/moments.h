@@ -71,6 +71,16 @@ struct AcceptedRange {
     }
 };
 
+/// Adds a float to a lane's sums if it is accepted, and returns how many values that adds.
+APR_HOST_DEVICE int addToLane(float value, AcceptedRange accepted, float origin, double& sum,
+                              double& squares) {
+    const bool inside = accepted.contains(value);
+    const double distance = double{inside ? value : origin} - origin;
+    sum += distance;
+    squares += distance * distance;
+    return inside ? 1 : 0;
+}
+
 /// Leaves out values beyond `deviations` standard deviations of the mean, again and again until none is left
 /// out or `rounds` is reached. With no rounds, every finite value counts.
 struct Rejection {

@@ -94,12 +94,27 @@ BandNoise pool(std::span<const BandNoise> bands) {
     return all;
 }
 
-double darkPercentileOf(std::vector<TileNoise>& tiles, double TileNoise::* value) {
+/// Sorts the tiles by `value`.
+double darkPercentileOf(std::span<TileNoise> tiles, double TileNoise::* value) {
     std::ranges::sort(tiles, {}, value);
     const double rank = darkPercentile * static_cast<double>(tiles.size() - 1);
     const auto below = static_cast<std::size_t>(rank);
     const std::size_t above = std::min(below + 1, tiles.size() - 1);
     return std::lerp(tiles[below].*value, tiles[above].*value, rank - static_cast<double>(below));
+}
+
+/// Where the dark tiles are a group apart, the percentile is taken among them. That of all tiles lies too
+/// high within the group: at its median if it is a fifth of the stack.
+double darkDeviation(std::span<TileNoise> tiles) {
+    constexpr double groupEnd = 1.15;
+    constexpr double gapEnd = 1.3;
+    const double ofAll = darkPercentileOf(tiles, &TileNoise::deviation);
+    const auto countUpTo = [&](double factor) {
+        return std::ranges::upper_bound(tiles, factor * ofAll, {}, &TileNoise::deviation) - tiles.begin();
+    };
+    const auto group = countUpTo(groupEnd);
+    const bool standsApart = 4 * (countUpTo(gapEnd) - group) < group;
+    return standsApart ? darkPercentileOf(tiles.first(group), &TileNoise::deviation) : ofAll;
 }
 
 NoiseEstimate estimateFrom(BandNoise sample, VoxelType type) {
@@ -113,7 +128,7 @@ NoiseEstimate estimateFrom(BandNoise sample, VoxelType type) {
     if (sample.tiles.empty()) {
         return {static_cast<float>(least), sample.lowest, false};
     }
-    const double noise = darkPercentileOf(sample.tiles, &TileNoise::deviation) / percentileShare;
+    const double noise = darkDeviation(sample.tiles) / percentileShare;
     return {static_cast<float>(std::clamp<double>(noise, least, FLT_MAX)),
             static_cast<float>(darkPercentileOf(sample.tiles, &TileNoise::mean)), true};
 }

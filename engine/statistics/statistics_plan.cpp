@@ -36,11 +36,7 @@ Moments chunkMoments(std::span<const float> values, AcceptedRange accepted) {
     for (std::size_t start = 0; start < values.size(); start += momentLanes) {
         const auto row = values.subspan(start, std::min<std::size_t>(momentLanes, values.size() - start));
         for (std::size_t lane = 0; lane < row.size(); ++lane) {
-            const bool inside = accepted.contains(row[lane]);
-            const double distance = double{inside ? row[lane] : origin} - origin;
-            count += inside ? 1 : 0;
-            sums[lane] += distance;
-            squares[lane] += distance * distance;
+            count += addToLane(row[lane], accepted, origin, sums[lane], squares[lane]);
         }
     }
     for (int half = momentLanes / 2; half > 0; half /= 2) {
@@ -103,7 +99,7 @@ Moments StatisticsPlan::measureItem(const Value* values, int item) {
     RejectionState state;
     const auto measureChunk = [&](std::size_t chunk) {
         const auto start = static_cast<std::int64_t>(chunk) * momentChunkLength;
-        const auto size = static_cast<int>(std::min<std::int64_t>(momentChunkLength, length - start));
+        const int size = m_task.chunkLength(start);
         chunks[chunk] =
             stridedChunkMoments(values, m_task.layout, item * length + start, size, state.accepted);
     };

@@ -54,6 +54,11 @@ struct StatisticsTask {
     [[nodiscard]] APR_HOST_DEVICE std::int64_t chunksPerItem() const {
         return divideUp<std::int64_t>(itemLength(), momentChunkLength);
     }
+    /// Of the chunk that begins at an item's value number `start`.
+    [[nodiscard]] APR_HOST_DEVICE int chunkLength(std::int64_t start) const {
+        return itemLength() - start < momentChunkLength ? static_cast<int>(itemLength() - start)
+                                                        : momentChunkLength;
+    }
 
     /// Throws SettingsError for an empty view, negative rounds or fewer deviations than 1.
     void validate() const;

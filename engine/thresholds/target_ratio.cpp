@@ -18,7 +18,8 @@ RatioSearch::Result searchSample(RatioSearch search, StackSample& sample, const 
                                  const RunControl& control) {
     const auto voxels = static_cast<double>(sample.input().shape().count());
     search.ratios = [&](std::span<const double> factors) {
-        return std::vector{voxels / sample.particleCount(family.at(factors.front()), {control.stop, {}})};
+        return std::vector{voxels /
+                           sample.quickParticleCount(family.at(factors.front()), {control.stop, {}})};
     };
     return search.run();
 }
@@ -76,8 +77,11 @@ TargetOutcome reachRatio(const Workspace& workspace, const RecipeFamily& family,
         std::optional<StackInput> ownInput;
         std::optional<StackSample> ownSample;
         if (workspace.preview == nullptr) {
-            ownInput.emplace(workspace.backend, series.channelsAt(series.timeCount() / 2),
-                             workspace.memoryBytes);
+            // A byte per voxel is room for a sample of an eighth, which is enough for a guess.
+            const std::size_t bytes = voxels <= heldVoxels
+                                          ? workspace.memoryBytes
+                                          : std::min<std::size_t>(workspace.memoryBytes, voxels);
+            ownInput.emplace(workspace.backend, series.channelsAt(series.timeCount() / 2), bytes);
             ownSample.emplace(*ownInput, heldVoxels);
         }
         StackSample& sample = ownSample ? *ownSample : *workspace.preview;

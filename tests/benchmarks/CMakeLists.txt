@@ -16,3 +16,8 @@ endif()
 apr_add_benchmark(convert_benchmark apr_machine_limits Qt6::Core)
 target_sources(convert_benchmark PRIVATE step_profiler.cpp)
 target_compile_definitions(convert_benchmark PRIVATE QT_NO_EMIT)
+
+apr_add_benchmark(preview_benchmark)
+if(APR_CUDA)
+    apr_add_benchmark(statistics_benchmark apr_cuda_statistics apr_machine_limits)
+endif()

@@ -1,10 +1,9 @@
 #include "engine/aprfile/apr_writer.h"
 #include "engine/sample/sample_stack.h"
 #include "tests/engine/preview/preview_checks.h"
+#include "tests/support/watched_volume.h"
 
 #include <QTemporaryDir>
-
-#include <atomic>
 
 using namespace apr;
 using namespace apr::test;
@@ -14,27 +13,6 @@ namespace {
 constexpr Shape shape{301, 410, 523};
 /// A fifth of what the stack would need.
 constexpr std::size_t tightBytes = std::size_t{56} << 20;
-
-/// Counts the voxels that are read, and claims chunks of any shape.
-class WatchedVolume final : public Volume {
-public:
-    WatchedVolume(std::shared_ptr<const Volume> volume, Shape chunk)
-        : m_volume(std::move(volume)), m_chunk(chunk) {}
-
-    [[nodiscard]] Shape shape() const override { return m_volume->shape(); }
-    [[nodiscard]] VoxelType type() const override { return m_volume->type(); }
-    [[nodiscard]] Shape chunkShape() const override { return m_chunk; }
-    void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
-        voxelsRead += box.shape().count();
-        m_volume->read(box, out, planeStrideBytes);
-    }
-
-    mutable std::atomic<std::int64_t> voxelsRead = 0;
-
-private:
-    std::shared_ptr<const Volume> m_volume;
-    Shape m_chunk;
-};
 
 /// The finest three levels and their values must be the file's, and no other voxel may claim one of them.
 void compareFineLevels(Preview& preview, const Converted& file, const Cut& cut) {
@@ -151,7 +129,7 @@ private slots:
     }
 
     void aThresholdChangeReadsNothing() {
-        const auto watched = std::make_shared<WatchedVolume>(makeSampleStack({{4000, 2048, 2048}}), Shape{});
+        const auto watched = std::make_shared<WatchedVolume>(makeSampleStack({{4000, 2048, 2048}}));
         Preview preview(seriesOf({watched}), std::size_t{1} << 30);
         const Cut cut{Orientation::XY, 3000, {600, 1000}, {600, 1000}};
         const std::vector<float> before = preview.slice(Layer::Levels, 0, cut).pixels;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "engine/aprfile/reconstruction.h"
-#include "engine/cpu/cpu_backend.h"
 #include "engine/preview/preview.h"
 #include "engine/statistics/float_voxels.h"
+#include "tests/support/converted.h"
 
 #include <QTest>
 
@@ -12,25 +11,6 @@
 namespace apr::test {
 
 inline constexpr std::size_t ampleBytes = std::size_t{2} << 30;
-
-/// What a job makes of the same series and settings.
-struct Converted {
-    Converted(const ImageSeries& series, const Settings& settings, int time = 0) {
-        const auto backend = makeCpuBackend();
-        thresholds = findThresholds(*backend, settings, series);
-        particles = convert(*backend, conversionFor(settings, series, thresholds, time)).particles;
-    }
-
-    [[nodiscard]] std::shared_ptr<const Volume> levels() const {
-        return reconstruct(particles, 0, ReconstructionMode::Levels, "test");
-    }
-    [[nodiscard]] std::shared_ptr<const Volume> values(int channel = 0) const {
-        return reconstruct(particles, channel, ReconstructionMode::Constant, "test");
-    }
-
-    SeriesThresholds thresholds;
-    ParticleSet particles;
-};
 
 /// The voxels of `volume` that `image` claims to show.
 inline std::vector<float> shownBy(const SliceImage& image, const Cut& cut, const Volume& volume) {

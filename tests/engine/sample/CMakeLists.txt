@@ -1,0 +1,1 @@
+apr_add_test(sample_stack_test)

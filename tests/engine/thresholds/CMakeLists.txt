@@ -1,0 +1,2 @@
+apr_add_test(faint_preset_test)
+apr_add_test(thresholds_test)
