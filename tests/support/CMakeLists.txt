@@ -1,4 +1,4 @@
-add_library(apr_test_support STATIC test_volumes.cpp)
+add_library(apr_test_support STATIC test_apr_files.cpp test_volumes.cpp)
 target_link_libraries(apr_test_support PUBLIC apr_engine)
 
 add_library(apr_job_test_support STATIC fake_cards.cpp job_support.cpp)

@@ -1,0 +1,5 @@
+apr_add_test(export_test)
+if(APR_GUI)
+    find_package(VTK REQUIRED COMPONENTS CommonDataModel IOHDF)
+    apr_add_test(paraview_test VTK::CommonDataModel VTK::IOHDF)
+endif()

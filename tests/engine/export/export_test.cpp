@@ -1,0 +1,103 @@
+#include "engine/export/export.h"
+#include "tests/support/test_apr_files.h"
+#include "tests/support/test_volumes.h"
+
+#include <QTemporaryDir>
+#include <QTest>
+
+using namespace apr;
+namespace fs = std::filesystem;
+
+class ExportTest : public QObject {
+    Q_OBJECT
+
+    QTemporaryDir m_temporary;
+    fs::path m_folder = m_temporary.path().toStdString();
+    fs::path m_file = m_folder / "a.apr";
+
+    [[nodiscard]] ExportRequest requestFor(const std::string& name) const {
+        return {m_folder / name, ReconstructionMode::Constant, {}, {}, true};
+    }
+
+private slots:
+    void imagesHoldTheReconstruction_data() {
+        QTest::addColumn<QString>("name");
+        QTest::newRow("OME-TIFF") << "b.ome.tif";
+        QTest::newRow("HDF5") << "b.h5";
+    }
+
+    void imagesHoldTheReconstruction() {
+        QFETCH(QString, name);
+        using enum ReconstructionMode;
+        for (const auto& [shape, type, mode] : {std::tuple{Shape{1, 1, 1}, VoxelType::UInt16, Constant},
+                                                {{19, 131, 140}, VoxelType::UInt8, Constant},
+                                                {{2, 700, 801}, VoxelType::Float32, Smooth},
+                                                {{1, 50, 3}, VoxelType::UInt16, Levels}}) {
+            test::writeApr(m_file, test::BlobSource(shape, type));
+            const AprFile file(m_file);
+            ExportRequest request = requestFor(name.toStdString());
+            request.mode = mode;
+            exportApr(file, request);
+            const auto exported = openSource(request.output);
+            QCOMPARE(exported->description().shape, shape);
+            QCOMPARE(exported->description().type, mode == Levels ? VoxelType::UInt8 : type);
+            QCOMPARE(exported->description().voxelSizeUm, file.description().voxelSizeUm);
+            QVERIFY(test::voxelsAsFloats(*exported->volume(0, 0)) ==
+                    test::voxelsAsFloats(*file.volume(0, 0, mode)));
+        }
+    }
+
+    void choosesChannelsAndTimePoints_data() { imagesHoldTheReconstruction_data(); }
+
+    void choosesChannelsAndTimePoints() {
+        QFETCH(QString, name);
+        test::writeApr(m_file, test::BlobSource({5, 20, 30}, VoxelType::UInt16, 3, 5));
+        const AprFile file(m_file);
+        ExportRequest request = requestFor(name.toStdString());
+        request.channels = {2, 0};
+        request.times = {0, 2, 4};
+        exportApr(file, request);
+        QCOMPARE(estimateExportBytes(file, request), 6 * 3000 * 2);
+        const auto exported = openSource(request.output);
+        for (int index = 0; index < 6; ++index) {
+            QVERIFY(
+                test::voxelsAsFloats(*exported->volume(index % 2, index / 2)) ==
+                test::voxelsAsFloats(*file.volume(request.channels[index % 2], request.times[index / 2])));
+        }
+    }
+
+    void omeTiffCarriesTheAcquisition() {
+        const test::BlobSource source({5, 20, 30}, VoxelType::UInt16, 2, 3);
+        test::writeApr(m_file, source);
+        ExportRequest request = requestFor("c.tif");
+        request.times = {0, 2};
+        exportApr(AprFile(m_file), request);
+        const SourceDescription exported = openSource(request.output)->description();
+        QCOMPARE(exported.channels.at(1).name, source.facts.channels[1].name);
+        QCOMPARE(exported.channels.at(1).colour, source.facts.channels[1].colour);
+        QCOMPARE(exported.timeIntervalSeconds, 3.0);
+        QCOMPARE(exported.stagePositionUm, source.facts.stagePositionUm);
+        QVERIFY(QString::fromStdString(exported.metadata.at(0).text)
+                    .contains("&lt;laser power=\"5 µW\"/&gt;\n\uFFFD end"));
+    }
+
+    void leavesNothingAfterAFailure() {
+        test::writeApr(m_file, test::BlobSource({40, 100, 100}, VoxelType::UInt16));
+        const auto filesBefore = std::distance(fs::directory_iterator(m_folder), {});
+        const AprFile file(m_file);
+        QVERIFY_THROWS_EXCEPTION(SettingsError, exportApr(file, requestFor("d.png")));
+        QVERIFY_THROWS_EXCEPTION(SettingsError, exportApr(file, requestFor("a.apr")));
+        ExportRequest request = requestFor("d.tif");
+        request.channels = {1};
+        QVERIFY_THROWS_EXCEPTION(SettingsError, exportApr(file, request));
+        for (const char* name : {"d.tif", "d.h5", "d.vtkhdf"}) {
+            const std::stop_source stop;
+            const RunControl control{stop.get_token(), [&](double) { stop.request_stop(); }};
+            QVERIFY_THROWS_EXCEPTION(Cancelled, exportApr(file, requestFor(name), control));
+        }
+        QCOMPARE(std::distance(fs::directory_iterator(m_folder), {}), filesBefore);
+    }
+};
+
+QTEST_GUILESS_MAIN(ExportTest)
+#include "export_test.moc"
