@@ -6,9 +6,11 @@
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
 
+// Before Qt, which makes a macro of a name that oneTBB uses.
+#include <tbb/task_arena.h>
+
 #include <QTemporaryDir>
 #include <QTest>
-#include <tbb/task_arena.h>
 
 #include <numeric>
 
@@ -192,6 +194,25 @@ private slots:
     void opensAFileOfRelease1() {
         const fs::path path = QFINDTESTDATA("release_1_0.apr").toStdString();
         QCOMPARE(verifyApr(path, nullptr).fault, "");
+        const AprFile file(path);
+        // As pyapr 1.0.7 reconstructs them.
+        const std::array sums{2723307.0, 3923449.0, 2723776.0, 3923526.0};
+        for (int index = 0; index < 4; ++index) {
+            const std::vector<float> voxels = test::voxelsAsFloats(*file.volume(index % 2, index / 2));
+            QCOMPARE(std::accumulate(voxels.begin(), voxels.end(), 0.0), sums[index]);
+        }
+        const SourceDescription& image = file.description();
+        QCOMPARE(image.shape, (Shape{12, 40, 50}));
+        QCOMPARE(image.voxelSizeUm, (LengthsUm{2.0, 0.5, 0.25}));
+        QCOMPARE(image.timeIntervalSeconds, 30.0);
+        QCOMPARE(image.channels.at(1).name, "GFP");
+        QVERIFY(image.metadata.at(0).text.ends_with("</OME>"));
+        QCOMPARE(file.facts().measuredErrors.at(1).largest, 37.0);
+        const std::vector<SummaryLine> summary = aprSummary(file);
+        QCOMPARE(std::ranges::count(summary, SummaryLine{"Written by", "APR Studio 1.0.0"}), 1);
+        const MethodParameters method = readPreset(path).settings.method;
+        QCOMPARE(method.fields.smoothing, 2.0F);
+        QCOMPARE(method.relativeError, 0.2F);
     }
 };
 
