@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::align_val_t cacheLine{64};
 constexpr std::size_t mappedFromBytes = std::size_t{1} << 20;
-constexpr std::size_t hugePageBytes = std::size_t{2} << 20;
+constexpr std::size_t hugePageBytes = HostBuffer::hugePageBytes;
 
 #ifdef APR_MAP_LARGE_BUFFERS
 std::byte* mapHugePages(std::size_t bytes) {
@@ -67,6 +67,11 @@ void HostBuffer::reserve(std::size_t bytes) {
         m_data.reset();
         *this = HostBuffer(bytes);
     }
+}
+
+void HostBuffer::touchPages() {
+    tbb::parallel_for(std::size_t{0}, size(), hugePageBytes,
+                      [this](std::size_t first) { data()[first] = {}; });
 }
 
 void HostBuffer::Release::operator()(std::byte* data) const {

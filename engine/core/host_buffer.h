@@ -9,6 +9,8 @@ namespace apr {
 /// cheaper to touch first, and go back to the system when freed. Throws MemoryError.
 class HostBuffer {
 public:
+    static constexpr std::size_t hugePageBytes = std::size_t{2} << 20;
+
     HostBuffer() = default;
     explicit HostBuffer(std::size_t bytes);
 
@@ -25,6 +27,9 @@ public:
 
     /// Makes room for `bytes`; the contents are lost if it has to grow.
     void reserve(std::size_t bytes);
+
+    /// Has the system supply its pages now, on all threads, rather than one by one at their first use.
+    void touchPages();
 
 private:
     struct Release {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <numeric>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/cell_kernels.cpp"
@@ -40,6 +41,7 @@ HWY_FLATTEN void sumStretch(const SumVoxels<Voxel>& step, int z, int y, Range co
     const Range planes = Range{z * summedCellSide, (z + 1) * summedCellSide}.clippedTo({0, step.shape.z});
     const Range rows = Range{y * summedCellSide, (y + 1) * summedCellSide}.clippedTo({0, step.shape.y});
     const int width = columns.size();
+    const std::int64_t rowStride = step.voxels.rowStride;
     std::array<ColumnTotal, summedStretch> totals;
     std::array<std::uint32_t, summedStretch> counts;
     std::fill_n(totals.begin(), roundUp(width, summedCellSide), 0);
@@ -47,13 +49,28 @@ HWY_FLATTEN void sumStretch(const SumVoxels<Voxel>& step, int z, int y, Range co
     std::fill(counts.begin() + width, counts.begin() + roundUp(width, summedCellSide), 0);
     for (int plane = planes.begin; plane < planes.end; ++plane) {
         const Voxel* row = step.voxels.row(plane, rows.begin) + columns.begin;
-        for (int i = 0; i < rows.size(); ++i, row += step.voxels.rowStride) {
-            for (int x = 0; x < width; ++x) {
-                CellSum<Voxel> voxel;
-                voxel.add(row[x]);
-                totals[x] += static_cast<ColumnTotal>(voxel.total);
-                counts[x] += isFloat ? static_cast<std::uint32_t>(voxel.count) : 0;
+        // The next cells' rows; so many short streams defeat the processor's own prefetching.
+        for (int i = summedCellSide; i < 2 * summedCellSide; ++i) {
+            for (int x = 0; x < width; x += 64 / sizeof(Voxel)) {
+                __builtin_prefetch(row + i * rowStride + x, 0, 2);
             }
+        }
+        const auto addRows = [&](const Voxel* first, int rowCount) {
+            for (int x = 0; x < width; ++x) {
+                ColumnTotal total = totals[x];
+                for (int i = 0; i < rowCount; ++i) {
+                    CellSum<Voxel> voxel;
+                    voxel.add(first[i * rowStride + x]);
+                    total += static_cast<ColumnTotal>(voxel.total);
+                    counts[x] += isFloat ? static_cast<std::uint32_t>(voxel.count) : 0;
+                }
+                totals[x] = total;
+            }
+        };
+        if (rows.size() == summedCellSide) {
+            addRows(row, summedCellSide);
+        } else {
+            addRows(row, rows.size());
         }
     }
     CellSum<Voxel>* out = step.out.row(z, y) + columns.begin / summedCellSide;
@@ -111,26 +128,49 @@ void run(const AccumulateCounts& step, const Workers& /*workers*/) {
     std::inclusive_scan(step.counts, step.counts + step.size, step.counts);
 }
 
+/// Lists a row's columns, and starts fetching the voxels that their values will need.
+template <class Voxel>
+void listRow(const WriteCells<Voxel>& step, int z, int y, std::uint16_t* columns, const std::uint16_t* end) {
+    const CellValues<Voxel>& source = step.source;
+    const int side = source.cellSide < summedCellSide ? source.cellSide : 0;
+    std::array<const Voxel*, 4> voxelRows{};
+    for (int i = 0; i < side * side; ++i) {
+        voxelRows[i] = source.voxels.row(clampIndex(z * side + i / 2, source.shape.z),
+                                         clampIndex(y * side + i % 2, source.shape.y));
+    }
+    const auto cellsOfWord = step.rows.cellsOf(z, y);
+    for (int word = 0; columns < end; ++word) {
+        if (const CellWord cells = cellsOfWord(word); cells != 0) {
+            const std::uint16_t* first = std::exchange(columns, listColumns(cells, word, columns));
+            for (int i = 0; i < side * side; ++i) {
+                __builtin_prefetch(voxelRows[i] + *first * side);
+                __builtin_prefetch(voxelRows[i] + columns[-1] * side);
+            }
+        }
+    }
+}
+
 template <class Voxel>
 HWY_FLATTEN void writeRows(const WriteCells<Voxel>& step, std::int64_t first, std::int64_t end) {
-    for (std::int64_t row = first; row < end; ++row) {
-        const auto count = static_cast<int>(step.rowStarts[row + 1] - step.rowStarts[row]);
-        if (count == 0) {
-            continue;
+    constexpr int rowsAhead = 8;
+    const auto withCells = [&](std::int64_t row, const auto& use) {
+        if (row >= first && row < end && step.rowStarts[row] < step.rowStarts[row + 1]) {
+            use(step.rows.planeOf(row), step.rows.rowOf(row), step.rowStarts[row] - step.firstCell,
+                step.rowStarts[row + 1] - step.firstCell);
         }
-        const int z = step.rows.planeOf(row);
-        const int y = step.rows.rowOf(row);
-        std::uint16_t* columns = step.columns + (step.rowStarts[row] - step.firstCell);
-        Voxel* values = step.values + (step.rowStarts[row] - step.firstCell);
-        const auto cellsOfWord = step.rows.cellsOf(z, y);
-        std::uint16_t* next = columns;
-        for (int word = 0; next < columns + count; ++word) {
-            next = listColumns(cellsOfWord(word), word, next);
-        }
-        step.source.withRow(z, y, [&](const auto& valueAt) {
-            for (int i = 0; i < count; ++i) {
-                values[i] = valueAt(columns[i]);
-            }
+    };
+    std::uint16_t* const columns = step.columns;
+    Voxel* const values = step.values;
+    for (std::int64_t row = first; row < end + rowsAhead; ++row) {
+        withCells(row, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
+            listRow(step, z, y, columns + firstCell, columns + endCell);
+        });
+        withCells(row - rowsAhead, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
+            step.source.withRow(z, y, [&](const auto& valueAt) {
+                for (std::uint64_t cell = firstCell; cell < endCell; ++cell) {
+                    values[cell] = valueAt(columns[cell]);
+                }
+            });
         });
     }
 }

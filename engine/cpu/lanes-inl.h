@@ -20,19 +20,22 @@ using FloatTag = hn::ScalableTag<float>;
 using FloatVector = hn::Vec<FloatTag>;
 inline constexpr int vectorFloats = hn::MaxLanes(FloatTag());
 
-/// One sample of laneCount lines: enough independent work to hide a recursion's latency.
-struct Lanes {
-    static constexpr int partCount = laneCount / vectorFloats;
-    std::array<FloatVector, partCount> parts;
+/// Two vectors hide a recursion's latency, and the states of both directions still fit the registers.
+inline constexpr int laneCount = 2 * vectorFloats;
+static_assert(maxLaneCount % laneCount == 0);
 
-    template <class Part>
-    static Lanes generate(const Part& part) {
-        Lanes lanes;
-        APR_UNROLL_BY(8)
-        for (int i = 0; i < partCount; ++i) {
-            lanes.parts[i] = part(i);
-        }
-        return lanes;
+/// One sample of laneCount lines.
+struct Lanes {
+    FloatVector low;
+    FloatVector high;
+
+    Lanes() : Lanes(hn::Zero(FloatTag()), hn::Zero(FloatTag())) {}
+    Lanes(FloatVector lowLanes, FloatVector highLanes) : low(lowLanes), high(highLanes) {}
+    // Spelled out, since the implicit copies go through memory in pieces narrower than a vector.
+    Lanes(const Lanes& other) : Lanes(other.low, other.high) {}
+    void operator=(const Lanes& other) {
+        low = other.low;
+        high = other.high;
     }
 
     /// For aligned floats.
@@ -40,41 +43,49 @@ struct Lanes {
 };
 
 inline Lanes operator-(const Lanes& a, const Lanes& b) {
-    return Lanes::generate([&](int i) { return hn::Sub(a.parts[i], b.parts[i]); });
+    return {hn::Sub(a.low, b.low), hn::Sub(a.high, b.high)};
+}
+
+inline FloatVector fusedMultiplyAdd(float factor, FloatVector a, FloatVector b) {
+#if HWY_NATIVE_FMA
+    return hn::MulAdd(hn::Set(FloatTag(), factor), a, b);
+#else
+    // Highway's MulAdd would round twice here.
+    std::array<float, vectorFloats> values;
+    std::array<float, vectorFloats> sums;
+    hn::StoreU(a, FloatTag(), values.data());
+    hn::StoreU(b, FloatTag(), sums.data());
+    for (int lane = 0; lane < vectorFloats; ++lane) {
+        sums[lane] = std::fma(factor, values[lane], sums[lane]);
+    }
+    return hn::LoadU(FloatTag(), sums.data());
+#endif
 }
 
 inline Lanes fma(float factor, const Lanes& a, const Lanes& b) {
-    return Lanes::generate([&](int i) {
-#if HWY_NATIVE_FMA
-        return hn::MulAdd(hn::Set(FloatTag(), factor), a.parts[i], b.parts[i]);
-#else
-        // Highway's MulAdd would round twice here.
-        std::array<float, vectorFloats> values;
-        std::array<float, vectorFloats> sums;
-        hn::StoreU(a.parts[i], FloatTag(), values.data());
-        hn::StoreU(b.parts[i], FloatTag(), sums.data());
-        for (int lane = 0; lane < vectorFloats; ++lane) {
-            sums[lane] = std::fma(factor, values[lane], sums[lane]);
-        }
-        return hn::LoadU(FloatTag(), sums.data());
-#endif
-    });
+    return {fusedMultiplyAdd(factor, a.low, b.low), fusedMultiplyAdd(factor, a.high, b.high)};
+}
+
+template <class Input, class Output>
+void smoothSegment(const SplineFilter& filter, const Input& input, const Output& output) {
+    SegmentSmoother<Lanes>(filter, input)
+        .finish([&, runIn = filter.runIn](int i) { return input(runIn + i); }, output);
 }
 
 /// smoothingInput() of laneCount voxels.
 template <class Voxel>
 Lanes loadSmoothingInputs(const Voxel* voxels) {
-    return Lanes::generate([&](int i) {
+    const auto load = [](const Voxel* first) {
         const FloatTag tag;
-        const auto loaded =
-            hn::LoadU(hn::Rebind<Voxel, FloatTag>(), voxels + std::ptrdiff_t{i} * vectorFloats);
+        const auto loaded = hn::LoadU(hn::Rebind<Voxel, FloatTag>(), first);
         if constexpr (std::is_floating_point_v<Voxel>) {
             return hn::Mul(hn::IfThenElseZero(hn::IsFinite(loaded), loaded),
                            hn::Set(tag, smoothingScale<Voxel>));
         } else {
             return hn::ConvertTo(tag, hn::PromoteTo(hn::RebindToSigned<FloatTag>(), loaded));
         }
-    });
+    };
+    return {load(voxels), load(voxels + vectorFloats)};
 }
 
 /// Four floats each from rows `first`, `first` + 4, and so on.

@@ -21,20 +21,20 @@ HWY_NOINLINE HWY_FLATTEN void halvePlanes(const SmoothAndHalve<Voxel>& step, con
     const SlopeWeights weights = step.weights;
     const int segments = columns.size() / segmentLength;
     for (int y = firstRow; y < std::min(firstRow + segmentLength, block.y.length); y += 2) {
-        std::array<std::array<const float*, 4>, 4> rows;
+        std::array<const float*, 4> planes;
         for (int dz = 0; dz < 4; ++dz) {
-            for (int dy = 0; dy < 4; ++dy) {
-                rows[dz][dy] = smoother.smoothedRow(clampIndex(z + dz - 1, block.z.length),
-                                                    block.y.outputAt(firstRow, y + dy - 1));
-            }
+            planes[dz] = smoother.smoothedRow(clampIndex(z + dz - 1, block.z.length), y - firstRow + 1);
         }
         float* gradient = step.gradient.row(z / 2, y / 2) + columns.begin / 2;
         float* mean = step.mean.row(z / 2, y / 2) + columns.begin / 2;
         for (std::ptrdiff_t segment = 0; segment < segments; ++segment) {
+            __builtin_prefetch(gradient + segment * cellsPerSegment + 2 * step.gradient.rowStride, 1);
+            __builtin_prefetch(mean + segment * cellsPerSegment + 2 * step.mean.rowStride, 1);
             APR_INDEPENDENT_ITERATIONS
             for (std::ptrdiff_t i = 0; i < cellsPerSegment; ++i) {
                 const auto smoothed = [&](int dz, int dy, int dx) {
-                    return rows[dz + 1][dy + 1][segment * segmentOutputs + columnOfOutput(dx + 1) + i];
+                    return planes[dz + 1][dy * TileLayout::smoothedRowFloats + segment * segmentOutputs +
+                                          columnOfOutput(dx + 1) + i];
                 };
                 const HalvedCell cell = halveCell<Voxel>(smoothed, weights);
                 gradient[segment * cellsPerSegment + i] = cell.gradient;

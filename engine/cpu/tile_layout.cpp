@@ -5,12 +5,11 @@
 namespace apr::cpu {
 namespace {
 
-constexpr int maxTileSegments = 8;
 constexpr int cacheLineFloats = 16;
 
 int tileColumns(const SmoothingBlock& block) {
     const int segments = divideUp(block.x.length, segmentLength);
-    return divideUp(segments, divideUp(segments, maxTileSegments)) * segmentLength;
+    return divideUp(segments, divideUp(segments, TileLayout::maxSegments)) * segmentLength;
 }
 
 /// Short tiles balance the load, but each repeats the passes along z and x for its run-in.
@@ -58,17 +57,17 @@ std::vector<Tile> cutIntoTiles(const SmoothingBlock& block, int threads) {
 TileLayout::TileLayout(const SmoothingBlock& block) {
     const int columns = tileColumns(block);
     const int readColumns =
-        roundUp(std::min(block.x.length, columns + 2 * (block.x.filter.runIn + 1)), laneCount);
-    const int outputColumns = roundUp(columns / segmentLength * segmentOutputs, laneCount);
+        roundUp(std::min(block.x.length, columns + 2 * (block.x.filter.runIn + 1)), maxLaneCount);
+    const int outputColumns = roundUp(columns / segmentLength * segmentOutputs, maxLaneCount);
     lineFloats = staggered(readColumns);
     rowFloats = staggered(outputColumns);
     ringRows = std::min(block.y.length, block.y.inputCount());
     ringPlaneFloats = staggered(rowFloats * ringRows);
 
     transposedInputs = lines + (waitingLines + 1) * lineFloats;
-    transposedOutputs = transposedInputs + std::ptrdiff_t{readColumns} * laneCount;
-    smoothed = transposedOutputs + std::ptrdiff_t{outputColumns} * laneCount;
-    ring = smoothed + rowFloats * smoothedPlanes * segmentOutputs;
+    transposedOutputs = transposedInputs + std::ptrdiff_t{readColumns} * maxLaneCount;
+    smoothed = transposedOutputs + std::ptrdiff_t{outputColumns} * maxLaneCount;
+    ring = smoothed + smoothedRowFloats * (smoothedPlanes * segmentOutputs);
     totalFloats = ring + ringPlaneFloats * std::min(block.z.length, segmentOutputs);
 }
 

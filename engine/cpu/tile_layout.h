@@ -6,8 +6,8 @@
 
 namespace apr::cpu {
 
-/// Lines that are filtered side by side.
-inline constexpr int laneCount = 32;
+/// The most lines that any instruction set filters side by side.
+inline constexpr int maxLaneCount = 32;
 
 /// One thread's share of a SmoothingBlock: one segment deep, and whole segments in y and x.
 struct Tile {
@@ -23,9 +23,13 @@ struct Tile {
 struct TileLayout {
     /// Lines smoothed along z wait until there are enough for the pass along x; one more takes unwanted
     /// planes.
-    static constexpr int waitingLines = laneCount + segmentOutputs;
+    static constexpr int waitingLines = maxLaneCount + segmentOutputs;
     /// A gradient spans four planes.
     static constexpr int smoothedPlanes = 4;
+    static constexpr int maxSegments = 8;
+    /// Constant, so that the gradient's taps are at fixed offsets.
+    static constexpr std::ptrdiff_t smoothedRowFloats =
+        roundUp(maxSegments * segmentOutputs, maxLaneCount) + 16;
 
     explicit TileLayout(const SmoothingBlock& block);
 

@@ -36,6 +36,7 @@ public:
     /// Moves on to the segment of rows that begins at `firstRow`.
     template <class Voxel>
     void beginSegment(const GridView<Voxel>& voxels, int firstRow) {
+        m_firstRow = firstRow;
         std::array<const Voxel*, maxSegmentInputs> inputs;
         for (int input = 0; input < m_block.z.inputCount(); ++input) {
             inputs[input] = voxels.row(m_block.z.sampleOfInput(m_tile.firstPlane, input), voxels.firstRow) +
@@ -58,7 +59,7 @@ public:
 
     /// Finishes a plane of the current segment, in place of the one four before it.
     HWY_NOINLINE HWY_FLATTEN void smoothPlane(int z) {
-        const std::ptrdiff_t rowFloats = m_layout.rowFloats;
+        constexpr std::ptrdiff_t rowFloats = TileLayout::smoothedRowFloats;
         const std::ptrdiff_t nextPlane = m_layout.ringPlaneFloats;
         const std::ptrdiff_t* offsets = m_ringOffsetOfInput.data();
         for (int x = 0; x < outputColumns(); x += laneCount) {
@@ -71,12 +72,15 @@ public:
             smoothSegment(m_block.y.filter, input,
                           [=](int i) -> Lanes& { return Lanes::at(out + i * rowFloats); });
         }
+        m_block.y.forOutputsBeyondEnds(m_firstRow, [&](int output, int edge) {
+            std::copy_n(smoothedRow(z, edge), outputColumns(), smoothedRow(z, output));
+        });
     }
 
     /// The segments' outputs along x, side by side and ordered by columnOfOutput().
     [[nodiscard]] float* smoothedRow(int z, int outputY) const {
         const int row = z % TileLayout::smoothedPlanes * segmentOutputs + outputY;
-        return m_scratch + m_layout.smoothed + row * m_layout.rowFloats;
+        return m_scratch + m_layout.smoothed + row * TileLayout::smoothedRowFloats;
     }
 
 private:
@@ -145,6 +149,10 @@ private:
             for (; columnsIn < needed; columnsIn += 16) {
                 transposeIn(sources, columnsIn, transposed + std::ptrdiff_t{columnsIn} * laneCount);
             }
+            for (float* destination : destinations) {
+                __builtin_prefetch(destination + columnsOut, 1);
+                __builtin_prefetch(destination + columnsOut + 16, 1);
+            }
             smoothTransposed(start, transposed, results + std::ptrdiff_t{done} * laneCount);
             done += segmentOutputs;
             for (; columnsOut + (done == outputColumns() ? 1 : 16) <= done; columnsOut += 16) {
@@ -161,11 +169,7 @@ private:
         smoothSegment(
             m_block.x.filter,
             [=](int i) { return Lanes::at(inputs + std::ptrdiff_t{columns[i]} * laneCount); }, output);
-        if (start == 0 || start + segmentLength >= m_block.x.length) {
-            for (int i = 0; i < segmentOutputs; ++i) {
-                output(i) = output(m_block.x.outputAt(start, start - 1 + i));
-            }
-        }
+        m_block.x.forOutputsBeyondEnds(start, [&](int beyond, int edge) { output(beyond) = output(edge); });
     }
 
     /// Sixteen columns: a cache line of each line.
@@ -196,6 +200,7 @@ private:
     float* m_scratch;
     Range m_readColumns;
     int m_nextRow;
+    int m_firstRow = 0;
     int m_linesQueued = 0;
     int m_linesTaken = 0;
     std::vector<int> m_columnOfInput;

@@ -9,8 +9,10 @@ namespace {
 /// Segments along z that run together, and so share the planes of their run-ins in the cache.
 constexpr int segmentsPerLaunch = 4;
 constexpr int maxTileSegments = 8;
-constexpr int sharedFloats = 48 * 1024 / sizeof(float);
+/// One for each column of a tile and its run-ins.
 constexpr int firstPassThreads = 320;
+/// Odd, so that the lines of a warp fall into different banks.
+constexpr int linePitch = firstPassThreads + 1;
 
 constexpr int cellsPerSegment = segmentLength / 2;
 /// The second kernel takes this many planes of cells, and one more plane of voxels on either side.
@@ -48,73 +50,72 @@ struct FirstPass {
     SmoothingBlock block;
     HalfSmoothed out;
     int tileSegments;
-    /// Odd, so that the lines of a warp fall into different banks.
-    int linePitch;
     int firstRow;
     std::int64_t rowStride;
     int firstInputY;
     const Voxel* planeOfInput[(segmentsPerLaunch - 1) * segmentLength + maxSegmentInputs];
 };
 
-template <class Voxel>
-__device__ __forceinline__ void smoothTileAlongZ(const FirstPass<Voxel>& pass, int firstColumn, int segments,
-                                                 float* lines) {
-    const SmoothingBlock& block = pass.block;
-    const int firstInput = static_cast<int>(blockIdx.x) * segmentLength;
-    const int y = block.y.sampleOfInput(block.rows.begin, static_cast<int>(blockIdx.z) + pass.firstInputY);
-    const int columns = (segments - 1) * segmentLength + block.x.inputCount();
-    for (int column = static_cast<int>(threadIdx.x); column < columns; column += firstPassThreads) {
-        const auto offset = static_cast<unsigned>((y - pass.firstRow) * pass.rowStride +
-                                                  block.x.sampleOfInput(firstColumn, column));
-        float smoothed[segmentOutputs];
-        smoothSegment(
-            block.z.filter,
-            [&](int i) { return smoothingInput(__ldg(pass.planeOfInput[firstInput + i] + offset)); },
-            [&](int i) -> float& { return smoothed[i]; });
+/// A segment of one line, with its own samples in registers. Its results go to shared memory through
+/// volatile references, or the compiler would keep them in registers too, and spill.
+class LoadedSegment {
+public:
+    template <class Input>
+    __device__ __forceinline__ LoadedSegment(const SplineFilter& filter, const Input& input)
+        : m_smoother(filter, input) {
 #pragma unroll
         for (int i = 0; i < segmentOutputs; ++i) {
-            lines[i * pass.linePitch + column] = smoothed[i];
+            m_samples[i] = input(filter.runIn + i);
         }
     }
-}
+
+    template <class Offset>
+    __device__ __forceinline__ void smoothInto(volatile float* results, const Offset& offsetOfOutput) {
+        m_smoother.finish([&](int i) { return m_samples[i]; },
+                          [&](int i)->volatile float& { return results[offsetOfOutput(i)]; });
+    }
+
+private:
+    SegmentSmoother<float> m_smoother;
+    float m_samples[segmentOutputs];
+};
 
 /// Blocks: segment along z, tile along x, input along y.
 template <class Voxel>
-__global__ void __launch_bounds__(firstPassThreads, 3)
+__global__ void __launch_bounds__(firstPassThreads, 4)
     smoothAlongZAndX(const APR_GRID_CONSTANT FirstPass<Voxel> pass) {
-    extern __shared__ float2 sharedPairs[];
+    __shared__ float2 sharedPairs[segmentOutputs * linePitch / 2];
     float* const shared = &sharedPairs[0].x;
     const SmoothingBlock& block = pass.block;
+    const int thread = static_cast<int>(threadIdx.x);
     const int firstSegment = static_cast<int>(blockIdx.y) * pass.tileSegments;
     const int segments = smaller(pass.tileSegments, pass.out.segmentsX - firstSegment);
-    smoothTileAlongZ(pass, firstSegment * segmentLength, segments, shared);
+
+    const int y = block.y.sampleOfInput(block.rows.begin, static_cast<int>(blockIdx.z) + pass.firstInputY);
+    const int lastColumn = (segments - 1) * segmentLength + block.x.inputCount() - 1;
+    const int x = block.x.sampleOfInput(firstSegment * segmentLength, smaller(thread, lastColumn));
+    const auto offset = static_cast<unsigned>(((y - pass.firstRow) * pass.rowStride + x) * sizeof(Voxel));
+    LoadedSegment(block.z.filter, [&](int i) {
+        const auto* plane = reinterpret_cast<const char*>(pass.planeOfInput[blockIdx.x * segmentLength + i]);
+        return smoothingInput(__ldg(reinterpret_cast<const Voxel*>(plane + offset)));
+    }).smoothInto(shared + thread, [](int i) { return i * linePitch; });
     __syncthreads();
 
     const int firstPlane = block.planes.begin + static_cast<int>(blockIdx.x) * segmentLength;
     const Range planes = planesOf(block.z, firstPlane);
-    const int segment = static_cast<int>(threadIdx.x) / planes.size();
-    const int plane = static_cast<int>(threadIdx.x) % planes.size();
-    float smoothed[segmentOutputs];
-    if (segment < segments) {
-        const float* line =
-            shared + (planes.begin + plane - firstPlane + 1) * pass.linePitch + segment * segmentLength;
-        smoothSegment(
-            block.x.filter, [&](int i) { return line[i]; }, [&](int i) -> float& { return smoothed[i]; });
-    }
+    const int segment = thread / planes.size();
+    const int plane = planes.begin + thread % planes.size();
+    const float* line =
+        shared + (plane - firstPlane + 1) * linePitch + smaller(segment, segments - 1) * segmentLength;
+    LoadedSegment alongX(block.x.filter, [line](int i) { return line[i]; });
     __syncthreads();
 
     if (segment < segments) {
-        float* results = shared + threadIdx.x * segmentOutputs;
-#pragma unroll
-        for (int i = 0; i < segmentOutputs; ++i) {
-            results[columnOfOutput(i)] = smoothed[i];
-        }
-        const int start = (firstSegment + segment) * segmentLength;
-        if (start == 0 || start + segmentLength >= block.x.length) {
-            for (int i = 0; i < segmentOutputs; ++i) {
-                results[columnOfOutput(i)] = results[columnOfOutput(block.x.outputAt(start, start - 1 + i))];
-            }
-        }
+        float* results = shared + thread * segmentOutputs;
+        alongX.smoothInto(results, [](int i) { return columnOfOutput(i); });
+        block.x.forOutputsBeyondEnds((firstSegment + segment) * segmentLength, [=](int output, int edge) {
+            results[columnOfOutput(output)] = results[columnOfOutput(edge)];
+        });
     }
     __syncthreads();
 
@@ -130,7 +131,7 @@ __global__ void __launch_bounds__(firstPassThreads, 3)
 }
 
 /// Blocks: group of planes, segment along y, segment along x.
-template <class Voxel>
+template <class Voxel, bool FullDepth>
 __global__ void __launch_bounds__(secondPassThreads, 3)
     smoothAlongYAndHalve(const SmoothAndHalve<Voxel> step, const HalfSmoothed in) {
     __shared__ float smoothed[segmentOutputs * groupPitch];
@@ -144,18 +145,17 @@ __global__ void __launch_bounds__(secondPassThreads, 3)
     if (static_cast<int>(threadIdx.x) < planes.size() * segmentOutputs) {
         const float* line = in.data + in.offset(segmentZ, blockIdx.z, firstY - block.rows.begin) +
                             (planes.begin - stored.begin) * segmentOutputs + threadIdx.x;
-        float results[segmentOutputs];
-        smoothSegment(
-            block.y.filter, [&](int i) { return __ldg(line + i * in.rowFloats); },
-            [&](int i) -> float& { return results[i]; });
-#pragma unroll
-        for (int i = 0; i < segmentOutputs; ++i) {
-            smoothed[i * groupPitch + threadIdx.x] = results[i];
-        }
+        float* results = smoothed + threadIdx.x;
+        // A constant stride turns the addresses into immediates.
+        const int stride = FullDepth ? segmentOutputs * segmentOutputs : in.rowFloats;
+        LoadedSegment(block.y.filter, [=](int i) {
+            return __ldg(line + std::int64_t{i} * stride);
+        }).smoothInto(results, [](int i) { return i * groupPitch; });
+        block.y.forOutputsBeyondEnds(
+            firstY, [=](int output, int edge) { results[output * groupPitch] = results[edge * groupPitch]; });
     }
     __syncthreads();
 
-    // A thread keeps its place in the plane, so that the offsets of its rows are worked out once.
     const int cellX = static_cast<int>(threadIdx.x) % cellsPerSegment;
     const int y = firstY + 2 * (static_cast<int>(threadIdx.x) / cellsPerSegment);
     if (y >= smaller(firstY + segmentLength, block.y.length)) {
@@ -167,7 +167,7 @@ __global__ void __launch_bounds__(secondPassThreads, 3)
         if (z < block.z.length) {
             const auto at = [&](int dz, int dy, int dx) {
                 const int plane = clampIndex(z + dz, block.z.length) - planes.begin;
-                return smoothed[block.y.outputAt(firstY, y + dy) * groupPitch + plane * segmentOutputs +
+                return smoothed[(y - firstY + dy + 1) * groupPitch + plane * segmentOutputs +
                                 columnOfOutput(dx + 1) + cellX];
             };
             const HalvedCell cell = halveCell<Voxel>(at, step.weights);
@@ -181,13 +181,11 @@ template <class Voxel>
 void launchFirstPass(const SmoothAndHalve<Voxel>& step, const HalfSmoothed& out, cudaStream_t stream) {
     const SmoothingBlock& block = step.block;
     const int margins = block.x.inputCount() - segmentLength;
-    const int widest =
-        std::min(maxTileSegments, (sharedFloats / segmentOutputs - 1 - margins) / segmentLength);
+    const int widest = std::min(maxTileSegments, (firstPassThreads - margins) / segmentLength);
     const int tiles = divideUp(out.segmentsX, widest);
     const int tileSegments = divideUp(out.segmentsX, tiles);
-    const int linePitch = std::max(tileSegments * segmentLength + margins, tileSegments * segmentOutputs) | 1;
-    FirstPass<Voxel> pass{block, out, tileSegments, linePitch, step.voxels.firstRow, step.voxels.rowStride,
-                          0,     {}};
+    const int threads = roundUp(tileSegments * segmentLength + margins, warpLanes);
+    FirstPass<Voxel> pass{block, out, tileSegments, step.voxels.firstRow, step.voxels.rowStride, 0, {}};
     for (int input = 0; input < block.planes.size() - segmentLength + block.z.inputCount(); ++input) {
         pass.planeOfInput[input] =
             step.voxels.row(block.z.sampleOfInput(block.planes.begin, input), pass.firstRow);
@@ -196,8 +194,7 @@ void launchFirstPass(const SmoothAndHalve<Voxel>& step, const HalfSmoothed& out,
     for (; pass.firstInputY < out.inputsY; pass.firstInputY += maxBlocks) {
         const dim3 blocks(block.planes.size() / segmentLength, tiles,
                           std::min(maxBlocks, out.inputsY - pass.firstInputY));
-        smoothAlongZAndX<<<blocks, firstPassThreads, segmentOutputs * linePitch * sizeof(float), stream>>>(
-            pass);
+        smoothAlongZAndX<<<blocks, threads, 0, stream>>>(pass);
     }
 }
 
@@ -218,7 +215,9 @@ void launch(const SmoothAndHalve<Voxel>& step, cudaStream_t stream) {
         const int planes = part.block.planes.clippedTo({0, step.block.z.length}).size();
         const dim3 blocks(divideUp(planes, 2 * groupCellPlanes), step.block.rows.size() / segmentLength,
                           between.segmentsX);
-        smoothAlongYAndHalve<<<blocks, secondPassThreads, 0, stream>>>(part, between);
+        const auto secondPass = step.block.z.length >= segmentOutputs ? smoothAlongYAndHalve<Voxel, true>
+                                                                      : smoothAlongYAndHalve<Voxel, false>;
+        secondPass<<<blocks, secondPassThreads, 0, stream>>>(part, between);
     }
 }
 

@@ -43,9 +43,8 @@ APR_HOST_DEVICE constexpr CellWord withNeighbours(CellWord before, CellWord word
     return word | word << 1 | word >> 1 | before >> (cellsPerWord - 1) | after << (cellsPerWord - 1);
 }
 
-/// The children, along the row, of the cells in the lower (0) or upper (1) half of a word.
-APR_HOST_DEVICE constexpr CellWord childrenOfHalf(CellWord parents, int half) {
-    CellWord bits = (parents >> (16 * half)) & 0xFFFFU;
+/// The children, along the row, of the cells in the lower half of a word.
+APR_HOST_DEVICE constexpr CellWord childrenOf(CellWord bits) {
     bits = (bits | bits << 8) & 0x00FF00FFU;
     bits = (bits | bits << 4) & 0x0F0F0F0FU;
     bits = (bits | bits << 2) & 0x33333333U;
@@ -61,10 +60,18 @@ APR_HOST_DEVICE int countCells(CellWord bits) {
 #endif
 }
 
+APR_HOST_DEVICE int firstCell(CellWord bits) {
+#ifdef __CUDA_ARCH__
+    return __ffs(static_cast<int>(bits)) - 1;
+#else
+    return __builtin_ctz(bits);
+#endif
+}
+
 /// Lists the columns of a word's cells and returns the end of the list.
 APR_HOST_DEVICE std::uint16_t* listColumns(CellWord bits, int word, std::uint16_t* out) {
     for (; bits != 0; bits &= bits - 1) {
-        *out++ = static_cast<std::uint16_t>(word * cellsPerWord + countCells(~bits & (bits - 1)));
+        *out++ = static_cast<std::uint16_t>(word * cellsPerWord + firstCell(bits));
     }
     return out;
 }

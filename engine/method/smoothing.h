@@ -52,10 +52,18 @@ struct SplineAxis {
         return smooths() ? mirrorIndex(position, length) : clampIndex(position, length);
     }
 
-    /// The output that stands for `position`. Clamping here gives the gradient its one-sided edges and
-    /// makes the last sample of an odd axis count twice.
-    [[nodiscard]] APR_HOST_DEVICE int outputAt(int start, int position) const {
-        return clampIndex(position, length) - start + 1;
+    /// Calls `replace(output, edge output)` for a segment's outputs that lie beyond the axis. Repeating the
+    /// edge there gives the gradient its one-sided ends, and makes the last sample of an odd axis count
+    /// twice.
+    template <class Replace>
+    APR_HOST_DEVICE void forOutputsBeyondEnds(int start, const Replace& replace) const {
+        if (start == 0) {
+            replace(0, 1);
+        }
+        APR_UNROLL_BY(1)
+        for (int output = length - start + 1; output < segmentOutputs; ++output) {
+            replace(output, length - start);
+        }
     }
 
     /// The whole segments that cover `samples`.
@@ -110,40 +118,66 @@ private:
     Sample m_beforeLast{};
 };
 
-/// Smooths one segment: `input(i)` gives the inputs that SplineAxis numbers, and `output(i)` a reference
-/// to each of the segmentOutputs results.
-template <class Input, class Output>
-APR_HOST_DEVICE void smoothSegment(const SplineFilter filter, const Input& input, const Output& output) {
-    const int runIn = filter.runIn;
-    if (runIn == 0) {
+/// Both directions of the filter on one segment.
+template <class Sample>
+class SegmentSmoother {
+public:
+    /// Runs in from both ends. `input(i)` gives the inputs that SplineAxis numbers.
+    template <class Input>
+    APR_HOST_DEVICE SegmentSmoother(const SplineFilter& filter, const Input& input)
+        : m_filter(filter), m_causal(input(0)), m_anticausal(input(lastInput())) {
+        int fed = 1;
+#ifdef __CUDA_ARCH__
+        // A card needs many loads in flight to hide their latency.
+        runIn<12>(input, fed);
+        runIn<4>(input, fed);
+#endif
+        runIn<2>(input, fed);
+        runIn<1>(input, fed);
+    }
+
+    /// `sample(i)` gives input runIn + i, and `output(i)` a reference to result i of segmentOutputs.
+    template <class Input, class Output>
+    APR_HOST_DEVICE void finish(const Input& sample, const Output& output) {
+        if (m_filter.runIn == 0) {
+            APR_UNROLL_ON_GPU
+            for (int i = 0; i < segmentOutputs; ++i) {
+                output(i) = sample(i);
+            }
+            return;
+        }
         APR_UNROLL_ON_GPU
         for (int i = 0; i < segmentOutputs; ++i) {
-            output(i) = input(i);
+            const Sample value = sample(i);
+            m_causal.feed(m_filter, value);
+            output(i) = m_causal.correct(m_filter, value);
         }
-        return;
+        APR_UNROLL_ON_GPU
+        for (int i = segmentOutputs - 1; i >= 0; --i) {
+            m_anticausal.feed(m_filter, sample(i));
+            const Sample causal = output(i);
+            output(i) = m_anticausal.correct(m_filter, causal);
+        }
     }
-    SplineRecursion causal(input(0));
-    APR_UNROLL_BY(5)
-    for (int i = 1; i < runIn; ++i) {
-        causal.feed(filter, input(i));
+
+private:
+    [[nodiscard]] APR_HOST_DEVICE int lastInput() const { return segmentOutputs - 1 + 2 * m_filter.runIn; }
+
+    template <int Batch, class Input>
+    APR_HOST_DEVICE void runIn(const Input& input, int& fed) {
+        APR_UNROLL_BY(1)
+        for (; fed + Batch <= m_filter.runIn; fed += Batch) {
+            APR_UNROLL_BY(12)
+            for (int i = 0; i < Batch; ++i) {
+                m_causal.feed(m_filter, input(fed + i));
+                m_anticausal.feed(m_filter, input(lastInput() - fed - i));
+            }
+        }
     }
-    APR_UNROLL_ON_GPU
-    for (int i = 0; i < segmentOutputs; ++i) {
-        const auto sample = input(runIn + i);
-        causal.feed(filter, sample);
-        output(i) = causal.correct(filter, sample);
-    }
-    const int last = segmentOutputs - 1 + 2 * runIn;
-    SplineRecursion anticausal(input(last));
-    APR_UNROLL_BY(5)
-    for (int i = 1; i < runIn; ++i) {
-        anticausal.feed(filter, input(last - i));
-    }
-    APR_UNROLL_ON_GPU
-    for (int i = segmentOutputs - 1; i >= 0; --i) {
-        anticausal.feed(filter, input(runIn + i));
-        output(i) = anticausal.correct(filter, output(i));
-    }
-}
+
+    SplineFilter m_filter;
+    SplineRecursion<Sample> m_causal;
+    SplineRecursion<Sample> m_anticausal;
+};
 
 } // namespace apr

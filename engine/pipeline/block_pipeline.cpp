@@ -40,7 +40,7 @@ std::size_t BlockPipeline::bookkeepingBytes(const BlockPlan& plan) {
     // The row ends of both outputs, the buffer on the way to disk, and the stores' index of planes.
     constexpr std::size_t indexBytesPerPlane = 400;
     const std::size_t rowEndBytes = maxRowsOf(plan) * sizeof(std::uint64_t);
-    return 2 * rowEndBytes + std::max(rowEndBytes, plan.batchCells * sizeof(float)) +
+    return 2 * rowEndBytes + SpoolSpace::largestFilePiece +
            indexBytesPerPlane * plan.levelPlan.levels.voxels().z * plan.bands().size();
 }
 

@@ -23,12 +23,16 @@ void CellStore::append(Backend& backend, CellEmitter& emitter, std::span<const V
                               {ends[row + rowsInPlane] - ends[row], m_cellCount + ends[row]}});
         }
     }
-    m_rowEnds.append(row * sizeof(std::uint64_t), [&](std::byte* out) {
-        std::ranges::transform(ends.subspan(1), reinterpret_cast<std::uint64_t*>(out),
+    constexpr std::size_t endBytes = sizeof(std::uint64_t);
+    m_rowEnds.append(row * endBytes, [&](std::size_t offset, std::span<std::byte> part) {
+        std::ranges::transform(ends.subspan(1 + offset / endBytes, part.size() / endBytes),
+                               reinterpret_cast<std::uint64_t*>(part.data()),
                                [this](std::uint64_t end) { return m_cellCount + end; });
     });
     const auto keep = [&](Spool& spool, const void* source, std::size_t bytes) {
-        spool.append(bytes, [&](std::byte* out) { backend.download(source, bytes, out); });
+        spool.append(bytes, [&](std::size_t offset, std::span<std::byte> part) {
+            backend.download(static_cast<const std::byte*>(source) + offset, part.size(), part.data());
+        });
     };
     emitter.write(channels, [&](const CellBatch& batch) {
         if (batch.channel == 0) {

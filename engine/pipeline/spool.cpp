@@ -4,6 +4,7 @@
 #include "engine/core/geometry.h"
 
 #include <fmt/format.h>
+#include <tbb/task_arena.h>
 
 #include <cstring>
 #include <random>
@@ -14,33 +15,37 @@ namespace apr {
 SpoolSpace::SpoolSpace(std::size_t memoryBytes, std::filesystem::path folder)
     : m_memoryLeft(memoryBytes), m_folder(std::move(folder)) {}
 
-std::byte* SpoolSpace::takeMemory(std::size_t bytes) {
-    // Blocks grow, so that small stacks stay cheap and large ones get huge pages.
+void SpoolSpace::addBlock() {
+    // Blocks grow, so that small stacks stay cheap, until each thread has a huge page to touch.
     constexpr std::size_t firstBlockBytes = std::size_t{256} << 10;
-    constexpr std::size_t largestBlockBytes = std::size_t{32} << 20;
-    bytes = roundUp(bytes, alignof(std::uint64_t));
-    if (bytes > m_unused.size()) {
-        if (bytes > m_memoryLeft) {
-            return nullptr;
-        }
-        const std::size_t grown = m_blocks.empty() ? firstBlockBytes : 4 * m_blocks.back().size();
-        const std::size_t blockBytes = std::clamp(std::min(grown, largestBlockBytes), bytes, m_memoryLeft);
-        m_unused = {m_blocks.emplace_back(blockBytes).data(), blockBytes};
-        m_memoryLeft -= blockBytes;
+    const std::size_t largestBlockBytes =
+        HostBuffer::hugePageBytes * std::clamp(tbb::this_task_arena::max_concurrency(), 2, 32);
+    const std::size_t bytes =
+        m_blocks.empty() ? firstBlockBytes : std::min(8 * m_blocks.back().size(), largestBlockBytes);
+    if (bytes <= m_memoryLeft) {
+        m_blocks.emplace_back(bytes).touchPages();
+        m_unused = {m_blocks.back().data(), bytes};
+        m_memoryLeft -= bytes;
     }
-    return std::exchange(m_unused, m_unused.subspan(bytes)).data();
 }
 
-SpoolSpace::Piece SpoolSpace::store(std::size_t bytes, const Filler& fill) {
-    if (std::byte* memory = takeMemory(bytes)) {
-        fill(memory);
-        return {bytes, memory, 0};
+SpoolSpace::Piece SpoolSpace::store(std::size_t bytes,
+                                    const std::function<void(std::span<std::byte>)>& fill) {
+    if (m_unused.empty()) {
+        addBlock();
+    }
+    if (!m_unused.empty()) {
+        const std::span<std::byte> part = m_unused.first(std::min(bytes, m_unused.size()));
+        m_unused = m_unused.subspan(roundUp(part.size(), alignof(std::uint64_t)));
+        fill(part);
+        return {part.size(), part.data(), 0};
     }
     if (!m_file.is_open()) {
         openFile();
     }
+    bytes = std::min(bytes, largestFilePiece);
     m_staging.reserve(bytes);
-    fill(m_staging.data());
+    fill({m_staging.data(), bytes});
     m_file.seekp(static_cast<std::streamoff>(m_fileBytes));
     if (!m_file.write(m_staging.as<char>(), static_cast<std::streamsize>(bytes)).flush()) {
         throwFileError();
@@ -77,10 +82,11 @@ void SpoolSpace::throwFileError() const {
                                   m_folder.empty() ? "the current folder" : m_folder.string(), cause));
 }
 
-void Spool::append(std::size_t bytes, const SpoolSpace::Filler& fill) {
-    if (bytes > 0) {
-        m_pieces.push_back(m_space->store(bytes, fill));
-        m_pieceEnds.push_back((m_pieceEnds.empty() ? 0 : m_pieceEnds.back()) + bytes);
+void Spool::append(std::size_t bytes, const std::function<void(std::size_t, std::span<std::byte>)>& fill) {
+    for (std::size_t done = 0; done < bytes; done += m_pieces.back().bytes) {
+        m_pieces.push_back(
+            m_space->store(bytes - done, [&](std::span<std::byte> part) { fill(done, part); }));
+        m_pieceEnds.push_back((m_pieceEnds.empty() ? 0 : m_pieceEnds.back()) + m_pieces.back().bytes);
     }
 }
 

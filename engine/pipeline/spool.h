@@ -21,17 +21,17 @@ public:
         const std::byte* memory = nullptr;
         std::uint64_t fileOffset = 0;
     };
-    using Filler = std::function<void(std::byte*)>;
+    static constexpr std::size_t largestFilePiece = std::size_t{4} << 20;
 
     SpoolSpace(std::size_t memoryBytes, std::filesystem::path folder);
 
-    /// Stores what `fill` writes. Throws OutputError.
-    Piece store(std::size_t bytes, const Filler& fill);
+    /// Stores what `fill` writes: `bytes`, or a smaller multiple of 8. Throws OutputError.
+    Piece store(std::size_t bytes, const std::function<void(std::span<std::byte>)>& fill);
     /// May be called from many threads.
     void read(const Piece& piece, std::size_t offset, std::span<std::byte> out) const;
 
 private:
-    std::byte* takeMemory(std::size_t bytes);
+    void addBlock();
     void openFile();
     [[noreturn]] void throwFileError() const;
 
@@ -50,7 +50,8 @@ class Spool {
 public:
     explicit Spool(std::shared_ptr<SpoolSpace> space) : m_space(std::move(space)) {}
 
-    void append(std::size_t bytes, const SpoolSpace::Filler& fill);
+    /// `fill(offset, part)` writes the new bytes part by part; offsets are multiples of 8.
+    void append(std::size_t bytes, const std::function<void(std::size_t, std::span<std::byte>)>& fill);
     /// May be called from many threads.
     void read(std::uint64_t offset, std::span<std::byte> out) const;
 

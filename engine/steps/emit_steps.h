@@ -34,10 +34,14 @@ struct CellRows {
         const CellWord* own = split.data != nullptr ? split.row(z, y) : nullptr;
         const CellWord* parents = kind == CellKind::Particle ? parentSplit.row(z / 2, y / 2) : nullptr;
         return [own, parents, width = box.x.end](int word) {
-            const CellWord isSplit = own != nullptr ? own[word] : 0;
-            return parents == nullptr
-                       ? isSplit
-                       : childrenOfHalf(parents[word / 2], word % 2) & ~isSplit & existingCells(word, width);
+            if (parents == nullptr) {
+                return own[word];
+            }
+            // Most words are empty.
+            const CellWord splitParents = (parents[word / 2] >> (word % 2 * cellsPerWord / 2)) & 0xFFFFU;
+            return splitParents == 0 ? 0
+                                     : childrenOf(splitParents) & existingCells(word, width) &
+                                           ~(own != nullptr ? own[word] : 0);
         };
     }
 };
