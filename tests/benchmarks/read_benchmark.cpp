@@ -1,0 +1,100 @@
+// read_benchmark INPUT…: the time to the first picture, and the speed of reading beside that of a plain
+// parallel pread of the same files. Run it twice, so that the files are in the page cache.
+
+#include "engine/readers/array/input_file.h"
+#include "engine/readers/image_source.h"
+
+#include <fmt/format.h>
+#include <tbb/parallel_for.h>
+
+#include <chrono>
+
+namespace {
+
+using namespace apr;
+namespace fs = std::filesystem;
+
+constexpr int slabPlanes = 32;
+
+template <class Work>
+double secondsOf(Work work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// As a conversion does: one slab after the other into the same buffer, each on all threads.
+void readSlabs(const ImageSource& source, HostBuffer& slab) {
+    const SourceDescription& description = source.description();
+    for (int i = 0; i < description.timePoints * description.channelCount(); ++i) {
+        const auto volume = source.volume(i % description.channelCount(), i / description.channelCount());
+        const int step = roundUp(slabPlanes, volume->chunkShape().z);
+        for (int z = 0; z < description.shape.z; z += step) {
+            Box box = Box::whole(description.shape);
+            box.z = Range{z, z + step}.clippedTo(box.z);
+            slab.reserve(box.shape().count() * bytesPerVoxel(description.type));
+            readInParallel(*volume, box, slab.data());
+        }
+    }
+}
+
+std::vector<fs::path> regularFiles(const SourceDescription& description) {
+    std::vector<fs::path> files = description.files;
+    if (fs::is_directory(files.front())) {
+        files.assign(fs::recursive_directory_iterator(description.files.front()), {});
+    }
+    std::erase_if(files, [](const fs::path& file) { return !fs::is_regular_file(file); });
+    return files;
+}
+
+/// In pieces of 1 MiB, spread over a buffer of the same size as the slab.
+void readPlainly(const std::vector<fs::path>& files, const HostBuffer& slab) {
+    const std::size_t pieceBytes = std::min<std::size_t>(1 << 20, slab.size());
+    tbb::parallel_for(std::size_t{0}, files.size(), [&](std::size_t index) {
+        const readers::InputFile file(files[index]);
+        const std::size_t pieces = divideUp<std::size_t>(file.size(), pieceBytes);
+        tbb::parallel_for(std::size_t{0}, pieces, [&](std::size_t piece) {
+            const std::size_t offset = piece * pieceBytes;
+            std::byte* out = slab.data() + (index * pieces + piece) % (slab.size() / pieceBytes) * pieceBytes;
+            file.read(offset, std::span(out, std::min<std::size_t>(pieceBytes, file.size() - offset)));
+        });
+    });
+}
+
+void measure(const fs::path& path) {
+    std::shared_ptr<const ImageSource> source;
+    HostBuffer slab;
+    const double firstPicture = secondsOf([&] {
+        source = openSource(path);
+        Box plane = Box::whole(source->description().shape);
+        plane.z = {plane.z.end / 2, plane.z.end / 2 + 1};
+        slab.reserve(plane.shape().count() * bytesPerVoxel(source->description().type));
+        readInParallel(*source->volume(0, 0), plane, slab.data());
+    });
+    const SourceDescription& description = source->description();
+    const std::vector<fs::path> files = regularFiles(description);
+    double reading = 1e9;
+    double plain = 1e9;
+    for (int repeat = 0; repeat < 3; ++repeat) {
+        reading = std::min(reading, secondsOf([&] { readSlabs(*source, slab); }));
+        plain = std::min(plain, secondsOf([&] { readPlainly(files, slab); }));
+    }
+    const double gigabytes =
+        1e-9 * static_cast<double>(description.shape.count() * bytesPerVoxel(description.type)) *
+        description.timePoints * description.channelCount();
+    fmt::println("{:<28} {:>10.3f} {:>10.2f} {:>9.0f}%", path.filename().string(), firstPicture,
+                 gigabytes / reading, 100 * plain / reading);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    fmt::println("{:<28} {:>10} {:>10} {:>10}", "Input", "Picture, s", "GB/s", "Of pread");
+    for (const char* path : std::span(argv + 1, argc - 1)) {
+        try {
+            measure(path);
+        } catch (const Error& error) {
+            fmt::println("{}", error.what());
+        }
+    }
+}
