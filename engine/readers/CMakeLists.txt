@@ -7,8 +7,8 @@ find_library(LZ4_LIBRARY lz4 REQUIRED)
 target_sources(apr_engine PRIVATE
     cropped_volume.cpp description_json.cpp description_text.cpp find_sources.cpp foreign_formats.cpp
     image_source.cpp read_failure.cpp
-    array/array_source.cpp array/axes.cpp array/block.cpp array/chunk_cache.cpp array/codecs.cpp
-    array/element_type.cpp array/input_file.cpp array/region.cpp array/stored_image.cpp
+    array/array_source.cpp array/axes.cpp array/block.cpp array/byte_swap.cpp array/chunk_cache.cpp
+    array/codecs.cpp array/element_type.cpp array/input_file.cpp array/region.cpp array/stored_image.cpp
     text/file_names.cpp text/json.cpp text/plain_text.cpp text/units.cpp text/xml.cpp
     tiff/conventions.cpp tiff/imagej.cpp tiff/lsm.cpp tiff/meta_morph.cpp tiff/micro_manager.cpp
     tiff/ome_members.cpp tiff/ome_tiff.cpp tiff/ome_xml.cpp tiff/page_layout.cpp tiff/page_reader.cpp
@@ -22,4 +22,4 @@ target_sources(apr_engine PRIVATE
 target_link_libraries(apr_engine PRIVATE
     libdeflate::libdeflate_shared pugixml::pugixml TIFF::TIFF zstd::libzstd_shared ${LZ4_LIBRARY})
 set_source_files_properties(array/codecs.cpp array/element_type.cpp hdf5/filters.cpp TARGET_DIRECTORY apr_engine
-    PROPERTIES COMPILE_OPTIONS -O3)
+    PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${APR_SANITIZE}>>:-O3>)

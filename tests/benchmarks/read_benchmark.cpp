@@ -75,7 +75,7 @@ void measure(const fs::path& path) {
     const std::vector<fs::path> files = regularFiles(description);
     double reading = 1e9;
     double plain = 1e9;
-    for (int repeat = 0; repeat < 3; ++repeat) {
+    for (int repeat = 0; repeat < 7; ++repeat) {
         reading = std::min(reading, secondsOf([&] { readSlabs(*source, slab); }));
         plain = std::min(plain, secondsOf([&] { readPlainly(files, slab); }));
     }

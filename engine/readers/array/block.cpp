@@ -1,5 +1,6 @@
 #include "engine/readers/array/block.h"
 
+#include "engine/readers/array/byte_swap.h"
 #include "engine/readers/read_failure.h"
 
 #include <algorithm>
@@ -64,7 +65,7 @@ void readVoxels(const InputFile& file, std::uint64_t offset, ElementType type, s
     for (std::size_t done = 0; done < out.size(); done += pieceBytes) {
         const auto piece = out.subspan(done, std::min<std::size_t>(pieceBytes, out.size() - done));
         file.read(offset + done, piece);
-        swapBytes(piece.data(), type.bytes, std::ssize(piece) / type.bytes);
+        swapBytes(piece, type.bytes);
     }
 }
 

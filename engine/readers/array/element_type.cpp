@@ -79,16 +79,6 @@ void convertWidth(Kind kind, Run run) {
     }
 }
 
-template <class Bits>
-void swapAll(std::byte* voxels, std::int64_t count) {
-    for (std::int64_t i = 0; i < count; ++i, voxels += sizeof(Bits)) {
-        Bits bits{};
-        std::memcpy(&bits, voxels, sizeof bits);
-        bits = reversed(bits);
-        std::memcpy(voxels, &bits, sizeof bits);
-    }
-}
-
 } // namespace
 
 bool ElementType::isSupported() const {
@@ -126,10 +116,6 @@ void convertElements(ElementType type, const std::byte* in, std::int64_t inStrid
     default:
         return convertWidth<std::uint64_t, double>(type.kind, run);
     }
-}
-
-void swapBytes(std::byte* voxels, int bytes, std::int64_t count) {
-    bytes == 2 ? swapAll<std::uint16_t>(voxels, count) : swapAll<std::uint32_t>(voxels, count);
 }
 
 } // namespace apr::readers

@@ -28,7 +28,4 @@ struct ElementType {
 void convertElements(ElementType type, const std::byte* in, std::int64_t inStride, std::byte* out,
                      std::int64_t outStride, std::int64_t count);
 
-/// Reverses, in place, the bytes of `count` voxels of 2 or 4 bytes.
-void swapBytes(std::byte* voxels, int bytes, std::int64_t count);
-
 } // namespace apr::readers

@@ -126,14 +126,18 @@ bool NameFamily::isLabelled() const {
     return std::ranges::any_of(fields, &NameField::labelled);
 }
 
-std::vector<NameFamily> findFamilies(std::vector<NameGroup> groups, const std::string& taken) {
+std::vector<NameFamily> findFamilies(std::vector<NameGroup> groups, const std::string& taken,
+                                     std::string (*kindOf)(const std::filesystem::path&)) {
     std::vector<NameFamily> families;
     std::vector<NumberTable> tables;
     for (NameGroup& group : groups) {
         if (group.size() > 1) {
             NumberTable table = numberTable(group);
-            const auto alike = std::ranges::find_if(
-                tables, [&](const NumberTable& other) { return areNumberedAlike(other, table); });
+            const auto alike = std::ranges::find_if(tables, [&](const NumberTable& other) {
+                return areNumberedAlike(other, table) &&
+                       kindOf(families[&other - tables.data()].channels.front().front().path) ==
+                           kindOf(group.front().path);
+            });
             if (alike != tables.end()) {
                 families[alike - tables.begin()].channels.push_back(std::move(group));
             } else {

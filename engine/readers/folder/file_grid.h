@@ -16,8 +16,10 @@ struct NameFamily {
     [[nodiscard]] bool isLabelled() const;
 };
 
-/// Leaves out the groups of one file. `taken` is as for interpretNumbers().
-[[nodiscard]] std::vector<NameFamily> findFamilies(std::vector<NameGroup> groups, const std::string& taken);
+/// Leaves out the groups of one file. `taken` is as for interpretNumbers(). Groups whose first files differ
+/// in `kindOf`, as thumbnails and masks do from their images, stay apart.
+[[nodiscard]] std::vector<NameFamily> findFamilies(std::vector<NameGroup> groups, const std::string& taken,
+                                                   std::string (*kindOf)(const std::filesystem::path&));
 
 /// One image of a family: its files at one stage position.
 struct NamedSeries {

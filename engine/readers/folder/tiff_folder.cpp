@@ -26,6 +26,10 @@ TiffPlan planFile(const fs::path& path, const SourceOptions& options = {}) {
     }
 }
 
+std::string pageFormatOf(const fs::path& path) {
+    return planFile(path).files->file(0).pages().front().format->summary();
+}
+
 /// Whether the file's own metadata says what belongs to it, so that names do not matter.
 bool describesItself(const TiffPlan& plan) {
     return plan.files->size() > 1 || plan.description.series.size() > 1;
@@ -75,7 +79,7 @@ TiffPlan planGrid(const FileGrid& grid) {
 TiffPlan planByNames(const OpenRequest& request, std::vector<NameGroup> groups, const TiffPlan& firstFile) {
     const std::string example = groups.front().front().path.filename().string();
     std::string taken = lettersOf(firstFile.axes);
-    const std::vector<NameFamily> families = findFamilies(std::move(groups), taken);
+    const std::vector<NameFamily> families = findFamilies(std::move(groups), taken, pageFormatOf);
     if (families.empty() || (isStack(firstFile) && !families.front().isLabelled())) {
         fail("it holds separate images, such as {}, rather than numbered planes: open the files themselves",
              example);

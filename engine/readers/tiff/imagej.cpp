@@ -133,6 +133,13 @@ std::optional<TiffPlan> planImageJ(const OpenedTiff& tiff) {
     } else {
         plan.setAxes(axes, pages);
     }
+    // tifffile calls the planes of a stack channels unless it is told their axis.
+    constexpr std::int64_t usualChannels = 7;
+    if (count() > usualChannels && lengthAlong(plan.axes, 'C') == count()) {
+        plan.description.notes.push_back(fmt::format("Its description says that its {} pages are channels; "
+                                                     "if they are planes, correct the axes (--axes ZYX).",
+                                                     count()));
+    }
     readCalibration(tiff, keys, plan.description);
     noteValueCalibration(keys, plan.description);
     try {

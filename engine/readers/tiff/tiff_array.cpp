@@ -31,11 +31,16 @@ public:
         if (!layout.raw || layout.tiled) {
             std::ranges::copy(layout.chunk, m_chunk.begin() + std::ssize(m_pageCounts));
         }
+        findSingleBlock();
     }
 
     [[nodiscard]] Index chunkShape() const override { return m_chunk; }
 
     void read(const Region& region) const override {
+        if (m_singleBlock) {
+            m_singleBlock->read(m_files->open(0)->file, m_singleBlockOffset, region);
+            return;
+        }
         std::shared_ptr<const TiffStream> stream;
         std::uint32_t streamIndex = 0;
         forEachSubarray(m_pageCounts, region, [&](std::int64_t plane, const Region& inPage) {
@@ -58,11 +63,33 @@ public:
     }
 
 private:
+    /// Where the planes follow each other without gaps, many small ones can be read at once.
+    void findSingleBlock() {
+        if (m_files->size() > 1) {
+            return;
+        }
+        for (std::size_t i = 0; i < m_planes.size(); ++i) {
+            const TiffPage* page = completePage(m_files->file(0), m_planes[i].page);
+            if (page == nullptr || page->rawOffset == 0) {
+                return;
+            }
+            m_singleBlockOffset = i == 0 ? page->rawOffset : m_singleBlockOffset;
+            if (page->rawOffset != m_singleBlockOffset + i * m_format.bytes()) {
+                return;
+            }
+        }
+        Index shape = m_pageCounts;
+        std::ranges::copy(m_format.shape(), std::back_inserter(shape));
+        m_singleBlock.emplace(shape, m_format.type(m_files->open(0)->order));
+    }
+
     std::shared_ptr<const TiffSet> m_files;
     std::vector<PlaneLocation> m_planes;
     Index m_pageCounts;
     PageFormat m_format;
     Index m_chunk;
+    std::optional<Block> m_singleBlock;
+    std::uint64_t m_singleBlockOffset = 0;
     mutable ChunkCache m_cache;
 };
 

@@ -40,12 +40,14 @@ const TiffFile& TiffSet::file(std::uint32_t index) const {
 }
 
 void TiffSet::requireAlike(const TiffFile& file, const TiffPage& page, const PageFormat& format) const {
+    // Either of the two may be the odd one, so both are named.
+    const auto first = [this] { return size() > 1 ? path(0).filename().string() : "the first page"; };
     if (*page.format != format) {
-        fail("it has a plane of {} where the others are {}", page.format->summary(), format.summary());
+        fail("it has a plane of {} where {} has {}", page.format->summary(), first(), format.summary());
     }
     if (m_expectedPages > 0 && file.pages().size() > m_expectedPages &&
         file.imagePages().size() > m_expectedPlanes) {
-        fail("it has {} planes where the first file has {}", file.imagePages().size(), m_expectedPlanes);
+        fail("it has {} planes where {} has {}", file.imagePages().size(), first(), m_expectedPlanes);
     }
 }
 
@@ -54,10 +56,11 @@ std::string TiffSet::blame(std::uint32_t index, std::string_view cause) const {
 }
 
 void TiffPlan::setAxes(Axes pageAxes) {
-    requireSupportedSize(pageAxes);
+
     const std::int64_t count = product(lengthsOf(pageAxes));
-    if (count > limits::planes) {
-        fail("it claims {} planes, and at most {} are supported", count, limits::planes);
+    if (count == 0 || count > limits::planes) {
+        fail("it claims {} planes, which is past the limits: from 1 to {} are supported", count,
+             limits::planes);
     }
     axes = std::move(pageAxes);
     planes.assign(count, {});

@@ -56,6 +56,17 @@ private slots:
         }
     }
 
+    void keepsThumbnailsOutOfTheChannels() {
+        const Scratch scratch;
+        writePlanes(scratch.path(), "z{2}.tif", stack);
+        TiffBuilder thumbnail;
+        thumbnail.addPage({}, {}, 2, 3);
+        for (int z = 1; z <= stack.z; ++z) {
+            writeFile(scratch / fmt::format("z{}_thumb.tif", z), thumbnail.bytes());
+        }
+        VERIFY_NONE(mismatch(*openSource(scratch.path()), stack));
+    }
+
     void takesStagePositionsAsSeries() {
         const Scratch scratch;
         writePlanes(scratch.path(), "pos{0}_c{1}_z{2}.tif", exampleExtent);
