@@ -151,8 +151,8 @@ std::uint64_t AprWriter::finish() {
 
 std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
                                const RunControl& control) {
-    constexpr std::size_t attributeBytes = 7000;
-    constexpr std::size_t bytesPerDataset = 2400;
+    constexpr std::size_t attributeBytes = 8000;
+    constexpr std::size_t bytesPerDataset = 900;
     const TimePointDatasets datasets(particles, quantization, "", control);
     return static_cast<std::uint64_t>(estimateEncodedBytes(datasets.sources, datasets.effort, control)) +
            attributeBytes + bytesPerDataset * datasets.sources.size();

@@ -63,11 +63,13 @@ void throwCannotWrite(const fs::path& destination, int error) {
         fmt::format("cannot write {}: {}", destination.string(), std::generic_category().message(error)));
 }
 
-SafeOutput::SafeOutput(fs::path destination, bool overwrite)
+SafeOutput::SafeOutput(fs::path destination, bool overwrite, bool clearStale)
     : m_destination(std::move(destination)),
       m_temporary(folderOf(m_destination) / temporaryFileName()),
       m_overwrite(overwrite) {
-    removeStaleTemporaries(folderOf(m_destination));
+    if (clearStale) {
+        removeStaleTemporaries(folderOf(m_destination));
+    }
     checkDestination(m_destination, overwrite);
     m_descriptor = createNew(m_temporary);
     if (m_descriptor < 0) {

@@ -13,8 +13,8 @@ namespace apr {
 class SafeOutput {
 public:
     /// Fails at once if `destination` cannot be written, or exists and `overwrite` is off.
-    /// Clears stale temporary files from its folder.
-    SafeOutput(std::filesystem::path destination, bool overwrite);
+    /// Clears stale temporary files from its folder, unless the caller of many has done so once.
+    SafeOutput(std::filesystem::path destination, bool overwrite, bool clearStale = true);
     SafeOutput(const SafeOutput&) = delete;
     SafeOutput& operator=(const SafeOutput&) = delete;
     ~SafeOutput();

@@ -1,8 +1,10 @@
 #include "engine/hdf5/handle.h"
 
 #include "engine/hdf5/blosc_filter.h"
+#include "engine/hdf5/write_driver.h"
 
 #include <string_view>
+#include <system_error>
 
 namespace apr::hdf5 {
 namespace {
@@ -30,12 +32,19 @@ herr_t keepInnermost(unsigned depth, const H5E_error2_t* error, void* cause) {
 Handle::~Handle() {
     if (m_id >= 0) {
         prepareThread();
-        H5Idec_ref(m_id);
+        static_cast<void>(closeIdentifier(m_id));
     }
 }
 
 void Handle::close() {
-    call(H5Idec_ref, std::exchange(m_id, H5I_INVALID_HID));
+    prepareThread();
+    const int error = closeIdentifier(std::exchange(m_id, H5I_INVALID_HID));
+    if (error > 0) {
+        throw Failure(std::generic_category().message(error));
+    }
+    if (error < 0) {
+        throwLastFailure();
+    }
 }
 
 void prepareThread() {

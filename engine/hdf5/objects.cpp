@@ -1,5 +1,7 @@
 #include "engine/hdf5/objects.h"
 
+#include "engine/hdf5/write_driver.h"
+
 #include <algorithm>
 
 namespace apr::hdf5 {
@@ -14,8 +16,7 @@ Handle accessWithoutLocks() {
 Handle accessForWriting() {
     Handle access = accessWithoutLocks();
     call(H5Pset_libver_bounds, access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
-    // Small writes would wait in this buffer until the dataset closes, where a failure is easily missed.
-    call(H5Pset_sieve_buf_size, access, 0);
+    call(H5Pset_driver, access, writeDriver(), nullptr);
     return access;
 }
 
@@ -97,8 +98,10 @@ Handle openFileForUpdate(const std::filesystem::path& path) {
 }
 
 Handle createFile(const std::filesystem::path& path) {
-    return own(H5Fcreate, path.string().c_str(), H5F_ACC_TRUNC, groupProperties(H5P_FILE_CREATE),
-               accessForWriting());
+    const Handle properties = groupProperties(H5P_FILE_CREATE);
+    // Smaller nodes in the index of chunks, which would otherwise add 2 kB to the smallest dataset.
+    call(H5Pset_istore_k, properties, 8);
+    return own(H5Fcreate, path.string().c_str(), H5F_ACC_TRUNC, properties, accessForWriting());
 }
 
 Handle createGroup(hid_t parent, const std::string& name) {

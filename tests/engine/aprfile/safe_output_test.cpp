@@ -237,11 +237,14 @@ private slots:
         };
         write();
         const std::string whole = contentsOf(output);
+        const auto openFiles = [] { return std::distance(fs::directory_iterator("/proc/self/fd"), {}); };
+        const auto openBefore = openFiles();
         for (std::size_t missing = 1; missing <= whole.size(); missing += 1 + missing / 3) {
             const std::string failure = (FileSizeLimit(whole.size() - missing), test::failureOf(write));
             QCOMPARE(failure, "cannot write " + output.string() + ": File too large");
             QVERIFY(contentsOf(output) == whole);
             QCOMPARE(filesInFolder(), 2);
+            QCOMPARE(openFiles(), openBefore);
         }
     }
 
@@ -249,7 +252,7 @@ private slots:
         QProcess shell;
         shell.start("unshare",
                     {"--map-root-user", "--mount", "sh", "-c",
-                     R"(mount -t tmpfs -o size=24k none "$1" || exit; echo mounted; echo old >"$1/a.apr"
+                     R"(mount -t tmpfs -o size=16k none "$1" || exit; echo mounted; echo old >"$1/a.apr"
                                    "$0" --writer once "$1/a.apr"; echo $?; ls -A "$1"; cat "$1/a.apr")",
                      QCoreApplication::applicationFilePath(), m_folder.c_str()});
         shell.waitForFinished();

@@ -1,0 +1,1 @@
+apr_add_widget_test(result_dialogs_test)
