@@ -6,8 +6,10 @@
 #include "engine/hdf5/blosc_filter.h"
 #include "engine/hdf5/objects.h"
 
+#include <blosc.h>
 #include <tbb/parallel_for.h>
 
+#include <array>
 #include <cstring>
 
 namespace apr {
@@ -16,16 +18,35 @@ namespace {
 constexpr std::uint64_t plainBlockItems = 100'000;
 constexpr std::uint64_t largestChunkBytes = std::uint64_t{64} << 20;
 
-/// 0 unless Blosc is the only filter.
-hsize_t bloscChunkItems(hid_t dataset) {
-    const hdf5::Handle properties = hdf5::own(H5Dget_create_plist, dataset);
+struct BloscChunks {
+    /// 0 unless Blosc is the only filter.
     hsize_t items = 0;
+    unsigned shuffle = 0;
+};
+
+BloscChunks bloscChunksOf(hid_t dataset) {
+    constexpr std::size_t shuffleIndex = 5;
+    const hdf5::Handle properties = hdf5::own(H5Dget_create_plist, dataset);
+    std::array<unsigned, shuffleIndex + 1> values{};
+    std::size_t count = values.size();
+    BloscChunks chunks;
     if (hdf5::call(H5Pget_nfilters, properties) == 1 &&
-        hdf5::call(H5Pget_filter2, properties, 0, nullptr, nullptr, nullptr, 0, nullptr, nullptr) ==
-            hdf5::bloscFilterId) {
-        hdf5::call(H5Pget_chunk, properties, 1, &items);
+        hdf5::call(H5Pget_filter2, properties, 0, nullptr, &count, values.data(), 0, nullptr, nullptr) ==
+            hdf5::bloscFilterId &&
+        count > shuffleIndex) {
+        hdf5::call(H5Pget_chunk, properties, 1, &chunks.items);
+        chunks.shuffle = values[shuffleIndex];
     }
-    return items;
+    return chunks;
+}
+
+/// The header of a frame has no checksum, and a wrong shuffle in it would scramble the items unnoticed.
+bool hasShuffle(const std::byte* frame, unsigned shuffle, std::size_t itemBytes) {
+    std::size_t statedItemBytes = 0;
+    int flags = 0;
+    blosc_cbuffer_metainfo(frame, &statedItemBytes, &flags);
+    return statedItemBytes == itemBytes && ((flags & BLOSC_DOSHUFFLE) != 0) == (shuffle == BLOSC_SHUFFLE) &&
+           ((flags & BLOSC_DOBITSHUFFLE) != 0) == (shuffle == BLOSC_BITSHUFFLE);
 }
 
 } // namespace
@@ -48,7 +69,8 @@ void StoredDataset::open(hid_t type) {
     m_size = extent.front();
     m_type = hdf5::own(H5Tcopy, type >= 0 ? type : storedType);
     m_itemBytes = H5Tget_size(m_type);
-    const hsize_t chunkItems = bloscChunkItems(m_dataset);
+    const auto [chunkItems, shuffle] = bloscChunksOf(m_dataset);
+    m_shuffle = shuffle;
     m_blocksAreBloscChunks =
         chunkItems > 0 && chunkItems <= largestChunkBytes / m_itemBytes && H5Tequal(storedType, m_type) > 0;
     m_blockItems = m_blocksAreBloscChunks ? chunkItems : plainBlockItems;
@@ -67,6 +89,9 @@ bool StoredDataset::loadBloscChunk(hsize_t first, std::span<std::byte> out) cons
     hdf5::call(H5Dread_chunk2, m_dataset, H5P_DEFAULT, &first, &skippedFilters, frame.get(), &frameBytes);
     if (skippedFilters == 0) {
         hdf5::decodeBlosc({frame.get(), storedBytes}, out);
+        if (!hasShuffle(frame.get(), m_shuffle, m_itemBytes)) {
+            throw hdf5::Failure("the header of a chunk is damaged");
+        }
     } else if (storedBytes != out.size()) {
         throw hdf5::Failure("a chunk has the wrong size");
     }

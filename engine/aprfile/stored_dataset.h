@@ -46,6 +46,7 @@ private:
     std::uint64_t m_blockItems = 0;
     /// Then blocks are decoded outside HDF5's lock.
     bool m_blocksAreBloscChunks = false;
+    unsigned m_shuffle = 0;
 };
 
 } // namespace apr

@@ -41,7 +41,9 @@ def main(apr: str, file: str, folder: str) -> None:
     our_seconds = median_seconds(ours, output)
     their_seconds = median_seconds(theirs, output)
     ratio = their_seconds / our_seconds
-    print(f"apr {our_seconds:.3f} s, pyapr {their_seconds:.3f} s: {ratio:.1f} times as fast")
+    print(
+        f"apr {our_seconds:.3f} s, pyapr {their_seconds:.3f} s: {ratio:.1f} times as fast"
+    )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import unittest
 from pathlib import Path
+from typing import TypeAlias
 
 import h5py
 import hdf5plugin  # noqa: F401  (registers the Blosc filter)
@@ -17,7 +18,7 @@ import tifffile
 from numpy.typing import DTypeLike, NDArray
 from scipy import ndimage
 
-Voxels = NDArray[np.generic]
+Voxels: TypeAlias = NDArray[np.generic]
 APR = Path(sys.argv[-1]).resolve()
 
 
@@ -33,7 +34,9 @@ def make_stack(shape: tuple[int, ...], dtype: DTypeLike, seed: int = 0) -> Voxel
 
 
 def run_apr(*arguments: object) -> None:
-    done = subprocess.run([APR, *map(str, arguments)], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [APR, *map(str, arguments)], capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         raise AssertionError(f"apr {arguments} failed: {done.stderr}")
 
@@ -51,7 +54,9 @@ class PyaprCheck(unittest.TestCase):
 
     def convert(self, stack: Voxels, *options: object) -> None:
         axes = "TCZYX"[-stack.ndim :]
-        tifffile.imwrite(self.source, stack, photometric="minisblack", metadata={"axes": axes})
+        tifffile.imwrite(
+            self.source, stack, photometric="minisblack", metadata={"axes": axes}
+        )
         # pyapr keeps some files open, so each conversion gets a new one.
         self.file = self.folder / f"{len(list(self.folder.iterdir()))}.apr"
         run_apr("convert", self.source, "-o", self.file, "--verify", *options)
@@ -65,7 +70,14 @@ class PyaprCheck(unittest.TestCase):
         np.testing.assert_array_equal(found.squeeze(), wanted.squeeze(), strict=True)
 
     def test_reads_every_type_and_shape(self) -> None:
-        shapes = ((37, 130, 161), (1, 200, 301), (1, 1, 500), (300, 3, 5), (3, 4, 2), (1, 1, 2))
+        shapes = (
+            (37, 130, 161),
+            (1, 200, 301),
+            (1, 1, 500),
+            (300, 3, 5),
+            (3, 4, 2),
+            (1, 1, 2),
+        )
         for dtype in ("uint8", "uint16", "float32"):
             for shape in shapes:
                 with self.subTest(dtype=dtype, shape=shape):
@@ -73,8 +85,12 @@ class PyaprCheck(unittest.TestCase):
                     self.assert_same(pyapr_voxels(self.file), self.our_voxels())
 
     def test_particles_of_one_voxel_give_back_the_source(self) -> None:
-        stack = np.random.default_rng(1).integers(0, 65536, (40, 100, 120), dtype=np.uint16)
-        self.convert(stack, "--smoothing", 0, "--scale-floor", 1, "--gradient-threshold", 0)
+        stack = np.random.default_rng(1).integers(
+            0, 65536, (40, 100, 120), dtype=np.uint16
+        )
+        self.convert(
+            stack, "--smoothing", 0, "--scale-floor", 1, "--gradient-threshold", 0
+        )
         self.assert_same(pyapr_voxels(self.file), stack)
 
     def test_lazy_slicer(self) -> None:
@@ -97,7 +113,9 @@ class PyaprCheck(unittest.TestCase):
         ours = self.our_voxels()
         for time in range(3):
             for channel, dataset in enumerate(("particles", "particles_c1")):
-                self.assert_same(pyapr_voxels(self.file, time, dataset), ours[time, channel])
+                self.assert_same(
+                    pyapr_voxels(self.file, time, dataset), ours[time, channel]
+                )
 
     def test_quantized_values_and_no_tree(self) -> None:
         stack = make_stack((30, 90, 110), "uint16")
@@ -116,12 +134,21 @@ class PyaprCheck(unittest.TestCase):
 
     def test_file_is_no_larger_than_pyaprs(self) -> None:
         noisy = make_stack((64, 256, 256), "uint16")
-        for name, stack in (("noisy", noisy), ("smooth", ndimage.gaussian_filter(noisy, 3))):
+        for name, stack in (
+            ("noisy", noisy),
+            ("smooth", ndimage.gaussian_filter(noisy, 3)),
+        ):
             with self.subTest(name):
-                self.convert(stack, "--no-tree", "--scale-floor", 20, "--gradient-threshold", 0.1)
+                self.convert(
+                    stack, "--no-tree", "--scale-floor", 20, "--gradient-threshold", 0.1
+                )
                 theirs = self.folder / f"{name}.apr"
-                pyapr.io.write(str(theirs), *pyapr.io.read(str(self.file)), write_tree=False)
-                self.assertLessEqual(self.file.stat().st_size, 1.05 * theirs.stat().st_size)
+                pyapr.io.write(
+                    str(theirs), *pyapr.io.read(str(self.file)), write_tree=False
+                )
+                self.assertLessEqual(
+                    self.file.stat().st_size, 1.05 * theirs.stat().st_size
+                )
 
     def test_we_read_what_pyapr_writes(self) -> None:
         for dtype in ("uint8", "uint16", "float32"):
@@ -140,12 +167,18 @@ class PyaprCheck(unittest.TestCase):
         wanted = np.zeros((2, 4, 20, 50, 60), np.uint16)
         for time in range(2):
             for group in range(2):
-                apr, _ = pyapr.converter.get_apr(make_stack((20, 50, 60), "uint16", time + group))
-                file.write_apr(apr, t=time, channel_name=f"dye{group}_", write_tree=False)
+                apr, _ = pyapr.converter.get_apr(
+                    make_stack((20, 50, 60), "uint16", time + group)
+                )
+                file.write_apr(
+                    apr, t=time, channel_name=f"dye{group}_", write_tree=False
+                )
                 for index in range(2):
                     values = pyapr.ShortParticles()
                     values.sample_image(apr, make_stack((20, 50, 60), "uint16", index))
-                    file.write_particles(f"v{index}", values, t=time, channel_name=f"dye{group}_")
+                    file.write_particles(
+                        f"v{index}", values, t=time, channel_name=f"dye{group}_"
+                    )
                     voxels = pyapr.reconstruction.reconstruct_constant(apr, values)
                     wanted[time, 2 * group + index] = voxels
         file.close()
@@ -156,7 +189,9 @@ class PyaprCheck(unittest.TestCase):
         run_apr("reconstruct", self.file, "-o", self.folder / "back.h5")
         with h5py.File(self.folder / "back.h5") as file:
             self.assert_same(file["image"][:], pyapr_voxels(self.file))
-            self.assertEqual(list(file["image"].attrs["element_size_um"]), [2, 0.5, 0.25])
+            self.assertEqual(
+                list(file["image"].attrs["element_size_um"]), [2, 0.5, 0.25]
+            )
 
 
 if __name__ == "__main__":
