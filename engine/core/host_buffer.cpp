@@ -85,7 +85,7 @@ void HostBuffer::Release::operator()(std::byte* data) const {
 }
 
 void copyInParallel(const std::byte* source, std::size_t bytes, std::byte* destination) {
-    constexpr std::size_t taskBytes = std::size_t{1} << 20;
+    constexpr std::size_t taskBytes = std::size_t{256} << 10;
     const auto copyFrom = [=](std::size_t first) {
         std::memcpy(destination + first, source + first, std::min(taskBytes, bytes - first));
     };

@@ -1,6 +1,7 @@
 #include "engine/cuda/cuda_backend.h"
 
 #include "engine/core/run_control.h"
+#include "engine/cuda/downloader.h"
 #include "engine/cuda/kernels.h"
 #include "engine/cuda/uploader.h"
 #include "engine/pipeline/buffer_pool.h"
@@ -8,7 +9,6 @@
 namespace apr::cuda {
 namespace {
 
-constexpr std::size_t stagingBytes = std::size_t{16} << 20;
 /// Enough work per kernel to hide its launch, yet thin slabs, so that little remains after the last upload.
 constexpr std::int64_t slabVoxels = std::int64_t{1} << 26;
 
@@ -31,7 +31,8 @@ public:
         std::size_t totalBytes = 0;
         check(cudaMemGetInfo(&freeBytes, &totalBytes), "asking for the free memory");
         // The rest is left to the display, the driver and other workers.
-        return {freeBytes / 4 * 3 + m_pool.idleBytes(), m_uploader.pinnedBytes() + stagingBytes, slabVoxels};
+        return {freeBytes / 4 * 3 + m_pool.idleBytes(), m_uploader.pinnedBytes() + Downloader::pinnedBytes,
+                slabVoxels};
     }
 
     [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingBlock& block) const override {
@@ -82,21 +83,8 @@ public:
     void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,
                   void* host) override {
         selectCard();
-        m_staging.reserve(stagingBytes);
-        const std::size_t rowsAtOnce =
-            std::max<std::size_t>(1, stagingBytes / std::max<std::size_t>(1, rowBytes));
-        for (std::size_t row = 0; row < rows; row += rowsAtOnce) {
-            for (std::size_t first = 0; first < rowBytes; first += stagingBytes) {
-                const std::size_t partRows = std::min(rowsAtOnce, rows - row);
-                const std::size_t partBytes = std::min(stagingBytes, rowBytes - first);
-                copyRows(m_staging.data(), partBytes,
-                         static_cast<const std::byte*>(source) + row * strideBytes + first, strideBytes,
-                         partBytes, partRows, m_stream.get());
-                finish();
-                copyInParallel(m_staging.data(), partBytes * partRows,
-                               static_cast<std::byte*>(host) + row * rowBytes + first);
-            }
-        }
+        m_downloader.download(static_cast<const std::byte*>(source), rowBytes, rows, strideBytes,
+                              static_cast<std::byte*>(host), m_stream.get());
     }
 
     void finish() override { check(cudaStreamSynchronize(m_stream.get()), "running the kernels"); }
@@ -113,9 +101,9 @@ private:
     Stream m_stream = makeStream();
     Event m_loaded = makeEvent();
     Uploader m_uploader;
+    Downloader m_downloader;
     BufferPool<DeviceBuffer> m_pool;
     DeviceBuffer m_scanScratch;
-    PinnedBuffer m_staging;
     bool m_loadsPending = false;
     bool m_mayReuseMemory = false;
 };

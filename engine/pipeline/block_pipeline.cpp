@@ -25,10 +25,10 @@ BlockPipeline::BlockPipeline(Backend& backend, const Conversion& conversion, con
     for (int channel = 0; channel < channelCount; ++channel) {
         m_values.emplace_back(backend, plan.levelPlan, type);
     }
-    const auto space = std::make_shared<SpoolSpace>(plan.spoolBytes, conversion.spillFolder);
+    m_space = std::make_shared<SpoolSpace>(plan.spoolBytes, conversion.spillFolder);
     const auto addOutput = [&](CellKind kind) {
         m_outputs.push_back({kind, CellEmitter(backend, maxRowsOf(plan), plan.batchCells, type),
-                             std::make_shared<CellStore>(space, type, channelCount)});
+                             std::make_shared<CellStore>(m_space, type, channelCount)});
     };
     addOutput(CellKind::Particle);
     if (conversion.withTree) {
@@ -92,8 +92,9 @@ void BlockPipeline::convertNextSlab() {
     m_structure.advance(cells, m_steering, m_mask ? &*m_mask : nullptr);
     countFinalRows();
     if (m_backend.isGpu()) {
-        // The next slab is read and uploaded while the card works on this one.
+        // While the card works on this slab.
         loadSlabEndingAt(m_planesDone + slabPlanes);
+        m_space->prepare(m_lastSlabBytes);
     }
     storeFinalRows();
 }
@@ -114,8 +115,9 @@ void BlockPipeline::countFinalRows() {
 }
 
 void BlockPipeline::storeFinalRows() {
+    m_lastSlabBytes = 0;
     for (Output& output : m_outputs) {
-        output.store->append(m_backend, output.emitter, m_values);
+        m_lastSlabBytes += output.store->append(m_backend, output.emitter, m_values);
     }
     m_backend.finish();
 }

@@ -45,12 +45,14 @@ private:
     std::vector<float> m_constantScales;
     StructureStage m_structure;
     std::vector<ValueStage> m_values;
+    std::shared_ptr<SpoolSpace> m_space;
     std::vector<Output> m_outputs;
     std::vector<VoxelRing> m_voxels;
     std::optional<VoxelRing> m_mask;
     std::vector<FieldStage> m_fields;
     std::vector<SteeringFields> m_steering;
     int m_planesDone = 0;
+    std::size_t m_lastSlabBytes = 0;
 };
 
 } // namespace apr

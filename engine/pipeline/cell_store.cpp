@@ -10,7 +10,7 @@ CellStore::CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, i
       m_columns(space),
       m_values(channelCount, Spool(space)) {}
 
-void CellStore::append(Backend& backend, CellEmitter& emitter, std::span<const ValueStage> channels) {
+std::size_t CellStore::append(Backend& backend, CellEmitter& emitter, std::span<const ValueStage> channels) {
     const std::span<const std::uint64_t> ends = emitter.fetchRowEnds();
     std::size_t row = 0;
     for (const CellRows& rows : emitter.rows()) {
@@ -42,6 +42,7 @@ void CellStore::append(Backend& backend, CellEmitter& emitter, std::span<const V
     });
     m_rowCount += row;
     m_cellCount += ends.back();
+    return row * endBytes + ends.back() * (sizeof(std::uint16_t) + m_values.size() * m_valueBytes);
 }
 
 void CellStore::seal() {

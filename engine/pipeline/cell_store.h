@@ -11,8 +11,8 @@ class CellStore final : public CellList {
 public:
     CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, int channelCount);
 
-    /// Takes everything that `emitter` has counted.
-    void append(Backend& backend, CellEmitter& emitter, std::span<const ValueStage> channels);
+    /// Takes everything that `emitter` has counted, and returns its size in bytes.
+    std::size_t append(Backend& backend, CellEmitter& emitter, std::span<const ValueStage> channels);
     /// Ends appending and allows reading.
     void seal();
 

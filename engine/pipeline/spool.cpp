@@ -15,28 +15,39 @@ namespace apr {
 SpoolSpace::SpoolSpace(std::size_t memoryBytes, std::filesystem::path folder)
     : m_memoryLeft(memoryBytes), m_folder(std::move(folder)) {}
 
-void SpoolSpace::addBlock() {
+bool SpoolSpace::addBlock() {
     // Blocks grow, so that small stacks stay cheap, until each thread has a huge page to touch.
     constexpr std::size_t firstBlockBytes = std::size_t{256} << 10;
     const std::size_t largestBlockBytes =
         HostBuffer::hugePageBytes * std::clamp(tbb::this_task_arena::max_concurrency(), 2, 32);
     const std::size_t bytes =
         m_blocks.empty() ? firstBlockBytes : std::min(8 * m_blocks.back().size(), largestBlockBytes);
-    if (bytes <= m_memoryLeft) {
-        m_blocks.emplace_back(bytes).touchPages();
-        m_unused = {m_blocks.back().data(), bytes};
-        m_memoryLeft -= bytes;
+    if (bytes > m_memoryLeft) {
+        return false;
+    }
+    m_blocks.emplace_back(bytes).touchPages();
+    m_unused.emplace_back(m_blocks.back().data(), bytes);
+    m_memoryLeft -= bytes;
+    return true;
+}
+
+void SpoolSpace::prepare(std::size_t bytes) {
+    std::size_t ready = 0;
+    for (std::size_t i = 0; ready < bytes && (i < m_unused.size() || addBlock()); ++i) {
+        ready += m_unused[i].size();
     }
 }
 
 SpoolSpace::Piece SpoolSpace::store(std::size_t bytes,
                                     const std::function<void(std::span<std::byte>)>& fill) {
-    if (m_unused.empty()) {
-        addBlock();
-    }
+    prepare(1);
     if (!m_unused.empty()) {
-        const std::span<std::byte> part = m_unused.first(std::min(bytes, m_unused.size()));
-        m_unused = m_unused.subspan(roundUp(part.size(), alignof(std::uint64_t)));
+        std::span<std::byte>& unused = m_unused.front();
+        const std::span<std::byte> part = unused.first(std::min(bytes, unused.size()));
+        unused = unused.subspan(roundUp(part.size(), alignof(std::uint64_t)));
+        if (unused.empty()) {
+            m_unused.pop_front();
+        }
         fill(part);
         return {part.size(), part.data(), 0};
     }

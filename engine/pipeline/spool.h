@@ -3,6 +3,7 @@
 #include "engine/core/host_buffer.h"
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -27,17 +28,19 @@ public:
 
     /// Stores what `fill` writes: `bytes`, or a smaller multiple of 8. Throws OutputError.
     Piece store(std::size_t bytes, const std::function<void(std::span<std::byte>)>& fill);
+    /// Gets memory for `bytes` more ready, as far as the budget allows.
+    void prepare(std::size_t bytes);
     /// May be called from many threads.
     void read(const Piece& piece, std::size_t offset, std::span<std::byte> out) const;
 
 private:
-    void addBlock();
+    bool addBlock();
     void openFile();
     [[noreturn]] void throwFileError() const;
 
     std::size_t m_memoryLeft;
     std::vector<HostBuffer> m_blocks;
-    std::span<std::byte> m_unused;
+    std::deque<std::span<std::byte>> m_unused;
     std::filesystem::path m_folder;
     HostBuffer m_staging;
     mutable std::mutex m_fileMutex;

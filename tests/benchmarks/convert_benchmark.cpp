@@ -110,19 +110,23 @@ void run(const QCommandLineParser& options) {
     conversion.method.fields.smoothing = options.value("smoothing").toFloat();
     conversion.withTree = options.isSet("tree");
 
+    ParticleSet result;
     const auto measure = [&](const char* name, const std::function<void(Backend&)>& work) {
-        const double seconds = medianSeconds(options.value("repeats").toInt(), [&] { work(*backend); });
+        std::vector<double> runs(std::max(1, options.value("repeats").toInt()));
+        for (double& run : runs) {
+            result = {};
+            run = secondsOf([&] { work(*backend); });
+        }
+        const double seconds = median(runs);
         fmt::print("  {:30} {:8.2f} ms {:7.3f} Gvoxel/s\n", name, seconds * 1e3,
                    static_cast<double>(shape.count()) / seconds / 1e9);
         if (options.isSet("stages")) {
             printStages(*backend, work);
         }
     };
-    const auto convertAll = [&](Backend& chosen) {
-        return convert(chosen, conversion).particles.particles->size();
-    };
-    std::uint64_t particles = 0;
-    const double firstSeconds = secondsOf([&] { particles = convertAll(*backend); });
+    const auto convertAll = [&](Backend& chosen) { result = convert(chosen, conversion).particles; };
+    const double firstSeconds = secondsOf([&] { convertAll(*backend); });
+    const std::uint64_t particles = result.particles->size();
     fmt::print("{}, {}×{}×{} {}: {} particles, {:.1f} voxels each\n", backend->name(), shape.z, shape.y,
                shape.x, voxelTypeName(stack->type()), particles,
                static_cast<double>(shape.count()) / static_cast<double>(particles));
