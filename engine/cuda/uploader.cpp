@@ -8,7 +8,7 @@
 namespace apr::cuda {
 namespace {
 
-constexpr std::size_t slotBytes = std::size_t{2} << 20;
+constexpr std::size_t slotBytes = std::size_t{1} << 20;
 constexpr int maxSlots = 32;
 
 bool isPinned(const void* memory) {

@@ -94,7 +94,7 @@ void BlockPipeline::convertNextSlab() {
     if (m_backend.isGpu()) {
         // While the card works on this slab.
         loadSlabEndingAt(m_planesDone + slabPlanes);
-        m_space->prepare(m_lastSlabBytes);
+        m_space->prepare(2 * m_lastSlabBytes);
     }
     storeFinalRows();
 }
