@@ -6,10 +6,11 @@
 /// The figures by which jobs are placed. They decide speed and memory use, never a result.
 namespace apr::cost {
 
-inline constexpr double cpuVoxelsPerSecondPerThread = 300e6;
+/// From file to file, with all cores of a server busy.
+inline constexpr double cpuVoxelsPerSecondPerThread = 100e6;
 /// With a card, reading and compressing on the CPU are the limit.
-inline constexpr double gpuVoxelsPerSecondPerThread = 1500e6;
-inline constexpr double mostGpuVoxelsPerSecond = 12e9;
+inline constexpr double gpuVoxelsPerSecondPerThread = 400e6;
+inline constexpr double mostGpuVoxelsPerSecond = 10e9;
 /// Once per process.
 inline constexpr double gpuStartSeconds = 0.4;
 /// Per time point, for launches and waits.

@@ -75,8 +75,8 @@ StageProfile describe(const Other& /*step*/) {
 void StepProfiler::record(const StageProfile& part, const std::function<void()>& work) {
     const double seconds = secondsOf([&] {
         work();
-        m_real.awaitLoads();
-        m_real.finish();
+        awaitLoads();
+        finish();
     });
     auto stage = std::ranges::find(m_stages, part.name, &StageProfile::name);
     if (stage == m_stages.end()) {
@@ -88,18 +88,20 @@ void StepProfiler::record(const StageProfile& part, const std::function<void()>&
 
 void StepProfiler::load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) {
     const auto bytes = static_cast<double>(box.shape().count() * bytesPerVoxel(volume.type()));
-    record({"load", 0, isGpu() ? bytes : 2 * bytes, isGpu()}, [&] { m_real.load(volume, box, destination); });
+    record({"load", 0, isGpu() ? bytes : 2 * bytes, isGpu()},
+           [&] { ForwardingBackend::load(volume, box, destination); });
 }
 
 void StepProfiler::run(const Step& step) {
-    step.visit([&](const auto& specific) { record(describe(specific), [&] { m_real.run(step); }); });
+    step.visit(
+        [&](const auto& specific) { record(describe(specific), [&] { ForwardingBackend::run(step); }); });
 }
 
 void StepProfiler::download(const void* source, std::size_t rowBytes, std::size_t rows,
                             std::size_t strideBytes, void* host) {
     const auto bytes = static_cast<double>(rowBytes * rows);
     record({"store", 0, isGpu() ? bytes : 2 * bytes, isGpu()},
-           [&] { m_real.download(source, rowBytes, rows, strideBytes, host); });
+           [&] { ForwardingBackend::download(source, rowBytes, rows, strideBytes, host); });
 }
 
 } // namespace apr::benchmark

@@ -4,6 +4,7 @@ add_library(apr_pipeline_test_support STATIC conversion_cases.cpp oracle.cpp tes
 set_target_properties(apr_pipeline_test_support PROPERTIES AUTOMOC ON)
 target_link_libraries(apr_pipeline_test_support PUBLIC apr_test_support apr_cuda Qt6::Test)
 
+apr_add_test(conversion_test apr_pipeline_test_support)
 apr_add_test(method_test apr_pipeline_test_support)
 apr_add_test(same_bits_test apr_pipeline_test_support hwy::hwy)
 target_compile_definitions(apr_pipeline_test_support PUBLIC QT_NO_EMIT)

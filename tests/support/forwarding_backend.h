@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/pipeline/backend.h"
+
+namespace apr::test {
+
+/// Hands every call to another backend; a base for those that watch or change a few.
+class ForwardingBackend : public Backend {
+public:
+    explicit ForwardingBackend(Backend& real) : m_real(real) {}
+
+    [[nodiscard]] std::string name() const override { return m_real.name(); }
+    [[nodiscard]] bool isGpu() const override { return m_real.isGpu(); }
+    [[nodiscard]] BackendLimits limits() const override { return m_real.limits(); }
+    [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingBlock& block) const override {
+        return m_real.smoothingScratchBytes(block);
+    }
+    [[nodiscard]] BackendMemory allocate(std::size_t bytes) override { return m_real.allocate(bytes); }
+    void releaseIdleMemory() override { m_real.releaseIdleMemory(); }
+    void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
+        m_real.load(volume, box, destination);
+    }
+    void awaitLoads() override { m_real.awaitLoads(); }
+    void run(const Step& step) override { m_real.run(step); }
+    void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,
+                  void* host) override {
+        m_real.download(source, rowBytes, rows, strideBytes, host);
+    }
+    void finish() override { m_real.finish(); }
+
+private:
+    void drain() noexcept override { const WorkScope drainsAtItsEnd(m_real, {}); }
+
+    Backend& m_real;
+};
+
+} // namespace apr::test
