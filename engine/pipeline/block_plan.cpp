@@ -12,6 +12,7 @@ namespace {
 
 /// Beyond this, offsets within a plane would not fit the 32 bits that copies and kernels use.
 constexpr std::int64_t maxBandPlaneVoxels = std::int64_t{1} << 28;
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::int64_t maxKeptCells = std::int64_t{1} << 22;
 constexpr std::size_t smallestBatchCells = std::size_t{1} << 16;
 
@@ -59,6 +60,12 @@ public:
           m_levels(conversion.channels.front().volume->shape()) {}
 
     [[nodiscard]] BlockPlan fastest() const {
+        const Needs needed = least();
+        if (needed.hostBytes > m_conversion.memoryBytes) {
+            throw MemoryError(fmt::format("the conversion needs at least {} MiB of memory and has {} MiB",
+                                          divideUp(needed.hostBytes, mebibyte),
+                                          m_conversion.memoryBytes / mebibyte));
+        }
         std::optional<BlockPlan> best;
         for (const int keptLevel : keptLevels()) {
             const std::optional<BlockPlan> plan = widestThatFits(keptLevel);
@@ -70,18 +77,22 @@ public:
             }
         }
         if (!best) {
-            refuse();
+            throw DeviceError(fmt::format("{} has {} MiB free, and the conversion needs at least {} MiB",
+                                          m_backend.name(), m_limits.deviceBytes / mebibyte,
+                                          divideUp(needed.deviceBytes, mebibyte)));
         }
         best->spoolBytes = m_conversion.memoryBytes - needs(*best).hostBytes;
         return *best;
     }
 
     [[nodiscard]] Needs least() const {
-        std::vector<Needs> candidates;
+        Needs least{SIZE_MAX, SIZE_MAX};
         for (const int keptLevel : keptLevels()) {
-            candidates.push_back(needs(makePlan(keptLevel, 1, segmentLength, smallestBatchCells)));
+            const Needs needed = needs(makePlan(keptLevel, 1, segmentLength, smallestBatchCells));
+            least = {std::min(least.hostBytes, needed.hostBytes),
+                     std::min(least.deviceBytes, needed.deviceBytes)};
         }
-        return std::ranges::min(candidates, {}, m_backend.isGpu() ? &Needs::deviceBytes : &Needs::hostBytes);
+        return least;
     }
 
 private:
@@ -144,18 +155,6 @@ private:
         pipeline.beginBand(bands.size() == 1 ? bands.front() : std::ranges::max(bands, {}, readRows));
         const std::size_t hostBytes = m_limits.hostOverheadBytes + BlockPipeline::bookkeepingBytes(plan);
         return m_backend.isGpu() ? Needs{hostBytes, tally.bytes()} : Needs{hostBytes + tally.bytes(), 0};
-    }
-
-    [[noreturn]] void refuse() const {
-        const auto megabytes = [](std::size_t bytes) { return divideUp<std::size_t>(bytes, 1 << 20); };
-        const Needs needed = least();
-        if (needed.hostBytes > m_conversion.memoryBytes) {
-            throw MemoryError(fmt::format("the conversion needs at least {} MiB of memory and has {} MiB",
-                                          megabytes(needed.hostBytes), m_conversion.memoryBytes >> 20));
-        }
-        throw DeviceError(fmt::format("{} has {} MiB free, and the conversion needs at least {} MiB",
-                                      m_backend.name(), m_limits.deviceBytes >> 20,
-                                      megabytes(needed.deviceBytes)));
     }
 
     const Backend& m_backend;
