@@ -95,23 +95,31 @@ std::vector<Box> StackView::regionsFor(const Lattice& lattice) const {
 }
 
 Block& StackView::tile(const Box& region) {
-    const auto kept =
-        std::ranges::find(m_tiles, region, [](const Block& block) { return block.geometry().region; });
+    StackInput& input = m_sample.input();
+    BlockGeometry geometry = BlockGeometry::tile(input.shape(), region);
+    std::vector<BlockChannel::Supply> supplies;
+    Block* whole = m_sample.whole();
+    if (whole != nullptr && whole->channel(0).hasVoxels() && geometry.crop.x.size() == input.shape().x) {
+        geometry.crop = Box::whole(input.shape());
+        for (int channel = 0; channel < input.channelCount(); ++channel) {
+            supplies.push_back({nullptr, &whole->channel(channel)});
+        }
+    }
+    const auto kept = std::ranges::find(m_tiles, geometry, &Block::geometry);
     if (kept != m_tiles.end()) {
         m_tiles.splice(m_tiles.begin(), m_tiles, kept);
         return m_tiles.front();
     }
+    m_tiles.remove_if([&](const Block& older) { return older.geometry().region == region; });
     // Beside the whole stack, tiles only bridge the wait for it.
-    const std::size_t mostTiles = m_sample.whole() != nullptr ? 4 : 256;
-    StackInput& input = m_sample.input();
-    const BlockGeometry geometry = BlockGeometry::tile(input.shape(), region);
+    const std::size_t mostTiles = whole != nullptr ? 4 : 256;
     std::size_t bytes = heldBytes(region) + geometry.passingBytes(input.type());
     std::size_t count = 1;
     m_tiles.remove_if([&](const Block& older) {
         bytes += heldBytes(older.geometry().region);
         return bytes > m_sample.spareBytes() || ++count > mostTiles;
     });
-    return m_tiles.emplace_front(input, geometry);
+    return m_tiles.emplace_front(input, geometry, supplies);
 }
 
 void StackView::sampleTile(const Box& region, const LatticeRequest& request, const Recipe& recipe,

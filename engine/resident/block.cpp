@@ -7,10 +7,11 @@
 namespace apr {
 
 Block::Block(StackInput& input, const BlockGeometry& geometry,
-             const std::vector<std::shared_ptr<const Volume>>& cropped)
+             const std::vector<BlockChannel::Supply>& supplies)
     : m_input(input), m_geometry(geometry) {
     for (int channel = 0; channel < input.channelCount(); ++channel) {
-        m_channels.emplace_back(input, channel, geometry, cropped.empty() ? nullptr : cropped[channel]);
+        m_channels.emplace_back(input, channel, geometry,
+                                supplies.empty() ? BlockChannel::Supply() : supplies[channel]);
     }
 }
 
@@ -62,24 +63,40 @@ std::shared_ptr<const BlockStructure> Block::structure(const Recipe& recipe, con
 
 std::vector<double> Block::particlesPerLevel(const Recipe& recipe, const RunControl& control) {
     const auto built = structure(recipe, control);
-    const std::vector<CellRows>& rows = built->particleRows;
+    const LevelPlan plan = m_geometry.levelPlan();
+    const Box region = relativeTo(m_geometry.region, m_geometry.crop);
+    const double regionShare =
+        static_cast<double>(region.shape().count()) / static_cast<double>(m_geometry.crop.shape().count());
+    std::vector<CellRows> parts;
+    std::vector<double> weights;
     std::int64_t rowCount = 0;
-    for (const CellRows& level : rows) {
-        rowCount += level.rowCount();
+    const auto add = [&](CellRows rows, const Box& cells, double weight) {
+        rows.box = cells;
+        parts.push_back(rows);
+        weights.push_back(weight);
+        rowCount += rows.rowCount();
+    };
+    for (const CellRows& rows : built->particleRows) {
+        const Box cells = cellsCovering(region, plan.levels.cellSide(rows.level));
+        if (rows.level < plan.keptLevel) {
+            // These cells straddle the region's faces.
+            add(rows, rows.box, regionShare);
+            continue;
+        }
+        // Rows are counted from their first column, so the left margin is taken off again.
+        add(rows, {cells.z, cells.y, {0, cells.x.end}}, 1);
+        if (cells.x.begin > 0) {
+            add(rows, {cells.z, cells.y, {0, cells.x.begin}}, -1);
+        }
     }
     CellEmitter emitter(m_input.backend(), rowCount, 1, m_input.type());
-    emitter.count(rows);
+    emitter.count(parts);
     const std::vector<std::uint64_t> totals = emitter.fetchTotals();
-
-    const LevelPlan plan = m_geometry.levelPlan();
     const int finest = Levels(m_input.shape()).finest();
-    // The kept levels cover the whole crop.
-    const double regionShare = static_cast<double>(m_geometry.region.shape().count()) /
-                               static_cast<double>(m_geometry.crop.shape().count());
     std::vector<double> counts(finest + 1);
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-        counts[rows[index].level + finest - plan.levels.finest()] =
-            static_cast<double>(totals[index]) * (rows[index].level <= plan.keptLevel ? regionShare : 1);
+    for (std::size_t index = 0; index < parts.size(); ++index) {
+        counts[parts[index].level + finest - plan.levels.finest()] +=
+            weights[index] * static_cast<double>(totals[index]);
     }
     return counts;
 }

@@ -34,9 +34,9 @@ struct LatticeRequest {
 /// steps that follow it. After Cancelled it resumes; after any other exception it must be discarded.
 class Block {
 public:
-    /// `cropped` may hold each channel's crop, if that has been read already.
+    /// `supplies` is empty, or has one for each channel.
     Block(StackInput& input, const BlockGeometry& geometry,
-          const std::vector<std::shared_ptr<const Volume>>& cropped = {});
+          const std::vector<BlockChannel::Supply>& supplies = {});
 
     [[nodiscard]] const BlockGeometry& geometry() const { return m_geometry; }
     [[nodiscard]] BlockChannel& channel(int index) { return m_channels[index]; }

@@ -29,22 +29,24 @@ const VoxelRing& HeldVoxels::loadTo(int planeEnd, const RunControl& control) {
     return m_ring;
 }
 
-BlockChannel::BlockChannel(StackInput& input, int channel, const BlockGeometry& geometry,
-                           std::shared_ptr<const Volume> cropped)
+BlockChannel::BlockChannel(StackInput& input, int channel, const BlockGeometry& geometry, Supply supply)
     : m_input(input),
       m_channel(channel),
       m_geometry(geometry),
-      m_cropped(std::move(cropped)),
+      m_supply(std::move(supply)),
       m_summed(geometry.heldVoxels()) {}
 
 std::shared_ptr<const Volume> BlockChannel::volume() const {
     if (m_geometry.kind == BlockGeometry::Kind::Whole) {
         return m_input.volume(m_channel);
     }
-    return m_cropped ? m_cropped : cropVolume(m_input.volume(m_channel), m_geometry.crop);
+    return m_supply.cropped ? m_supply.cropped : cropVolume(m_input.volume(m_channel), m_geometry.crop);
 }
 
 const VoxelRing& BlockChannel::loadTo(int planeEnd, const RunControl& control) {
+    if (m_supply.lender != nullptr) {
+        return m_supply.lender->voxels(control);
+    }
     if (!m_voxels) {
         m_voxels.emplace(m_input.backend(), volume(), m_geometry.heldVoxels(), maxAxisLength);
     }
@@ -62,6 +64,9 @@ const VoxelRing& BlockChannel::voxels(const RunControl& control) {
 }
 
 const ValueStage& BlockChannel::values(const RunControl& control) {
+    if (m_supply.lender != nullptr) {
+        return m_supply.lender->values(control);
+    }
     const VoxelRing& ring = voxels(control);
     Backend& backend = m_input.backend();
     if (!m_values) {
@@ -97,7 +102,7 @@ void BlockChannel::beginFields(const FieldParameters& parameters, const RunContr
     const int planes = std::min(planesPerStep(backend, layout.voxels), divideUp(layout.voxels.z.size(), 8));
     m_slabPlanes = roundUp(planes, segmentLength);
     m_fields.emplace(backend, layout, m_slabPlanes, FieldStage::Keep::Everything, constantScale);
-    if (m_geometry.kind == BlockGeometry::Kind::Tile) {
+    if (m_geometry.kind == BlockGeometry::Kind::Tile && m_supply.lender == nullptr) {
         m_passing.emplace(backend, volume(), layout.voxels,
                           m_slabPlanes + 2 * (layout.smoothing.z.filter.runIn + 1));
     }
@@ -113,10 +118,10 @@ const FieldStage& BlockChannel::fields(const FieldParameters& parameters, const 
                         smoothing.planes.size());
         const int readEnd = m_smoothedEnd + m_slabPlanes + smoothing.z.filter.runIn + 1;
         const VoxelRing& ring = m_passing ? m_passing->loadTo(readEnd, control) : loadTo(readEnd, control);
-        const Backend::WorkScope scope(m_input.backend(), {});
+        const Backend::WorkScope scope(m_input.backend(), control.stop);
         m_fields->advance(ring);
-        m_input.backend().finish();
         m_smoothedEnd += m_slabPlanes;
+        m_input.backend().finish();
     }
     m_passing.reset();
     return *m_fields;

@@ -24,9 +24,15 @@ private:
 /// One channel of a block: its voxels, their sums and its fields, each computed when first asked for.
 class BlockChannel {
 public:
-    /// `cropped` holds the geometry's crop; if null, it is taken from `input` when it is needed.
-    BlockChannel(StackInput& input, int channel, const BlockGeometry& geometry,
-                 std::shared_ptr<const Volume> cropped);
+    /// Where the voxels come from; by default they are read from the input.
+    struct Supply {
+        /// The geometry's crop, if it has been read already.
+        std::shared_ptr<const Volume> cropped;
+        /// For a tile whose crop is the whole stack: the channel that holds all voxels and their sums.
+        BlockChannel* lender = nullptr;
+    };
+
+    BlockChannel(StackInput& input, int channel, const BlockGeometry& geometry, Supply supply);
 
     [[nodiscard]] const VoxelRing& voxels(const RunControl& control);
     [[nodiscard]] const ValueStage& values(const RunControl& control);
@@ -44,7 +50,7 @@ private:
     StackInput& m_input;
     int m_channel;
     BlockGeometry m_geometry;
-    std::shared_ptr<const Volume> m_cropped;
+    Supply m_supply;
     std::optional<HeldVoxels> m_voxels;
     std::optional<ValueStage> m_values;
     PlaneCursor m_summed;

@@ -32,7 +32,7 @@ BlockGeometry BlockGeometry::tile(Shape stack, const Box& region) {
 }
 
 BlockGeometry BlockGeometry::sample(Shape stack, const Box& region) {
-    return {Kind::Sample, grownWithin(region, {sampleMargin, sampleMargin, 0}, stack), region};
+    return {Kind::Sample, grownWithin(region, sampleMargin, stack), region};
 }
 
 Box BlockGeometry::localRegion() const {

@@ -14,7 +14,8 @@ struct BlockGeometry {
         Sample
     };
 
-    static constexpr int sampleMargin = 8;
+    /// Samples are long in x, so a wider margin costs little there.
+    static constexpr Shape sampleMargin{8, 8, 16};
 
     Kind kind = Kind::Whole;
     Box crop;
@@ -24,7 +25,7 @@ struct BlockGeometry {
     [[nodiscard]] static BlockGeometry whole(Shape stack);
     /// `region` begins and ends on multiples of segmentLength, or at the stack's end.
     [[nodiscard]] static BlockGeometry tile(Shape stack, const Box& region);
-    /// `region` begins and ends on multiples of sampleMargin, or at the stack's end.
+    /// `region` begins and ends on multiples of 8, or at the stack's end.
     [[nodiscard]] static BlockGeometry sample(Shape stack, const Box& region);
 
     /// These are in the crop's voxels, and span its width.
@@ -36,6 +37,8 @@ struct BlockGeometry {
     [[nodiscard]] std::size_t heldBytes(VoxelType type, int channels) const;
     /// About what it needs besides, while it computes.
     [[nodiscard]] std::size_t passingBytes(VoxelType type) const;
+
+    bool operator==(const BlockGeometry&) const = default;
 };
 
 /// The whole segments that smoothing reads to give `box`. In a crop to them, `box` keeps its bits.

@@ -24,14 +24,15 @@ std::size_t heldBytes(const StackInput& input, const BlockGeometry& geometry) {
 Shape regionShapeFor(const StackInput& input) {
     const Shape stack = input.shape();
     const auto fits = [&](Shape region) {
-        const int margins = 2 * BlockGeometry::sampleMargin;
-        const Shape crop{std::min(stack.z, region.z + margins), std::min(stack.y, region.y + margins),
-                         std::min(stack.x, region.x)};
+        constexpr Shape margin = BlockGeometry::sampleMargin;
+        const Shape crop{std::min(stack.z, region.z + 2 * margin.z),
+                         std::min(stack.y, region.y + 2 * margin.y),
+                         std::min(stack.x, region.x + 2 * margin.x)};
         // The regions at the far ends can be larger, so some room stays free.
         return crop.count() * sampledRegions <= largestSampleVoxels &&
                heldBytes(input, BlockGeometry::whole(crop)) * sampledRegions <= sampleBudget(input) / 8 * 7;
     };
-    Shape region{48, 48, 256};
+    Shape region{48, 48, 224};
     for (int Shape::* axis : {&Shape::x, &Shape::y, &Shape::z, &Shape::y, &Shape::x, &Shape::y, &Shape::y}) {
         Shape larger = region;
         larger.*axis *= 2;
@@ -81,11 +82,11 @@ void StackSample::choose(const RunControl& control) {
         }
         crops.push_back(geometry.crop);
     }
-    std::vector<std::vector<std::shared_ptr<const Volume>>> copies(crops.size());
+    std::vector<std::vector<BlockChannel::Supply>> copies(crops.size());
     for (std::size_t channel = 0; readsTogether && channel < channels.size(); ++channel) {
         const auto read = readCrops(*channels[channel], crops, control);
         for (std::size_t index = 0; index < crops.size(); ++index) {
-            copies[index].push_back(read[index]);
+            copies[index].push_back({read[index]});
         }
     }
     for (std::size_t index = 0; index < crops.size(); ++index) {

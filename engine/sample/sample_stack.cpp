@@ -1,6 +1,7 @@
 #include "engine/sample/sample_stack.h"
 
 #include "engine/core/errors.h"
+#include "engine/sample/emitters.h"
 #include "engine/sample/photon_tile.h"
 
 #include <fmt/format.h>

@@ -8,8 +8,16 @@
 
 namespace apr {
 
-/// About 150, 24 and 5 voxels per particle at a scale floor of 100 and a gradient threshold of 3.
-enum class SampleDensity : std::uint8_t { Sparse, Medium, Dense };
+enum class SampleDensity : std::uint8_t {
+    /// Small objects all over, for benchmarks: about 150, 24 and 5 voxels per particle at a scale floor of
+    /// 100
+    /// and a gradient threshold of 3.
+    Sparse,
+    Medium,
+    Dense,
+    /// A layer of large nuclei, faint to bright, with fibres that run along it. For showing the product.
+    Tissue
+};
 
 struct SampleOptions {
     Shape shape{128, 384, 384};
@@ -19,16 +27,18 @@ struct SampleOptions {
     std::uint32_t seed = 1;
 };
 
+inline constexpr SampleOptions showcaseSample{{96, 384, 384}, SampleDensity::Tissue};
+
 /// Micrometres along z, y and x.
 inline constexpr double sampleVoxelSizeUm[] = {0.5, 0.35, 0.35};
 
 /// A synthetic fluorescence stack: blurred nuclei and fibres under shot and read noise, σ = 6 on a background
 /// of 120. Voxels are made as they are read, so any shape takes little memory, and depend on `options` alone.
-[[nodiscard]] std::shared_ptr<const Volume> makeSampleStack(const SampleOptions& options = {});
+[[nodiscard]] std::shared_ptr<const Volume> makeSampleStack(const SampleOptions& options = showcaseSample);
 
 /// Writes it as an uncompressed OME-TIFF with its voxel size. The file appears only when
 /// complete, and replaces an older one. Throws Cancelled or OutputError.
-void writeSampleStack(const std::filesystem::path& file, const SampleOptions& options = {},
+void writeSampleStack(const std::filesystem::path& file, const SampleOptions& options = showcaseSample,
                       const RunControl& control = {});
 
 } // namespace apr
