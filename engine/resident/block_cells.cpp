@@ -1,7 +1,5 @@
 #include "engine/resident/block_cells.h"
 
-#include <tbb/task_arena.h>
-
 namespace apr {
 namespace {
 
@@ -90,9 +88,7 @@ void BlockCells::read(std::optional<int> channel, std::uint64_t first, std::span
         }
         listed += batch.size;
     };
-    const std::scoped_lock lock(m_backendMutex);
-    // Isolated, or this thread might take up another read while it waits for the backend's tasks.
-    tbb::this_task_arena::isolate([&] {
+    m_input.useBackendFromTask([&] {
         for (std::uint64_t next = first; next < end; next = listed) {
             const std::int64_t row = rowOf(next);
             const Run& run = runOf(row);

@@ -3,12 +3,10 @@
 #include "engine/pipeline/cell_emitter.h"
 #include "engine/resident/block.h"
 
-#include <mutex>
-
 namespace apr {
 
 /// The particles or tree cells of some blocks, one block after the other, listed only as they are read.
-/// The blocks must outlive it, and nothing else may use the backend during a read.
+/// The blocks must outlive it, and only such lists may use the backend during a read.
 class BlockCells final : public CellList {
 public:
     /// The row that a cell is in.
@@ -48,7 +46,6 @@ private:
     std::vector<std::shared_ptr<const BlockStructure>> m_structures;
     std::vector<Run> m_runs;
     std::vector<std::uint64_t> m_rowEnds{0};
-    mutable std::mutex m_backendMutex;
     mutable std::optional<CellEmitter> m_emitter;
 };
 

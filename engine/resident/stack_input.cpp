@@ -2,8 +2,10 @@
 
 #include "engine/pipeline/field_scan.h"
 
+#include <tbb/task_arena.h>
+#include <tbb/task_group.h>
+
 #include <bit>
-#include <cstring>
 
 namespace apr {
 namespace {
@@ -70,10 +72,15 @@ float* StackInput::scratch(std::size_t count) {
     return reinterpret_cast<float*>(m_scratch.get());
 }
 
-RunControl partOf(const RunControl& whole, std::size_t index, std::size_t count) {
-    return {whole.stop, [&whole, index, count](double share) {
-                whole.advance((static_cast<double>(index) + share) / static_cast<double>(count));
-            }};
+void StackInput::useBackendFromTask(const std::function<void()>& work) {
+    const std::scoped_lock lock(m_backendMutex);
+    // Without the isolation, this thread might take up a task that wants the lock while it waits for the
+    // backend's. Without the context, the backend's loops would do nothing once the outer one is cancelled.
+    tbb::this_task_arena::isolate([&] {
+        tbb::task_group_context context(tbb::task_group_context::isolated);
+        tbb::task_group group(context);
+        group.run_and_wait(work);
+    });
 }
 
 } // namespace apr

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "engine/core/work_parts.h"
 #include "engine/pipeline/backend.h"
 #include "engine/pipeline/conversion.h"
 
+#include <mutex>
 #include <optional>
 
 namespace apr {
@@ -44,8 +46,13 @@ public:
     /// Backend memory that is valid until the next call.
     [[nodiscard]] float* scratch(std::size_t count);
 
+    /// Lets tasks of a parallel loop take turns at the backend. `work` runs to its end even if the loop is
+    /// cancelled meanwhile.
+    void useBackendFromTask(const std::function<void()>& work);
+
 private:
     Backend& m_backend;
+    std::mutex m_backendMutex;
     std::vector<std::shared_ptr<const Volume>> m_channels;
     Shape m_shape;
     VoxelType m_type;
@@ -55,8 +62,5 @@ private:
     BackendMemory m_scratch;
     std::size_t m_scratchCount = 0;
 };
-
-/// The control for part `index` of `count` equal parts of the work of `whole`, which must outlive it.
-[[nodiscard]] RunControl partOf(const RunControl& whole, std::size_t index, std::size_t count);
 
 } // namespace apr

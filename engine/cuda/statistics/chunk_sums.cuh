@@ -11,37 +11,59 @@ namespace apr::cuda {
 inline constexpr int chunkThreads = 32;
 inline constexpr unsigned allChunkThreads = 0xFFFFFFFFU;
 
-/// A chunk's values by their index in it. It finds a row's address only when it enters the row.
+/// Values that are `step` apart in memory: a whole chunk, or the part of a row that lies in it.
+template <class Value>
+struct ValueRun {
+    static constexpr int perVector = sizeof(uint4) / sizeof(Value);
+
+    const Value* first = nullptr;
+    std::int64_t step = 1;
+    int length = 0;
+
+    /// The values before the first that a vector load can start at; all of them if there are gaps.
+    [[nodiscard]] __device__ int headLength() const {
+        const auto bytes = static_cast<int>((0 - reinterpret_cast<std::uintptr_t>(first)) % sizeof(uint4));
+        return step == 1 ? min(length, bytes / static_cast<int>(sizeof(Value))) : length;
+    }
+    [[nodiscard]] __device__ int vectorCount() const { return (length - headLength()) / perVector; }
+    [[nodiscard]] __device__ const uint4* vectors() const {
+        return reinterpret_cast<const uint4*>(first + headLength());
+    }
+};
+
+/// A chunk's values by their index in it.
 template <class Value>
 class ChunkValues {
 public:
-    static constexpr int perVector = sizeof(uint4) / sizeof(Value);
-
     __device__ ChunkValues(const Value* values, const StridedLayout& layout, std::int64_t first, int length)
-        : m_values(values), m_layout(layout), m_first(first), m_length(length) {
-        if (layout.adjacent(first, length)) {
-            m_row = values + layout.offset(first);
-            m_rowEnd = length;
-            m_vectors = reinterpret_cast<std::uintptr_t>(m_row) % sizeof(uint4) == 0 ? length / perVector : 0;
-        }
-    }
+        : m_values(values),
+          m_layout(layout),
+          m_first(first),
+          m_length(length),
+          m_adjacent(layout.adjacent(first, length)) {}
 
     [[nodiscard]] __device__ int length() const { return m_length; }
-    /// How many leading groups of `perVector` values can be loaded at once.
-    [[nodiscard]] __device__ int vectorCount() const { return m_vectors; }
-    [[nodiscard]] __device__ uint4 vector(int index) const {
-        return __ldcs(reinterpret_cast<const uint4*>(m_row) + index);
+    /// Whether a run keeps all threads busy.
+    [[nodiscard]] __device__ bool hasLongRuns() const {
+        return m_adjacent || m_layout.shape.x >= 4 * chunkThreads;
     }
 
-    __device__ Value operator[](int index) {
-        if (index < m_rowBegin || index >= m_rowEnd) {
-            m_row = m_values + m_layout.offset(m_first + index);
-            m_step = m_layout.columnStride;
-            m_rowBegin = index;
-            const std::int64_t rest = m_layout.shape.x - (m_first + index) % m_layout.shape.x;
-            m_rowEnd = index + static_cast<int>(std::min<std::int64_t>(rest, m_length));
+    [[nodiscard]] __device__ ValueRun<Value> runFrom(int index) const {
+        const Value* first = m_values + m_layout.offset(m_first + index);
+        if (m_adjacent) {
+            return {first, 1, m_length - index};
         }
-        return m_row[(index - m_rowBegin) * m_step];
+        const auto restOfRow = static_cast<int>(m_layout.shape.x - (m_first + index) % m_layout.shape.x);
+        return {first, m_layout.columnStride, min(restOfRow, m_length - index)};
+    }
+
+    /// It finds a row's address only when it enters the row.
+    __device__ Value operator[](int index) {
+        if (index < m_runBegin || index >= m_runBegin + m_run.length) {
+            m_run = runFrom(index);
+            m_runBegin = index;
+        }
+        return m_run.first[(index - m_runBegin) * m_run.step];
     }
 
 private:
@@ -49,12 +71,31 @@ private:
     StridedLayout m_layout;
     std::int64_t m_first;
     int m_length;
-    int m_vectors = 0;
-    const Value* m_row = nullptr;
-    std::int64_t m_step = 1;
-    int m_rowBegin = 0;
-    int m_rowEnd = 0;
+    bool m_adjacent;
+    ValueRun<Value> m_run;
+    int m_runBegin = 0;
 };
+
+/// Calls `use` with this thread's share of `count` vectors, of which several are under way at once.
+template <class Use>
+__device__ __forceinline__ void forOwnVectors(const uint4* vectors, int count, int thread, const Use& use) {
+    constexpr int atOnce = 4;
+    for (int first = thread; first < count; first += atOnce * chunkThreads) {
+        uint4 loaded[atOnce] = {};
+#pragma unroll
+        for (int i = 0; i < atOnce; ++i) {
+            if (first + i * chunkThreads < count) {
+                loaded[i] = __ldcs(vectors + first + i * chunkThreads);
+            }
+        }
+#pragma unroll
+        for (int i = 0; i < atOnce; ++i) {
+            if (first + i * chunkThreads < count) {
+                use(loaded[i]);
+            }
+        }
+    }
+}
 
 /// Thread 0 gets the total, added in halves as moments.h lays down.
 template <class Number>
@@ -108,23 +149,31 @@ __device__ Moments chunkMoments(ChunkValues<Integer>& values, AcceptedRange acce
     const auto highest = static_cast<unsigned>(fminf(accepted.highest, largest));
     const auto accepts = [=](unsigned value) { return value >= lowest && value <= highest; };
     IntegerSums<Integer> sums;
-    const auto addVectors = [&](const auto& addWord) {
-#pragma unroll 4
-        for (int index = thread; index < values.vectorCount(); index += chunkThreads) {
-            const uint4 words = values.vector(index);
+    const auto addRun = [&](const ValueRun<Integer>& run, const auto& addWord) {
+        forOwnVectors(run.vectors(), run.vectorCount(), thread, [&](const uint4& words) {
             addWord(words.x);
             addWord(words.y);
             addWord(words.z);
             addWord(words.w);
+        });
+        const int head = run.headLength();
+        const int inVectors = run.vectorCount() * run.perVector;
+        for (int index = thread; index < run.length - inVectors; index += chunkThreads) {
+            const unsigned value = run.first[(index < head ? index : index + inVectors) * run.step];
+            sums.add(value, accepts(value));
         }
     };
-    if (accepted.contains(0) && accepted.contains(largest)) {
-        addVectors([&](unsigned word) { sums.addAll(word); });
-    } else {
-        addVectors([&](unsigned word) { sums.addEach(word, accepts); });
+    int done = 0;
+    while (done < values.length() && values.hasLongRuns()) {
+        const ValueRun<Integer> run = values.runFrom(done);
+        if (accepted.contains(0) && accepted.contains(largest)) {
+            addRun(run, [&](unsigned word) { sums.addAll(word); });
+        } else {
+            addRun(run, [&](unsigned word) { sums.addEach(word, accepts); });
+        }
+        done += run.length;
     }
-    for (int index = values.vectorCount() * values.perVector + thread; index < values.length();
-         index += chunkThreads) {
+    for (int index = done + thread; index < values.length(); index += chunkThreads) {
         const unsigned value = values[index];
         sums.add(value, accepts(value));
     }
@@ -152,16 +201,16 @@ inline __device__ Moments chunkMoments(ChunkValues<float>& values, AcceptedRange
     const auto add = [&](int lane, float value) {
         count += addToLane(value, accepted, origin, sums[lane], squares[lane]);
     };
-    int group = thread;
-#pragma unroll 4
-    for (; group < values.vectorCount(); group += chunkThreads) {
-        const uint4 words = values.vector(group);
+    // A vector's values belong to this thread's lanes only in a run that begins the chunk, and with no head.
+    const ValueRun<float> run = values.runFrom(0);
+    const int vectors = run.headLength() == 0 ? run.vectorCount() / chunkThreads * chunkThreads : 0;
+    forOwnVectors(run.vectors(), vectors, thread, [&](const uint4& words) {
         add(0, __uint_as_float(words.x));
         add(1, __uint_as_float(words.y));
         add(2, __uint_as_float(words.z));
         add(3, __uint_as_float(words.w));
-    }
-    for (; group * ownLanes < values.length(); group += chunkThreads) {
+    });
+    for (int group = vectors + thread; group * ownLanes < values.length(); group += chunkThreads) {
 #pragma unroll
         for (int lane = 0; lane < ownLanes; ++lane) {
             if (group * ownLanes + lane < values.length()) {

@@ -138,7 +138,7 @@ private slots:
 
     void aThresholdChangeReadsNothing() {
         const auto watched = std::make_shared<WatchedVolume>(makeSampleStack({{4000, 2048, 2048}}));
-        Preview preview(seriesOf({watched}), std::size_t{1} << 30);
+        Preview preview(seriesOf({watched}), ampleBytes);
         const Cut cut{Orientation::XY, 3000, {600, 1000}, {600, 1000}};
         const std::vector<float> before = preview.slice(Layer::Levels, 0, cut).pixels;
         const std::uint64_t count = preview.counts().total;

@@ -37,6 +37,7 @@ void compareWithConversion(Preview& preview, const ImageSeries& series, const Se
     const ParticleCounts counts = preview.counts();
     QVERIFY(counts.exact);
     QCOMPARE(counts.total, file.particles.particles->size());
+    QCOMPARE(preview.cost(0).fileBytes, estimateAprBytes(file.particles, {}));
     const Shape shape = series.shape();
     for (const Cut& cut : cutsThrough(shape.z / 2, shape.y - 1, shape.x / 3)) {
         const auto compare = [&](Layer layer, int channel, const Volume& expected) {

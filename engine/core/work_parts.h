@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/core/run_control.h"
+
+#include <cstddef>
+
+namespace apr {
+
+/// The control for part `index` of `count` equal parts of the work of `whole`, which must outlive it.
+[[nodiscard]] inline RunControl partOf(const RunControl& whole, std::size_t index, std::size_t count) {
+    return {whole.stop, [&whole, index, count](double share) {
+                whole.advance((static_cast<double>(index) + share) / static_cast<double>(count));
+            }};
+}
+
+} // namespace apr
