@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# The recipe's build step.
+set -euo pipefail
+
+# shellcheck disable=SC2086 # CMAKE_ARGS is a list of words.
+cmake -S . -B build -G Ninja $CMAKE_ARGS -DAPR_CUDA=ON -DAPR_TESTS=OFF \
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
+cmake --build build --parallel "$CPU_COUNT" --target apr apr-studio
+for component in command-line window; do
+    cmake --install build --component "$component" --strip
+done
+
+# conda, and the installer, make the menu entry and register the file type from this folder.
+install -D -m 644 packaging/conda/menu.json "$PREFIX/Menu/apr-studio.json"
+install -m 644 resources/icons/apr-studio.svg "$PREFIX/Menu"

@@ -1,0 +1,89 @@
+# One build, split into the command line and the window. packaging/build.sh runs it.
+context:
+  version: ${{ env.get("APR_VERSION") }}
+
+recipe:
+  name: apr-studio
+  version: ${{ version }}
+
+outputs:
+  - staging:
+      name: apr-studio-build
+    source:
+      path: ../..
+    build:
+      script: build.sh
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+        - ccache
+        - cmake >=3.28
+        - ninja
+        # Its runtime is linked statically, so the packages need only a driver, and run without one.
+        - cuda-nvcc 12.9.*
+        - cuda-version 12.9.*
+      host:
+        - blosc 1.21.*
+        - cli11 2.7.*
+        - fmt 12.1.*
+        - hdf5 2.2.* nompi*
+        - indicators 2.3.*
+        - libdeflate 1.25.*
+        - libhwy 1.4.*
+        - libtiff 4.7.*
+        - lz4-c 1.10.*
+        - nlohmann_json 3.12.*
+        - pugixml 1.15.*
+        - tbb-devel 2023.1.*
+        - zlib 1.3.*
+        - zstd 1.5.*
+        - qt6-main 6.12.*
+        - vtk 9.7.*
+        - ffmpeg * lgpl*
+
+  - package:
+      name: apr-studio-headless
+    inherit: apr-studio-build
+    build:
+      files:
+        - bin/apr
+        - share/doc/apr-studio/
+    requirements:
+      ignore_run_exports:
+        by_name: [cuda-version, ffmpeg, qt6-main, vtk-base]
+      run:
+        - hdf5 * nompi*
+    tests:
+      - script:
+          - test ! -e "$PREFIX/lib/libQt6Core.so.6"
+          - apr sample --shape 32,64,64 -o sample.tif
+          - apr convert sample.tif --verify
+    about:
+      summary: Converts microscopy stacks to the Adaptive Particle Representation, on the command line
+      license: Apache-2.0
+      license_file: [LICENSE, THIRD_PARTY_NOTICES.md]
+
+  - package:
+      name: apr-studio
+    inherit: apr-studio-build
+    build:
+      files:
+        - bin/apr-studio
+        - Menu/apr-studio.*
+    requirements:
+      ignore_run_exports:
+        by_name: [cuda-version, ffmpeg]
+      run:
+        - ${{ pin_subpackage("apr-studio-headless", exact=True) }}
+        # OpenGL for machines without a graphics driver, such as remote desktops.
+        - mesalib
+    tests:
+      - script:
+          - QT_QPA_PLATFORM=offscreen apr-studio --version
+          - test -f "$PREFIX/Menu/apr-studio.json" -a -f "$PREFIX/Menu/apr-studio.svg"
+    about:
+      summary: Tunes and converts microscopy stacks to the Adaptive Particle Representation
+      license: Apache-2.0
+      license_file: [LICENSE, THIRD_PARTY_NOTICES.md]

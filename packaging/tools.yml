@@ -1,0 +1,7 @@
+name: apr-studio-packaging
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - rattler-build=0.63
+  - constructor=3.14
