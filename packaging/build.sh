@@ -26,9 +26,10 @@ rm -rf "$work"
 tool rattler-build build --recipe "$here/conda" --channel conda-forge --output-dir "$work" \
     --experimental --no-build-id --env-isolation none
 mkdir -p "$results"
-cp -r "$work/linux-64" "$work/noarch" "$results"
+cp -r --no-preserve=mode "$work/linux-64" "$work/noarch" "$results"
 
 if [ "$1" = installer ]; then
-    APR_CHANNEL=$work tool constructor "$here/installer" --output-dir "$results" --cache-dir "$work/constructor"
+    APR_CHANNEL=$work tool constructor "$here/installer" --output-dir "$work" --cache-dir "$work/constructor"
+    cp "$work"/apr-studio-*.sh* "$work/licenses.json" "$results"
 fi
 say "The results are in $(readlink -f "$results")"

@@ -6,6 +6,8 @@ function(apr_add_command_test name)
 endfunction()
 
 apr_add_command_test(convert_command_test)
+apr_add_command_test(info_command_test)
+target_link_libraries(info_command_test PRIVATE apr_reader_examples)
 apr_add_command_test(nothing_lost_test)
 apr_add_command_test(slurm_test)
 

@@ -15,7 +15,7 @@ endforeach()
 file(RENAME ${WORK}/installed ${WORK}/moved)
 
 set(ENV{LDFLAGS} "$ENV{LDFLAGS} ${LINK_FLAGS}")
-run(${CMAKE_COMMAND} -S ${EXAMPLE} -B example -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${COMPILER}
+run(${CMAKE_COMMAND} -S ${EXAMPLE} -B example -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${COMPILER} -DCMAKE_CXX_SCAN_FOR_MODULES=OFF
     -DAprStudio_ROOT=${WORK}/moved)
 run(${CMAKE_COMMAND} --build example)
 run(example/convert_buffer)

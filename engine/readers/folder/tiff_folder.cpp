@@ -35,6 +35,17 @@ bool describesItself(const TiffPlan& plan) {
     return plan.files->size() > 1 || plan.description.series.size() > 1;
 }
 
+/// As one of many files. Programs that split a stack copy its description, which then promises more planes.
+TiffPlan planMember(const fs::path& path) {
+    TiffPlan plan = planFile(path);
+    const TiffFile& file = plan.files->file(0);
+    if (!describesItself(plan) && file.imagePages().size() == 1 && file.damage().empty() &&
+        plan.description.format != "OME-TIFF") {
+        plan.setAxes({}, file.imagePages());
+    }
+    return plan;
+}
+
 bool isStack(const TiffPlan& plan) {
     return lengthAlong(plan.axes, 'Z') > 1 || lengthAlong(plan.axes, 'T') > 1;
 }
@@ -42,7 +53,7 @@ bool isStack(const TiffPlan& plan) {
 /// Repeats the plan of the first file for every file of the grid.
 TiffPlan planGrid(const FileGrid& grid) {
     const auto first = std::ranges::find_if(grid.files, [](const fs::path& file) { return !file.empty(); });
-    const TiffPlan inner = planFile(*first);
+    const TiffPlan inner = planMember(*first);
     TiffPlan plan = inner;
     plan.files = std::make_shared<TiffSet>();
     plan.files->expectLike(inner.files->file(0));
@@ -76,7 +87,8 @@ TiffPlan planGrid(const FileGrid& grid) {
     return plan;
 }
 
-TiffPlan planByNames(const OpenRequest& request, std::vector<NameGroup> groups, const TiffPlan& firstFile) {
+TiffPlan planByNames(const OpenRequest& request, std::vector<NameGroup> groups) {
+    const TiffPlan firstFile = planMember(groups.front().front().path);
     const std::string example = groups.front().front().path.filename().string();
     std::string taken = lettersOf(firstFile.axes);
     const std::vector<NameFamily> families = findFamilies(std::move(groups), taken, pageFormatOf);
@@ -125,7 +137,7 @@ StoredImage openTiffFolder(const OpenRequest& request, const FolderListing& list
     const fs::path first = groups.front().front().path;
     TiffPlan plan = planFile(first);
     if (!describesItself(plan) && (groups.size() > 1 || groups.front().size() > 1)) {
-        plan = planByNames(request, std::move(groups), plan);
+        plan = planByNames(request, std::move(groups));
     } else if (request.options.series) {
         plan = planFile(first, request.options);
     }
@@ -140,7 +152,7 @@ std::vector<fs::path> planeFilesAmong(const std::vector<fs::path>& tiffs) {
         bool arePlanes = group.size() > 1;
         try {
             if (arePlanes) {
-                const TiffPlan plan = planFile(group.front().path);
+                const TiffPlan plan = planMember(group.front().path);
                 arePlanes = !isStack(plan) && !describesItself(plan);
             }
         } catch (const std::runtime_error&) {

@@ -67,6 +67,15 @@ private slots:
         VERIFY_NONE(mismatch(*openSource(scratch.path()), stack));
     }
 
+    void ignoresTheDescriptionOfTheStackThatWasSplit() {
+        const Scratch scratch;
+        writePlanes(scratch.path(), "{2}.tif", stack);
+        writeFile(scratch / "1.tif",
+                  tiffOf({{}}, {{270, textTag("ImageJ=1.54\nimages=12\nslices=12\nunit=um\nspacing=2")}}));
+        VERIFY_NONE(mismatch(*openSource(scratch.path()), stack));
+        QCOMPARE(voxelSizeOf(*openSource(scratch.path())), "2 ? ?");
+    }
+
     void takesStagePositionsAsSeries() {
         const Scratch scratch;
         writePlanes(scratch.path(), "pos{0}_c{1}_z{2}.tif", exampleExtent);
