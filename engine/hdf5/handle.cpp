@@ -9,6 +9,10 @@
 namespace apr::hdf5 {
 namespace {
 
+/// Before there are threads. HDF5's constants check without its lock whether it has started, so while one
+/// thread starts it, another would read them unset.
+[[maybe_unused]] const herr_t started = H5open();
+
 /// Of HDF5's dump of a failed system call, only the system's own words help the user.
 std::string withoutSystemCallDump(std::string_view description) {
     constexpr std::string_view marker = "error message = '";
