@@ -3,8 +3,7 @@
 #include "gui/controls/parts.h"
 #include "gui/models/qt_text.h"
 
-#include <QLineEdit>
-#include <QWheelEvent>
+#include <QKeyEvent>
 
 #include <cmath>
 
@@ -12,13 +11,10 @@ namespace apr::gui {
 
 NumberBox::NumberBox(const QString& name, int width) {
     nameWidget(this, name);
-    setProperty("role", "number");
-    setButtonSymbols(NoButtons);
     setAlignment(Qt::AlignRight);
-    setFocusPolicy(Qt::StrongFocus);
     setFixedWidth(width);
-    connect(lineEdit(), &QLineEdit::textEdited, this, [this] { m_typing = true; });
-    connect(this, &QAbstractSpinBox::editingFinished, this, &NumberBox::readText);
+    connect(this, &QLineEdit::textEdited, this, [this] { m_typing = true; });
+    connect(this, &QLineEdit::editingFinished, this, &NumberBox::readText);
 }
 
 void NumberBox::setRange(double minimum, double maximum) {
@@ -27,7 +23,7 @@ void NumberBox::setRange(double minimum, double maximum) {
 }
 
 void NumberBox::setPlaceholder(const QString& text, double value) {
-    lineEdit()->setPlaceholderText(text);
+    setPlaceholderText(text);
     m_placeholderValue = value;
 }
 
@@ -37,7 +33,10 @@ void NumberBox::setValue(std::optional<double> value) {
     }
     m_typing = false;
     m_value = value;
-    lineEdit()->setText(value ? numberText(*value, 5) : QString());
+    setText(value ? numberText(*value, 5) : QString());
+    if (!hasFocus()) {
+        setCursorPosition(0);
+    }
 }
 
 void NumberBox::stepBy(int steps) {
@@ -49,13 +48,23 @@ void NumberBox::stepBy(int steps) {
     edit((std::round(current / step) + steps) * step);
 }
 
-void NumberBox::wheelEvent(QWheelEvent* event) {
-    // Scrolling a panel must not change what passes under the pointer.
-    if (hasFocus()) {
-        QAbstractSpinBox::wheelEvent(event);
+void NumberBox::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down) {
+        stepBy(event->key() == Qt::Key_Up ? 1 : -1);
     } else {
-        event->ignore();
+        QLineEdit::keyPressEvent(event);
     }
+}
+
+bool NumberBox::event(QEvent* event) {
+    // Once a number is entered, Undo and Redo are the window's.
+    if (event->type() == QEvent::ShortcutOverride && !m_typing) {
+        const auto* key = static_cast<QKeyEvent*>(event);
+        if (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)) {
+            return false;
+        }
+    }
+    return QLineEdit::event(event);
 }
 
 void NumberBox::readText() {

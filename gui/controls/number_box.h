@@ -1,13 +1,13 @@
 #pragma once
 
-#include <QAbstractSpinBox>
+#include <QLineEdit>
 
 #include <optional>
 
 namespace apr::gui {
 
 /// A number of any magnitude that may be left empty, such as for "automatic".
-class NumberBox final : public QAbstractSpinBox {
+class NumberBox final : public QLineEdit {
     Q_OBJECT
 
 public:
@@ -22,17 +22,17 @@ public:
     void setValue(std::optional<double> value);
     [[nodiscard]] std::optional<double> value() const { return m_value; }
 
-    void stepBy(int steps) override;
-
 Q_SIGNALS:
     /// The user has changed value().
     void edited();
 
 protected:
-    [[nodiscard]] StepEnabled stepEnabled() const override { return StepUpEnabled | StepDownEnabled; }
-    void wheelEvent(QWheelEvent* event) override;
+    /// The up and down keys step the second digit.
+    void keyPressEvent(QKeyEvent* event) override;
+    bool event(QEvent* event) override;
 
 private:
+    void stepBy(int steps);
     void readText();
     void edit(std::optional<double> value);
 

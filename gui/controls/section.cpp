@@ -48,7 +48,7 @@ void Section::setOpen(bool open) {
 }
 
 QScrollArea* scrollingColumn(const QList<QWidget*>& widgets) {
-    QWidget* content = column(widgets, 4);
+    QWidget* content = column(widgets, 8);
     content->layout()->setContentsMargins(12, 8, 10, 4);
     static_cast<QBoxLayout*>(content->layout())->addStretch();
 

@@ -10,7 +10,7 @@ namespace apr::gui {
 namespace {
 
 constexpr int handleRoom = 8;
-constexpr int histogramHeight = 24;
+constexpr int histogramHeight = 28;
 
 } // namespace
 

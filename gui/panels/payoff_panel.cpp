@@ -50,9 +50,9 @@ PayoffPanel::PayoffPanel(const Workspace& workspace, QWidget* footer)
         plainToolTip(tr("The root mean square of reconstruction minus original. Dropping "
                         "nothing but noise makes it about 1 × the noise.")));
     auto* layout = new QGridLayout(this);
-    layout->setContentsMargins(12, 8, 10, 10);
+    layout->setContentsMargins(12, 10, 10, 10);
     layout->setHorizontalSpacing(6);
-    layout->setVerticalSpacing(5);
+    layout->setVerticalSpacing(8);
     int index = 0;
     for (const Tile* tile : {&m_particles, &m_ratio, &m_size, &m_error}) {
         layout->addWidget(column({tile->figure, tile->caption}, 0), index / 2, index % 2);
