@@ -8,6 +8,11 @@
 #include <cmath>
 
 namespace apr::gui {
+namespace {
+
+constexpr int padding = 14;
+
+} // namespace
 
 NumberBox::NumberBox(const QString& name, int width) {
     nameWidget(this, name);
@@ -33,10 +38,12 @@ void NumberBox::setValue(std::optional<double> value) {
     }
     m_typing = false;
     m_value = value;
-    setText(value ? numberText(*value, 5) : QString());
-    if (!hasFocus()) {
-        setCursorPosition(0);
+    int digits = 6;
+    while (value && digits > 2 &&
+           fontMetrics().horizontalAdvance(numberText(*value, digits)) > width() - padding) {
+        --digits;
     }
+    setText(value ? numberText(*value, digits) : QString());
 }
 
 void NumberBox::stepBy(int steps) {

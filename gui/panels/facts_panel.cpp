@@ -20,6 +20,14 @@ void setLine(QLabel* label, const QString& text) {
     label->setToolTip(plainToolTip(text));
 }
 
+QLabel* originLabel() {
+    QLabel* label = wrappedLabel("hint");
+    label->setFont(smallFont(label->font()));
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    label->setWordWrap(true);
+    return label;
+}
+
 class FactsPanel final : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(FactsPanel)
 
@@ -27,7 +35,7 @@ public:
     explicit FactsPanel(StackModel& stack) : m_stack(stack) {
         nameWidget(m_size, tr("Size"));
         nameWidget(m_axes, tr("Axes"));
-        m_axes->setFixedWidth(66);
+        m_axes->setFixedWidth(62);
         m_axes->setToolTip(plainToolTip(
             tr("The stored axes, slowest first, in the letters T, Z, C, Y and X. Type TYX if the planes are "
                "time "
@@ -51,7 +59,7 @@ public:
         addFact(tr("Type"), row({m_type, m_typeOrigin}));
         addFact(tr("Axes"), row({m_axes, m_axesOrigin}));
         addFact(tr("Voxel, µm"), m_voxelSizeOrigin);
-        stackIn(this, {column({m_name, m_format}, 0), m_series, grid, m_voxelSize}, 4);
+        stackIn(this, {column({m_name, m_format}, 1), m_series, grid, m_voxelSize}, 5);
 
         connect(&stack, &StackModel::descriptionChanged, this, &FactsPanel::refresh);
         connect(&stack, &StackModel::failed, this, &FactsPanel::refresh);
@@ -139,11 +147,11 @@ private:
     QLabel* m_size = wrappedLabel("");
     QLabel* m_memory = plainLabel();
     QLabel* m_type = plainLabel();
-    QLabel* m_typeOrigin = new ElidedLabel("hint");
+    QLabel* m_typeOrigin = originLabel();
     QLineEdit* m_axes = new QLineEdit;
-    QLabel* m_axesOrigin = new ElidedLabel("hint");
+    QLabel* m_axesOrigin = originLabel();
     AxisBoxes* m_voxelSize = new AxisBoxes(tr("Voxel size"), 1e-6, 1e6);
-    QLabel* m_voxelSizeOrigin = new ElidedLabel("hint");
+    QLabel* m_voxelSizeOrigin = originLabel();
 };
 
 } // namespace

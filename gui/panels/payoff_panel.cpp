@@ -147,8 +147,8 @@ void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double 
     m_levels->setCounts(perLevel);
     QStringList warnings;
     if (ratio < poorRatio) {
-        warnings << tr("Nearly every voxel stays a particle, so little is saved. If that is noise, raise "
-                       "Smoothing or Weakest edge.");
+        warnings << tr(
+            "Little is saved: nearly every voxel is a particle. If that is noise, raise Weakest edge.");
     }
     for (const std::string& note : m_workspace.preview.notes()) {
         warnings << QString::fromStdString(note);

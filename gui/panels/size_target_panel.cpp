@@ -52,9 +52,8 @@ QWidget* makeSizeTargetPanel(Workspace& workspace) {
         settings.targetRatio.reset();
         workspace.settings.setSettings(settings);
     });
-    return column(
-        {new ParameterRow(workspace, ParameterId::TargetRatio), plot,
-         wrappedLabel("hint", QObject::tr("The ring is where you are. Click the curve to move there."))});
+    return column({new ParameterRow(workspace, ParameterId::TargetRatio), plot,
+                   wrappedLabel("hint", QObject::tr("You are at the ring. Click a point to go there."))});
 }
 
 } // namespace apr::gui

@@ -32,7 +32,7 @@ PaneMarks::PaneMarks(QPainter& painter, QRectF area) : m_painter(painter), m_are
 QRectF PaneMarks::tag(const QString& text, const QRectF& within, Qt::Alignment where, double before) {
     const QRectF inner = within.adjusted(margin + 5 + before, margin + 1, -margin - 5, -margin - 1);
     const int flags = where.toInt() | (where == Qt::AlignCenter ? Qt::TextWordWrap : 0);
-    const QRectF words = m_painter.boundingRect(inner, flags, text);
+    const QRectF words = QFontMetricsF(m_painter.font()).boundingRect(inner, flags, text);
     const QRectF plate = words.adjusted(-5 - before, -1, 5, 1);
     m_painter.setPen(Qt::NoPen);
     m_painter.setBrush(plateColour);

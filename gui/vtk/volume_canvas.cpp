@@ -43,13 +43,20 @@ public:
         frameMapper->SetInputConnection(m_frame->GetOutputPort());
         const vtkNew<vtkActor> frame;
         frame->SetMapper(frameMapper);
-        frame->GetProperty()->SetColor(0.42, 0.45, 0.5);
+        frame->GetProperty()->SetColor(0.3, 0.33, 0.38);
         frame->GetProperty()->LightingOff();
         m_renderer->AddVolume(m_volume);
         m_renderer->AddActor(m_pointActor);
-        m_renderer->AddActor(frame);
+
         m_volume->VisibilityOff();
         addRenderer(m_renderer);
+        // In the volume's own layer, the frame would cut the rays short.
+        const vtkNew<vtkRenderer> overlay;
+        overlay->AddActor(frame);
+        overlay->SetLayer(1);
+        overlay->SetActiveCamera(m_renderer->GetActiveCamera());
+        renderWindow()->SetNumberOfLayers(2);
+        renderWindow()->AddRenderer(overlay);
         // VTK's own style binds letters and digits to things that make no sense here.
         interactor()->SetInteractorStyle(nullptr);
 
@@ -150,6 +157,7 @@ private:
         camera->Azimuth(wanted.azimuth);
         camera->Elevation(wanted.elevation);
         camera->OrthogonalizeViewUp();
+        camera->SetViewAngle(30);
         m_renderer->ResetCamera(m_frame->GetBounds());
         camera->Zoom(wanted.zoom);
         camera->SetWindowCenter(-wanted.shift.x(), wanted.shift.y());

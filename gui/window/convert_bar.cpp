@@ -33,7 +33,7 @@ std::vector<std::filesystem::path> existingOutputs(const Job& job, Range times, 
 ConvertBar::ConvertBar(const Workspace& workspace, QueueModel& queue)
     : m_workspace(workspace),
       m_queue(queue),
-      m_name(new ElidedLabel("", Qt::ElideMiddle)),
+      m_name(new ElidedLabel("", Qt::ElideLeft)),
       m_convert(pushButton(tr("Convert"), tr("Put this conversion on the queue (Ctrl+Return)"))) {
     nameWidget(m_name, tr("Output"));
     QToolButton* choose = iconButton("open", tr("Choose where to save"));

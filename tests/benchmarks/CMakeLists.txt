@@ -22,3 +22,8 @@ if(APR_CUDA)
     apr_add_benchmark(statistics_benchmark apr_cuda_statistics apr_machine_limits)
 endif()
 apr_add_benchmark(read_benchmark)
+
+if(APR_GUI)
+    apr_add_benchmark(latency_benchmark apr_gui_models)
+    target_compile_options(latency_benchmark PRIVATE -O0)
+endif()

@@ -1,0 +1,179 @@
+#include "engine/cuda/cuda_gpus.h"
+#include "engine/sample/sample_stack.h"
+#include "gui/models/qt_text.h"
+#include "gui/models/workspace.h"
+#include "tests/benchmarks/timing.h"
+
+#include <QCommandLineParser>
+#include <QCoreApplication>
+#include <QTemporaryDir>
+#include <fmt/format.h>
+
+using namespace apr;
+using namespace apr::benchmark;
+using namespace apr::gui;
+
+namespace {
+
+/// Records the longest time that one event has held this thread.
+class WatchedApplication final : public QCoreApplication {
+public:
+    using QCoreApplication::QCoreApplication;
+
+    bool notify(QObject* receiver, QEvent* event) override {
+        bool handled = false;
+        hold([&] { handled = QCoreApplication::notify(receiver, event); });
+        return handled;
+    }
+
+    void hold(const std::function<void()>& work) {
+        longestSeconds = std::max(longestSeconds, secondsOf(work));
+    }
+
+    double longestSeconds = 0;
+};
+
+class Benchmark {
+public:
+    using Condition = std::function<bool()>;
+
+    Benchmark(WatchedApplication& application, const QCommandLineParser& options)
+        : m_application(application),
+          m_repeats(options.value("repeats").toInt()),
+          m_onCard(options.value("backend") == "cuda"),
+          m_workspace({m_onCard ? cudaGpus() : Gpus{}, {}, {}}) {
+        const QStringList pane = options.value("pane").split(',');
+        m_workspace.view.setPaneSize({pane.value(0).toInt(), pane.value(1).toInt()});
+        m_workspace.view.setLayout(options.isSet("compare") ? Layout::Two : Layout::Four);
+        const auto fail = [this](const QString& message) { m_failure = message; };
+        QObject::connect(&m_workspace.stack, &StackModel::failed, fail);
+        QObject::connect(&m_workspace.preview.worker(), &PreviewWorker::cardFailed, fail);
+        QObject::connect(&m_workspace.preview.worker().tasks(), &TaskWorker::failed, fail);
+    }
+
+    void run(const std::filesystem::path& file) {
+        measureOpening(file);
+        const PreviewModel& preview = m_workspace.preview;
+        SettingsModel& settings = m_workspace.settings;
+        const Condition view = [this] { return isViewCurrent(); };
+        const Condition count = [&] { return isViewCurrent() && preview.countsAreCurrent(); };
+        const Condition cost = [&] { return preview.costIsCurrent(); };
+        const auto vary = [&settings](ParameterId id, float around) {
+            return [&settings, id, around](int run) {
+                settings.set(id, around * (1 + 0.02F * static_cast<float>(run + 1)));
+            };
+        };
+        const float gradient = preview.thresholds(0)->thresholds.gradient;
+        measure(vary(ParameterId::GradientThreshold, gradient),
+                {{"Threshold: view and count", count}, {"Threshold: size and error", cost}});
+        measure(vary(ParameterId::RelativeError, 0.1F), {{"E: view and count", count}});
+        measure(vary(ParameterId::Smoothing, 3),
+                {{"λ: view", view}, {"λ: count", count}, {"λ: size and error", cost}});
+        for (const auto orientation : {Orientation::XY, Orientation::XZ, Orientation::YZ}) {
+            m_workspace.view.setOrientation(orientation);
+            const PlaneAxes axes = axesOf(orientation);
+            measure(
+                [this](int) {
+                    m_workspace.view.setSlice((m_workspace.view.slice() + 1) % m_workspace.view.sliceCount());
+                },
+                {{fmt::format("Next slice, {}{}", axisLetter(axes.column), axisLetter(axes.row)), view}});
+        }
+        fmt::print("{:<28}{:8.1f} ms\n", "Longest hold of the thread", 1000 * m_application.longestSeconds);
+        const Shape shape = m_workspace.stack.description().shape;
+        fmt::print("{}×{}×{} on {}, {:.1f} voxels per particle, {} count\n", shape.z, shape.y, shape.x,
+                   preview.backendName().toStdString(), preview.counts()->voxelsPerParticle,
+                   preview.counts()->exact ? "exact" : "estimated");
+    }
+
+private:
+    [[nodiscard]] bool isViewCurrent() const {
+        return m_workspace.preview.slicesAreCurrent() && m_workspace.image.isIdle() &&
+               m_workspace.pictures.isIdle();
+    }
+
+    void waitFor(const Condition& done) {
+        while (!done()) {
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+            if (!m_failure.isEmpty()) {
+                throw Error(m_failure.toStdString());
+            }
+        }
+    }
+
+    void measureOpening(const std::filesystem::path& file) {
+        const Condition picture = [this] {
+            const auto& first = m_workspace.pictures.picture(0);
+            return first && first->scene.image;
+        };
+        const Condition count = [this] {
+            if (m_onCard && cudaGpus().count() == 0) {
+                throw DeviceError("There is no usable card.");
+            }
+            return m_workspace.preview.countsAreCurrent() &&
+                   (!m_onCard || m_workspace.preview.backendName() != "CPU");
+        };
+        measure(
+            [&](int) {
+                m_workspace.stack.close();
+                m_workspace.stack.open(file);
+            },
+            {{"Open: first picture", picture}, {"Open: count", count}});
+    }
+
+    /// Prints how long after `change` each condition holds, in turn.
+    void measure(const std::function<void(int)>& change,
+                 const std::vector<std::pair<std::string, Condition>>& stages) {
+        std::vector<std::vector<double>> seconds(stages.size());
+        for (int run = 0; run < m_repeats; ++run) {
+            waitFor([this] { return m_workspace.isIdle(); });
+            double elapsed = secondsOf([&] { m_application.hold([&] { change(run); }); });
+            for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+                elapsed += secondsOf([&] { waitFor(stages[stage].second); });
+                seconds[stage].push_back(elapsed);
+            }
+        }
+        for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+            fmt::print("{:<28}{:8.1f} ms   (first {:.1f}, slowest {:.1f})\n", stages[stage].first,
+                       1000 * median(seconds[stage]), 1000 * seconds[stage].front(),
+                       1000 * std::ranges::max(seconds[stage]));
+        }
+    }
+
+    WatchedApplication& m_application;
+    int m_repeats;
+    bool m_onCard;
+    QString m_failure;
+    Workspace m_workspace;
+};
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    WatchedApplication application(argc, argv);
+    QCommandLineParser options;
+    options.setApplicationDescription(
+        "Times the window's models, from a change until the pictures are ready for VTK.");
+    options.addHelpOption();
+    options.addPositionalArgument(
+        "stack", "A file; without one, the sample is written to a temporary folder.", "[stack]");
+    options.addOptions(
+        {{"backend", "cpu or cuda.", "name", "cpu"},
+         {"shape", "Of the sample.", "Z,Y,X", "256,512,512"},
+         {"pane", "The size of each pane in pixels.", "W,H", "512,512"},
+         {"compare", "Show before and after, and the levels, in place of the four default panes."},
+         {"repeats", "Runs, of which the median counts.", "count", "9"}});
+    options.process(application);
+
+    const QTemporaryDir folder;
+    const std::filesystem::path file =
+        toPath(options.positionalArguments().value(0, folder.filePath("sample.tif")));
+    if (options.positionalArguments().empty()) {
+        const QStringList shape = options.value("shape").split(',');
+        writeSampleStack(file, {{shape.value(0).toInt(), shape.value(1).toInt(), shape.value(2).toInt()}});
+    }
+    Benchmark(application, options).run(file);
+    return 0;
+} catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+}
