@@ -16,7 +16,7 @@ constexpr std::size_t chunkCacheBytes = std::size_t{512} << 20;
 Stack opened(Stack stack, const RunControl& control) {
     if (stack.isSample && !std::filesystem::exists(stack.path)) {
         std::filesystem::create_directories(stack.path.parent_path());
-        writeSampleStack(stack.path, {}, control);
+        writeSampleStack(stack.path, showcaseSample, control);
     }
     if (isAprFile(stack.path)) {
         stack.source = stack.apr = std::make_shared<const AprFile>(stack.path);

@@ -33,8 +33,11 @@ std::array<Colour, 256> ColourRamp::colours() const {
         const double position =
             (map == ColourMap::Field ? std::sqrt(share) : share) * static_cast<double>(stops.size() - 1);
         const std::size_t stop = std::min(static_cast<std::size_t>(position), stops.size() - 2);
-        table[i] =
-            mix(stops[stop], stops[stop + 1], std::lround((position - static_cast<double>(stop)) * 256));
+        for (const int shift : {0, 8, 16}) {
+            const double part = std::lerp(stops[stop] >> shift & 0xff, stops[stop + 1] >> shift & 0xff,
+                                          position - static_cast<double>(stop));
+            table[i] |= static_cast<Colour>(std::lround(part)) << shift;
+        }
     }
     return table;
 }

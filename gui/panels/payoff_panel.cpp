@@ -64,7 +64,7 @@ PayoffPanel::PayoffPanel(const Workspace& workspace, QWidget* footer)
     layout->addWidget(m_warning, 3, 0, 1, 2);
     layout->addWidget(footer, 4, 0, 1, 2);
 
-    connect(&workspace.stack, &StackModel::descriptionChanged, this, &PayoffPanel::refresh);
+    connect(&workspace.view, &ViewModel::changed, this, &PayoffPanel::refresh);
     connect(&workspace.preview, &PreviewModel::figuresChanged, this, &PayoffPanel::refresh);
     connect(&workspace.preview, &PreviewModel::activityChanged, this, &PayoffPanel::refresh);
     refresh();
@@ -126,7 +126,7 @@ void PayoffPanel::showAprFile() {
     const SourceDescription& description = stack.apr->description();
     const AprFacts& facts = stack.apr->facts();
     const std::vector<std::uint64_t>& perLevel = stack.aprParticlesPerLevel;
-    const double particles = std::accumulate(perLevel.begin(), perLevel.end(), 0.0);
+    const auto particles = static_cast<double>(std::reduce(perLevel.begin(), perLevel.end()));
     showCounts(perLevel, static_cast<double>(description.shape.count()) / particles, true, true);
     m_warning->hide();
     showSize(facts.fileBytes, imageBytes(description), true, true);
@@ -140,7 +140,7 @@ void PayoffPanel::showAprFile() {
 
 void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double ratio, bool exact,
                              bool current) {
-    const std::int64_t total = std::accumulate(perLevel.begin(), perLevel.end(), std::int64_t{0});
+    const auto total = static_cast<std::int64_t>(std::reduce(perLevel.begin(), perLevel.end()));
     m_particles.present(aboutUnless(exact) + countText(total),
                         exact ? tr("particles, exact") : tr("particles, estimated"), current);
     m_ratio.present(aboutUnless(exact) + numberText(ratio), tr("voxels per particle"), current);

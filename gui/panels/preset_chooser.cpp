@@ -20,7 +20,8 @@ constexpr int rememberedFiles = 12;
 
 QString titleOf(const NamedSettings& preset) {
     const QString name = QString::fromStdString(preset.name);
-    return name.left(1).toUpper() + name.mid(1);
+    const bool isFileName = name.contains('.');
+    return isFileName ? name : name.left(1).toUpper() + name.mid(1);
 }
 
 } // namespace

@@ -66,6 +66,7 @@ void Legend::paintRamp(QPainter& painter, const ColourRamp& ramp) const {
     for (int index = 0; index < 256; index += 5) {
         gradient.setColorAt(index / 255.0, QColor(colours[index]));
     }
+    painter.fillRect(bar.adjusted(-1, -1, 1, 1), palette().dark());
     painter.fillRect(bar, gradient);
     painter.drawText(QRect(0, 0, bar.left() - 4, height()), Qt::AlignRight | Qt::AlignVCenter, low);
     painter.drawText(rect(), Qt::AlignRight | Qt::AlignVCenter, high);

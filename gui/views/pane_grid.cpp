@@ -26,10 +26,11 @@ PaneGrid::PaneGrid(Workspace& workspace)
     m_gutter->setBackgroundRole(QPalette::Mid);
     m_gutter->setAutoFillBackground(true);
     for (int pane = 0; pane < maxPanes; ++pane) {
-        m_headers[pane] = new PaneHeader(workspace, pane);
-        m_headers[pane]->setParent(this);
+        // Tab enters at the focus proxy, and would skip a header that came before it.
         m_surfaces[pane] = new PaneSurface(workspace, pane);
         m_surfaces[pane]->setParent(this);
+        m_headers[pane] = new PaneHeader(workspace, pane);
+        m_headers[pane]->setParent(this);
     }
     setFocusProxy(m_surfaces[0]);
     connect(&m_view, &ViewModel::changed, this, &PaneGrid::arrange);

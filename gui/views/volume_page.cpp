@@ -40,6 +40,7 @@ QWidget* makeVolumePage(Workspace& workspace) {
     canvas->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     QWidget* page = column({header, canvas, note}, 0);
     page->setFocusProxy(canvas);
+    QWidget::setTabOrder({canvas, content, style});
 
     const auto refresh = [&workspace, &volume, content, style, legend, note] {
         const VolumeContent shown = volume.content();

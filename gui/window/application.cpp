@@ -12,6 +12,7 @@ void setUpApplication() {
     QApplication::setOrganizationName("apr-studio");
     QApplication::setApplicationName("apr-studio");
     QApplication::setApplicationVersion(QString::fromUtf8(version()));
+    QApplication::setDesktopFileName("apr-studio");
     QApplication::setWindowIcon(QIcon(":/icons/apr-studio.svg"));
     applyTheme();
     QObject::connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp, &applyTheme);

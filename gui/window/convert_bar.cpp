@@ -110,7 +110,7 @@ void ConvertBar::enqueue(Job job, const std::vector<std::filesystem::path>& exis
         }
         job.overwrite = true;
     }
-    m_queue.add(std::move(job));
+    m_queue.add(job);
     Q_EMIT queued();
 }
 

@@ -59,6 +59,7 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
       m_viewer(new Viewer(m_workspace)),
       m_convertBar(new ConvertBar(m_workspace, m_queue)),
       m_pages(new QStackedWidget) {
+    m_commands.setParent(this);
     setAcceptDrops(true);
     setContextMenuPolicy(Qt::NoContextMenu);
     auto* notices = new Notices(m_workspace);
