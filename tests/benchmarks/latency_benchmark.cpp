@@ -2,6 +2,7 @@
 #include "engine/sample/sample_stack.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/workspace.h"
+#include "gui/queue/queue_model.h"
 #include "tests/benchmarks/timing.h"
 
 #include <QCommandLineParser>
@@ -41,7 +42,8 @@ public:
         : m_application(application),
           m_repeats(options.value("repeats").toInt()),
           m_onCard(options.value("backend") == "cuda"),
-          m_workspace({m_onCard ? cudaGpus() : Gpus{}, {}, {}}) {
+          m_queue(m_onCard ? cudaGpus() : Gpus{}),
+          m_workspace({m_onCard ? cudaGpus() : Gpus{}, {}, [this] { return m_queue.giveWay(); }}) {
         const QStringList pane = options.value("pane").split(',');
         m_workspace.view.setPaneSize({pane.value(0).toInt(), pane.value(1).toInt()});
         m_workspace.view.setLayout(options.isSet("compare") ? Layout::Two : Layout::Four);
@@ -51,8 +53,12 @@ public:
         QObject::connect(&m_workspace.preview.worker().tasks(), &TaskWorker::failed, fail);
     }
 
-    void run(const std::filesystem::path& file) {
+    /// With an `output`, conversions to it keep the queue busy from the opening on.
+    void run(const std::filesystem::path& file, const std::filesystem::path& output) {
         measureOpening(file);
+        if (!output.empty()) {
+            keepConverting(output);
+        }
         const PreviewModel& preview = m_workspace.preview;
         SettingsModel& settings = m_workspace.settings;
         const Condition view = [this] { return isViewCurrent(); };
@@ -100,6 +106,15 @@ private:
         }
     }
 
+    void keepConverting(const std::filesystem::path& output) {
+        Job job = m_workspace.job(output);
+        job.overwrite = true;
+        m_queue.add(job);
+        QObject::connect(
+            &m_queue, &QueueModel::jobFinished, &m_queue, [this, job] { m_queue.add(job); },
+            Qt::QueuedConnection);
+    }
+
     void measureOpening(const std::filesystem::path& file) {
         const Condition picture = [this] {
             const auto& first = m_workspace.pictures.picture(0);
@@ -143,6 +158,7 @@ private:
     int m_repeats;
     bool m_onCard;
     QString m_failure;
+    QueueModel m_queue;
     Workspace m_workspace;
 };
 
@@ -161,6 +177,7 @@ int main(int argc, char** argv) try {
          {"shape", "Of the sample.", "Z,Y,X", "256,512,512"},
          {"pane", "The size of each pane in pixels.", "W,H", "512,512"},
          {"compare", "Show before and after, and the levels, in place of the four default panes."},
+         {"converting", "Keep a conversion running meanwhile."},
          {"repeats", "Runs, of which the median counts.", "count", "9"}});
     options.process(application);
 
@@ -171,7 +188,8 @@ int main(int argc, char** argv) try {
         const QStringList shape = options.value("shape").split(',');
         writeSampleStack(file, {{shape.value(0).toInt(), shape.value(1).toInt(), shape.value(2).toInt()}});
     }
-    Benchmark(application, options).run(file);
+    Benchmark(application, options)
+        .run(file, options.isSet("converting") ? toPath(folder.filePath("out.apr")) : "");
     return 0;
 } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", error.what());

@@ -1,0 +1,2 @@
+apr_add_test(task_worker_test apr_model_test_support)
+apr_add_test(workspace_test apr_model_test_support)

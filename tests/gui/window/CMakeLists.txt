@@ -1,0 +1,8 @@
+foreach(suite comfort converting opening tuning views)
+    apr_add_window_test(${suite}_test)
+endforeach()
+apr_add_window_test(no_opengl_test)
+set_property(TEST no_opengl_test APPEND PROPERTY ENVIRONMENT QT_XCB_GL_INTEGRATION=none)
+
+add_test(NAME high_dpi_test COMMAND ${on_own_display} $<TARGET_FILE:views_test>)
+set_tests_properties(high_dpi_test PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=xcb;QT_SCALE_FACTOR=2")

@@ -1,0 +1,228 @@
+#include "engine/aprfile/apr_file.h"
+#include "gui/controls/line_plot.h"
+#include "gui/controls/number_box.h"
+#include "gui/models/qt_text.h"
+#include "tests/gui/support/window_driver.h"
+#include "tests/support/test_volumes.h"
+
+#include <QComboBox>
+#include <QLineEdit>
+#include <QSlider>
+#include <QTableWidget>
+
+using namespace apr;
+using namespace apr::gui;
+using namespace apr::test;
+
+class TuningTest : public QObject {
+    Q_OBJECT
+
+    static constexpr Shape shape{40, 128, 128};
+    JobFolder m_folder;
+    std::filesystem::path m_cells = m_folder.addStack("cells.tif", shape);
+
+    static std::uint64_t particles(WindowDriver& user) { return user.workspace().preview.counts()->total; }
+
+private Q_SLOTS:
+    void everySliderChangesThePreviewAndResets_data() {
+        QTest::addColumn<QString>("name");
+        for (const char* name : {"Allowed error", "Smoothing", "Weakest edge", "Contrast floor",
+                                 "Background level", "Contrast cut-off", "Contrast window"}) {
+            QTest::newRow(name) << name;
+        }
+    }
+
+    void everySliderChangesThePreviewAndResets() {
+        QFETCH(QString, name);
+        WindowDriver user;
+        user.drop({m_cells});
+        user.unfold("Expert settings");
+        user.type("Allowed error", "0.02");
+        const Settings before = user.workspace().settings.settings();
+        const std::uint64_t count = particles(user);
+        user.dragSlider(name, 0.4, 0.9);
+        QCOMPARE_NE(particles(user), count);
+        QVERIFY(user.find<NumberBox>(name)->value());
+
+        user.press("Ctrl+Z");
+        QVERIFY(user.workspace().settings.settings() == before);
+        QCOMPARE(particles(user), count);
+        user.press("Ctrl+Shift+Z");
+        QCOMPARE_NE(particles(user), count);
+        user.click("Reset " + name);
+        user.type("Allowed error", "0.02");
+        QVERIFY(user.workspace().settings.settings() == before);
+    }
+
+    void thePreviewFollowsWhileTheSliderIsHeld() {
+        WindowDriver user;
+        user.drop({m_cells});
+        auto* slider = user.find<QSlider>("Weakest edge");
+        const QString before = user.text("Particles");
+        QTest::mousePress(slider, Qt::LeftButton, {}, {slider->width() - 30, 5});
+        user.settle();
+        QCOMPARE_NE(user.text("Particles"), before);
+        QTest::mouseRelease(slider, Qt::LeftButton);
+    }
+
+    void automaticValuesAreShownAndBadTextIsIgnored() {
+        WindowDriver user;
+        user.drop({m_cells});
+        const float automatic = user.workspace().preview.thresholds(0)->automatic.gradient;
+        auto* box = user.find<NumberBox>("Weakest edge");
+        QCOMPARE(box->placeholderText(), "auto " + numberText(automatic));
+        user.type("Weakest edge", "7.5");
+        user.type("Weakest edge", "nan");
+        QCOMPARE(box->text(), "7.5");
+        QCOMPARE(user.workspace().preview.thresholds(0)->thresholds.gradient, 7.5F);
+        user.type("Weakest edge", "");
+        QCOMPARE(user.workspace().preview.thresholds(0)->thresholds.gradient, automatic);
+        user.type("Smoothing", "1e9");
+        QCOMPARE(user.find<NumberBox>("Smoothing")->text(), "100");
+    }
+
+    void aRatioNearOneIsPointedOut() {
+        WindowDriver user;
+        user.drop({m_cells});
+        QVERIFY(!user.find<QLabel>("Payoff warning")->isVisible());
+        user.type("Smoothing", "0");
+        user.type("Allowed error", "0.01");
+        user.type("Contrast floor", "1");
+        QVERIFY(user.find<QLabel>("Payoff warning")->isVisible());
+    }
+
+    void aSizeCanBeTypedOrPicked() {
+        WindowDriver user;
+        user.drop({m_cells});
+        user.unfold("Aim for a size");
+        user.type("Target ratio", "60");
+        QCOMPARE_LT(std::abs(user.workspace().preview.counts()->voxelsPerParticle / 60 - 1), 0.05);
+
+        auto* plot = user.find<LinePlot>("Error against file size");
+        QVERIFY(plot->curve().marker);
+        const TradeOff picked = user.workspace().curves.tradeOffs().at(2);
+        const QPointF point = plot->toScreen(plot->curve().points[2]);
+        user.drag(plot, point, point);
+        QVERIFY(!user.workspace().settings.settings().targetRatio);
+        QCOMPARE_LT(
+            std::abs(user.workspace().preview.counts()->voxelsPerParticle / picked.voxelsPerParticle - 1),
+            0.05);
+    }
+
+    void quantizingShowsInThePreview() {
+        WindowDriver user;
+        user.drop({m_cells});
+        user.press("1");
+        const QImage exact = user.picture(user.pane(0));
+        const std::uint64_t bytes = user.workspace().preview.cost()->fileBytes;
+        user.unfold("Expert settings");
+        user.type("Quantize values", "4");
+        QVERIFY(user.picture(user.pane(0)) != exact);
+        QCOMPARE_LT(user.workspace().preview.cost()->fileBytes, bytes);
+    }
+
+    void theNoiseIsShownPlaneByPlane() {
+        WindowDriver user;
+        user.drop({m_cells});
+        user.unfold("Noise and background");
+        QVERIFY(user.text("Noise estimate")
+                    .contains(numberText(user.workspace().preview.thresholds(0)->estimate.noise)));
+        auto* plot = user.find<LinePlot>("Noise per plane");
+        QCOMPARE(plot->curve().points.size(), shape.z);
+        const QPointF point = plot->toScreen(plot->curve().points[7]);
+        user.drag(plot, point, point);
+        QCOMPARE(user.workspace().view.slice(), 7);
+    }
+
+    void presetsAreChosenSavedAndLoaded() {
+        WindowDriver user;
+        user.drop({m_cells});
+        const std::uint64_t faint = particles(user);
+        user.choose("Preset", "Bright");
+        QCOMPARE_LT(particles(user), faint);
+        user.type("Smoothing", "8");
+        const auto* presets = user.find<QComboBox>("Preset");
+        QCOMPARE(presets->currentText(), "Bright, modified");
+        const Settings mine = user.workspace().settings.settings();
+
+        user.press("Ctrl+S");
+        user.pickFile(m_folder / "mine.json");
+        QTRY_COMPARE(presets->currentText(), "mine.json");
+        QVERIFY(loadPreset((m_folder / "mine.json").string()) == mine);
+        user.choose("Preset", "Faint");
+        QCOMPARE(particles(user), faint);
+        user.choose("Preset", "mine.json");
+        QTRY_VERIFY(user.workspace().settings.settings() == mine);
+
+        writeBytes(m_folder / "bad.json", R"({"smoothnig": 3})");
+        user.answerNext("OK");
+        user.press("Ctrl+L");
+        user.pickFile(m_folder / "bad.json");
+        QTRY_VERIFY(user.asked().contains("smoothnig"));
+    }
+
+    void aMaskDropsDetailAndAWrongOneIsNamed() {
+        WindowDriver user;
+        user.drop({m_cells});
+        const std::uint64_t all = particles(user);
+        writeVolume(m_folder / "mask.tif",
+                    makeVolume(shape, VoxelType::UInt8, [](int, int, int x) { return x < 40; }));
+        user.click("Mask…");
+        user.pickFile(m_folder / "mask.tif");
+        QCOMPARE_LT(particles(user), all * 3 / 4);
+        user.click("Mask…");
+        user.pickFile(m_folder.addStack("other shape.tif"));
+        QVERIFY(user.notice("Error").contains("other shape.tif"));
+        user.click("Remove the mask");
+        QCOMPARE(user.notice("Error"), "");
+        QCOMPARE(particles(user), all);
+    }
+
+    void theCropBoxIsDraggedAndConverted() {
+        WindowDriver user;
+        user.drop({m_folder.addStack("crop.tif", shape)});
+        user.click("Crop");
+        const Box first = user.workspace().settings.region();
+        const QPointF toCorner = (user.pointOf(0, 0, 0) - user.pointOf(0, 1, 1)) * 0.3;
+        user.drag(user.pane(0), user.pointOf(0, first.x.begin, first.y.begin),
+                  user.pointOf(0, 40, 10) + toCorner);
+        user.type("Last z", "29");
+        const Box region{{0, 30}, {10, first.y.end}, {40, first.x.end}};
+        QVERIFY(user.workspace().settings.region() == region);
+        const JobStatus done = user.convert();
+        QCOMPARE(done.outcome.particles, particles(user));
+        QVERIFY(AprFile(m_folder / "crop.apr").description().shape == region.shape());
+    }
+
+    void channelsHaveTheirOwnThresholdsAndCanBeLeftOut() {
+        WindowDriver user;
+        user.drop({writeBlobs(m_folder / "series.tif", {12, 48, 48}, 3, 4)});
+        user.choose("Channel", "dye <1>");
+        user.type("Weakest edge", "25");
+        user.press("C");
+        QVERIFY(!user.find<NumberBox>("Weakest edge")->value());
+        QCOMPARE(user.workspace().preview.thresholds(1)->thresholds.gradient, 25);
+
+        auto* table = user.find<QTableWidget>("Channels");
+        const std::uint64_t all = particles(user);
+        table->item(0, 0)->setCheckState(Qt::Unchecked);
+        table->item(2, 1)->setCheckState(Qt::Unchecked);
+        user.type("First t", "2");
+        user.dragSlider("Time", 0, 1);
+        QCOMPARE(user.text("Time number"), "4 / 4");
+        QCOMPARE_LT(particles(user), all);
+
+        const JobStatus done = user.convert();
+        QCOMPARE(done.outcome.outputs.size(), 2);
+        const AprFile last(m_folder / "series_t0003.apr");
+        QCOMPARE(last.description().channelCount(), 2);
+        QVERIFY(!last.facts().channels[1].steers);
+        QCOMPARE(last.particles(0, 0).particles->size(), particles(user));
+    }
+};
+
+int main(int argc, char** argv) {
+    return runWindowTest<TuningTest>(argc, argv);
+}
+
+#include "tuning_test.moc"
