@@ -3,7 +3,7 @@ target_sources(apr_engine PRIVATE
 
 # The presets are compiled in, so that the programs need no files beside them.
 set(texts "")
-foreach(name faint bright)
+foreach(name faint bright nuclei neurites spots)
     set(preset ${PROJECT_SOURCE_DIR}/resources/presets/${name}.json)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${preset})
     file(READ ${preset} text)

@@ -86,6 +86,11 @@ void appendDifferences(const float* voxels, Shape tile, std::vector<float>& out)
     }
 }
 
+/// Noise would leave fewer zeros: the other differences are fine structure on an even ground, such as labels.
+bool mostlyZero(std::span<const float> differences) {
+    return 3 * std::ranges::count(differences, 0.0F) > 2 * std::ssize(differences);
+}
+
 StatisticsPlan planPerTile(std::size_t values, int tiles) {
     const Shape shape{tiles, 1, static_cast<int>(values / tiles)};
     return StatisticsPlan({StridedLayout::packed(VoxelType::Float32, shape), Batching::PerPlane, clipping});
@@ -119,7 +124,10 @@ std::vector<TileNoise> measureTiles(std::span<const float> tiles, Shape tile) {
     std::vector<TileNoise> result;
     for (int index = 0; index < count; ++index) {
         if (ofDifferences[index].count > 0) {
-            result.push_back({ofDifferences[index].deviation() / clippedShare, ofVoxels[index].mean()});
+            const std::size_t length = differences.size() / count;
+            const bool noiseless = mostlyZero(std::span(differences).subspan(index * length, length));
+            result.push_back(
+                {noiseless ? 0 : ofDifferences[index].deviation() / clippedShare, ofVoxels[index].mean()});
         }
     }
     return result;

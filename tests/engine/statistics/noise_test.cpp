@@ -74,6 +74,13 @@ private slots:
         QCOMPARE(estimateNoise(*volume).noise, 0.29F);
     }
 
+    void fineDrawingsAreNotNoise() {
+        const auto dots = test::makeVolume({5, 24, 18}, VoxelType::UInt8, [](int, int y, int x) {
+            return y % 4 == 0 && x % 4 == 0 ? 255 : 0;
+        });
+        QCOMPARE(estimateNoise(*dots).noise, 0.29F);
+    }
+
     void hasAFloorWhereNothingVaries() {
         const auto constant = [](Shape shape, VoxelType type, double value) {
             return estimateNoise(*test::makeVolume(shape, type, [=](int, int, int) { return value; }));

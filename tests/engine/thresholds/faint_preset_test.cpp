@@ -1,3 +1,4 @@
+#include "engine/settings/presets.h"
 #include "engine/statistics/moments.h"
 #include "tests/support/converted.h"
 #include "tests/support/test_volumes.h"
@@ -128,6 +129,16 @@ private slots:
         QVERIFY(kept >= 0.85);
         QVERIFY(file.ratio() >= scene.leastRatio);
         QVERIFY(std::abs(noiseShare - 1) <= 0.1);
+    }
+
+    void theSpecimenPresetsKeepEveryBallToo() {
+        const auto volume = photograph({});
+        for (const char* name : {"nuclei", "neurites", "spots"}) {
+            const test::Converted file(seriesOf({volume}), loadPreset(name));
+            const double kept = worstContrastKept({}, *volume, *file.values());
+            qInfo("%s: %.0f%% of the contrast, %.1f voxels per particle", name, 100 * kept, file.ratio());
+            QVERIFY(kept >= 0.85);
+        }
     }
 
     void brightCompressesMoreAndErasesTheFaintest() {
