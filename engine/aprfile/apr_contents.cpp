@@ -32,7 +32,7 @@ std::map<std::string, GroupSeries> findSeries(hid_t file, const std::string& fil
     return series;
 }
 
-/// With "particles_c2" before "particles_c10".
+/// Ours first, and "particles_c2" before "particles_c10".
 std::vector<std::string> valueDatasets(hid_t file, const std::string& group) {
     std::vector<std::string> names = hdf5::memberNames(hdf5::own(H5Gopen2, file, group.c_str(), H5P_DEFAULT));
     std::erase_if(names, [](const std::string& name) {
@@ -41,7 +41,7 @@ std::vector<std::string> valueDatasets(hid_t file, const std::string& group) {
     });
     const auto order = [](const std::string& name) {
         const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-        return std::tuple(name != layout::valuesDataset(0), stem, name.size(), name);
+        return std::tuple(!name.starts_with(layout::valuesDataset(0)), stem, name.size(), name);
     };
     std::ranges::sort(names, {}, order);
     return names;
@@ -63,7 +63,9 @@ AprContents findContents(hid_t file, const std::string& fileName) {
         throw AprFileError(fileName + " is an HDF5 file but not an .apr file");
     }
     AprContents contents;
-    const auto allSeries = findSeries(file, fileName);
+    const auto byName = findSeries(file, fileName);
+    std::vector<std::pair<std::string, GroupSeries>> allSeries(byName.begin(), byName.end());
+    std::ranges::stable_partition(allSeries, [](const auto& series) { return series.first == "t"; });
     for (const auto& [name, series] : allSeries) {
         std::vector<std::string> groups;
         for (const auto& entry : series) {

@@ -140,6 +140,7 @@ ParticleSet AprFile::particles(int channel, int time) const {
     const std::string& group = state.groupName(channel, time);
     const std::string& dataset = state.contents.channels[channel].dataset;
     const std::optional<Quantization> coding = quantization(channel, time);
+    const bool isOurs = state.facts.checksums.contains(group + "/" + dataset);
     ParticleSet set{state.description.shape, state.description.type, 1, nullptr, nullptr};
     state.explainFailure([&] {
         if (readShape(state.group(channel, time)) != set.shape) {
@@ -153,9 +154,8 @@ ParticleSet AprFile::particles(int channel, int time) const {
             throwDamaged(state.file->name, group + " states a wrong number of particles");
         }
         if (state.hasTree(channel, time)) {
-            set.tree =
-                std::make_shared<StoredCells>(state.file, group + "/" + layout::treeGroup, set.shape, true,
-                                              state.facts.origin ? dataset : "", set.type, coding);
+            set.tree = std::make_shared<StoredCells>(state.file, group + "/" + layout::treeGroup, set.shape,
+                                                     true, isOurs ? dataset : "", set.type, coding);
         }
     });
     return set;

@@ -51,10 +51,17 @@ bool hasShuffle(const std::byte* frame, unsigned shuffle, std::size_t itemBytes)
 
 } // namespace
 
+StoredFile::StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes)
+    : name(std::move(fileName)), handle(std::move(file)) {
+    constexpr std::size_t leastCacheBytes = std::size_t{16} << 20;
+    const std::size_t count = std::clamp<std::size_t>(cacheBytes / leastCacheBytes, 1, 16);
+    while (caches.size() < count) {
+        caches.emplace_back(cacheBytes / count);
+    }
+}
+
 StoredDataset::StoredDataset(std::shared_ptr<StoredFile> file, std::string path, hid_t type)
-    : m_file(std::move(file)),
-      m_path(std::move(path)),
-      m_cacheKey(static_cast<std::int64_t>(std::hash<std::string>()(m_path))) {
+    : m_file(std::move(file)), m_path(std::move(path)), m_cacheKey(std::hash<std::string>()(m_path)) {
     hdf5::explainFailure<AprFileError>(damagedText(m_file->name) + ": " + m_path, [&] { open(type); });
 }
 
@@ -119,8 +126,9 @@ void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
     const std::size_t blockBytes = m_blockItems * m_itemBytes;
     std::size_t offset = first % m_blockItems * m_itemBytes;
     for (std::uint64_t block = first / m_blockItems; !out.empty(); ++block, offset = 0) {
-        const auto bytes = m_file->cache.get({m_cacheKey, block}, blockBytes,
-                                             [&](std::span<std::byte> empty) { loadBlock(block, empty); });
+        readers::ChunkCache& cache = m_file->caches[(m_cacheKey + block) % m_file->caches.size()];
+        const auto bytes = cache.get({m_cacheKey, block}, blockBytes,
+                                     [&](std::span<std::byte> empty) { loadBlock(block, empty); });
         const std::size_t taken = std::min(out.size(), blockBytes - offset);
         std::memcpy(out.data(), bytes->data() + offset, taken);
         out = out.subspan(taken);

@@ -4,16 +4,18 @@
 #include "engine/hdf5/handle.h"
 #include "engine/readers/array/chunk_cache.h"
 
+#include <deque>
+
 namespace apr {
 
 /// An open .apr file, which its datasets keep alive.
 struct StoredFile {
-    StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes)
-        : name(std::move(fileName)), handle(std::move(file)), cache(cacheBytes) {}
+    StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes);
 
     std::string name;
     hdf5::Handle handle;
-    readers::ChunkCache cache;
+    /// Several, since reads are short and many threads would queue for the lock of one.
+    std::deque<readers::ChunkCache> caches;
 };
 
 /// A one-dimensional dataset that many threads read at once. Throws AprFileError.
@@ -37,7 +39,7 @@ private:
 
     std::shared_ptr<StoredFile> m_file;
     std::string m_path;
-    std::int64_t m_cacheKey;
+    std::size_t m_cacheKey;
     hdf5::Handle m_dataset;
     hdf5::Handle m_type;
     std::uint64_t m_size = 0;

@@ -16,10 +16,9 @@ bool areClose(const ErrorPlace& a, const ErrorPlace& b) {
            std::max({std::abs(a.z - b.z), std::abs(a.y - b.y), std::abs(a.x - b.x)}) < leastDistance;
 }
 
-} // namespace
-
 template <class Voxel>
-void ErrorTotals::addVoxels(const Voxel* source, const Voxel* reconstruction, std::size_t count) {
+APR_ALSO_FOR_AVX2 Differences differencesOf(const Voxel* source, const Voxel* reconstruction,
+                                            std::size_t count) {
     Voxel lowest = std::numeric_limits<Voxel>::max();
     Voxel highest = std::numeric_limits<Voxel>::lowest();
     std::conditional_t<std::is_integral_v<Voxel>, Voxel, double> largest = 0;
@@ -48,11 +47,20 @@ void ErrorTotals::addVoxels(const Voxel* source, const Voxel* reconstruction, st
             highest = std::max(highest, source[i]);
         }
     }
-    m_count += static_cast<double>(count) - skipped;
-    m_squares += static_cast<double>(squares);
-    m_largest = std::max<double>(m_largest, largest);
-    m_lowest = std::min<double>(m_lowest, lowest);
-    m_highest = std::max<double>(m_highest, highest);
+    return {static_cast<double>(count) - skipped, static_cast<double>(squares), static_cast<double>(largest),
+            static_cast<double>(lowest), static_cast<double>(highest)};
+}
+
+} // namespace
+
+template <class Voxel>
+void ErrorTotals::addVoxels(const Voxel* source, const Voxel* reconstruction, std::size_t count) {
+    addDifferences(differencesOf(source, reconstruction, count));
+}
+
+void ErrorTotals::addDifferences(const Differences& more) {
+    m_all = {m_all.count + more.count, m_all.squares + more.squares, std::max(m_all.largest, more.largest),
+             std::min(m_all.lowest, more.lowest), std::max(m_all.highest, more.highest)};
 }
 
 template void ErrorTotals::addVoxels(const std::uint8_t*, const std::uint8_t*, std::size_t);
@@ -96,22 +104,18 @@ void ErrorTotals::addPlace(const ErrorPlace& place) {
 }
 
 void ErrorTotals::merge(const ErrorTotals& other) {
-    m_count += other.m_count;
-    m_squares += other.m_squares;
-    m_largest = std::max(m_largest, other.m_largest);
-    m_lowest = std::min(m_lowest, other.m_lowest);
-    m_highest = std::max(m_highest, other.m_highest);
+    addDifferences(other.m_all);
     for (const ErrorPlace& place : other.m_places) {
         addPlace(place);
     }
 }
 
 MeasuredError ErrorTotals::measured() const {
-    if (m_squares == 0) {
+    if (m_all.squares == 0) {
         return {0.0, 0.0, std::numeric_limits<double>::infinity()};
     }
-    const double rmse = std::sqrt(m_squares / m_count);
-    return {rmse, m_largest, 20 * std::log10((m_highest - m_lowest) / rmse)};
+    const double rmse = std::sqrt(m_all.squares / m_all.count);
+    return {rmse, m_all.largest, 20 * std::log10((m_all.highest - m_all.lowest) / rmse)};
 }
 
 } // namespace apr

@@ -7,7 +7,17 @@
 
 namespace apr {
 
-/// The differences between source and reconstruction so far, over the finite voxels of the source.
+/// Between source and reconstruction, over the finite voxels of the source.
+struct Differences {
+    double count = 0.0;
+    double squares = 0.0;
+    double largest = 0.0;
+    /// The range of the source.
+    double lowest = std::numeric_limits<double>::infinity();
+    double highest = -std::numeric_limits<double>::infinity();
+};
+
+/// The error so far, and the places where it is largest.
 class ErrorTotals {
 public:
     /// Errors are smoothed over cells of side `2^smoothingShift`.
@@ -21,20 +31,17 @@ public:
     void merge(const ErrorTotals& other);
 
     /// Of the largest source voxel.
-    [[nodiscard]] double magnitude() const { return std::max({0.0, -m_lowest, m_highest}); }
+    [[nodiscard]] double magnitude() const { return std::max({0.0, -m_all.lowest, m_all.highest}); }
     [[nodiscard]] MeasuredError measured() const;
     [[nodiscard]] const std::vector<ErrorPlace>& places() const { return m_places; }
 
 private:
+    void addDifferences(const Differences& more);
     void addPlace(const ErrorPlace& place);
     /// What a place must exceed to be listed.
     [[nodiscard]] double smallestListed() const;
 
-    double m_count = 0.0;
-    double m_squares = 0.0;
-    double m_largest = 0.0;
-    double m_lowest = std::numeric_limits<double>::infinity();
-    double m_highest = -std::numeric_limits<double>::infinity();
+    Differences m_all;
     std::vector<ErrorPlace> m_places;
 };
 

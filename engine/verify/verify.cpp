@@ -1,6 +1,7 @@
 #include "engine/verify/verify.h"
 
 #include "engine/aprfile/apr_file_error.h"
+#include "engine/aprfile/layout.h"
 #include "engine/aprfile/ordered_pipeline.h"
 #include "engine/aprfile/safe_output.h"
 #include "engine/aprfile/studio_attribute.h"
@@ -48,6 +49,11 @@ std::vector<int> sourceIndices(const std::vector<int>& asked, const std::vector<
     return indices;
 }
 
+/// False in LibAPR's files, and for values that pyapr has added to one of ours.
+bool isOurs(const AprFile& file, int channel) {
+    return file.facts().checksums.contains(layout::timePointGroup(0) + "/" + layout::valuesDataset(channel));
+}
+
 /// The parts of a source that a file was made from.
 class SourceSelection {
 public:
@@ -66,15 +72,20 @@ public:
             throwDamaged(stored.path.string(), "its size is not that of the region that it records");
         }
         std::vector<int> recordedChannels;
-        if (file.facts().origin) {
-            std::ranges::transform(file.facts().channels, std::back_inserter(recordedChannels),
-                                   &ChannelRecord::sourceChannel);
+        for (const ChannelRecord& channel : file.facts().channels) {
+            if (isOurs(file, static_cast<int>(recordedChannels.size()))) {
+                recordedChannels.push_back(channel.sourceChannel);
+            }
         }
-        m_channels = sourceIndices(options.sourceChannels, recordedChannels, stored.channelCount(),
+        const auto channelCount =
+            recordedChannels.empty() ? stored.channelCount() : std::ssize(recordedChannels);
+        m_channels = sourceIndices(options.sourceChannels, recordedChannels, static_cast<int>(channelCount),
                                    found.channelCount(), "channel");
         m_times = sourceIndices(options.sourceTimes, origin.times, stored.timePoints, found.timePoints,
                                 "time point");
     }
+
+    [[nodiscard]] int channelCount() const { return static_cast<int>(m_channels.size()); }
 
     /// For the file's own indices.
     [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const {
@@ -116,7 +127,7 @@ ChannelReport compareChannel(const AprFile& file, const SourceSelection& source,
     ErrorTotals errors;
     for (int time = 0; time < stored.timePoints; ++time) {
         const StoredImage image{stored.path.string(), file.particles(channel, time),
-                                file.quantization(channel, time), file.facts().origin.has_value()};
+                                file.quantization(channel, time), isOurs(file, channel)};
         try {
             errors.merge(compareWithSource(image, *source.volume(channel, time), time, memoryBytes,
                                            stepOf(control, time, stored.timePoints)));
@@ -171,7 +182,7 @@ VerifyReport verifyWith(const fs::path& path,
         const double aloneShare = selection ? 0.2 : 1.0;
         checkAlone(file, !selection, report, partOf(control, 0, aloneShare));
         std::vector<ChannelReport> channels;
-        const int channelCount = selection ? file.description().channelCount() : 0;
+        const int channelCount = selection ? selection->channelCount() : 0;
         for (int channel = 0; channel < channelCount; ++channel) {
             channels.push_back(compareChannel(file, *selection, channel, options.memoryBytes / 2,
                                               stepOf(partOf(control, aloneShare, 1), channel, channelCount)));

@@ -1,9 +1,11 @@
 """Time constant reconstruction, file to file, by `apr reconstruct` and by pyapr.
 
 Usage: reconstruct_benchmark.py PATH_TO_APR FILE.apr OUTPUT_FOLDER, in the environment of tests/checks.
-Our time is that of the whole process; pyapr's leaves out starting Python and importing it.
+Our time is that of the whole process, which syncs its output. pyapr's leaves out starting Python
+and importing it, and is given with and without a sync.
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -38,12 +40,17 @@ def main(apr: str, file: str, folder: str) -> None:
         voxels = pyapr.reconstruction.reconstruct_constant(*pyapr.io.read(file))
         tifffile.imwrite(output, voxels, photometric="minisblack")
 
-    our_seconds = median_seconds(ours, output)
-    their_seconds = median_seconds(theirs, output)
-    ratio = their_seconds / our_seconds
-    print(
-        f"apr {our_seconds:.3f} s, pyapr {their_seconds:.3f} s: {ratio:.1f} times as fast"
-    )
+    def theirs_synced() -> None:
+        theirs()
+        with open(output, "rb") as written:
+            os.fsync(written.fileno())
+
+    for name, work in (
+        ("apr", ours),
+        ("pyapr", theirs),
+        ("pyapr, synced", theirs_synced),
+    ):
+        print(f"{name:14} {median_seconds(work, output):.3f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -184,6 +184,19 @@ class PyaprCheck(unittest.TestCase):
         file.close()
         self.assert_same(self.our_voxels(), wanted)
 
+    def test_pyapr_may_add_values_to_our_file(self) -> None:
+        volumes = [make_stack((12, 70, 90), "uint16", seed) for seed in range(2)]
+        self.convert(np.array(volumes))
+        before = self.our_voxels()
+        apr, _ = pyapr.io.read(str(self.file))
+        labels = pyapr.ShortParticles(apr.total_number_particles())
+        labels.fill(7)
+        pyapr.io.write_particles(str(self.file), labels, parts_name="labels")
+        after = self.our_voxels()
+        self.assert_same(after[:2], before)
+        self.assertTrue((after[2] == 7).all())
+        run_apr("verify", self.file, "--source", self.source)
+
     def test_h5py_reads_the_hdf5_export(self) -> None:
         self.convert(make_stack((19, 150, 140), "uint16"), "--voxel-size", "2,0.5,0.25")
         run_apr("reconstruct", self.file, "-o", self.folder / "back.h5")
