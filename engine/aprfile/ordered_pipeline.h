@@ -10,11 +10,6 @@
 
 namespace apr {
 
-/// For step `index` of `count` equal ones in the work that `control` follows, which must outlive it.
-[[nodiscard]] inline RunControl stepOf(const RunControl& control, int index, int count) {
-    return {control.stop, [=, &control](double share) { control.advance((index + share) / count); }};
-}
-
 /// For each index below `count`, calls `prepare(index, slot)` on any thread and then `consume(index, slot)`,
 /// in order and one at a time. At most `slotLimit` indices are under way, and their slots are used again.
 template <class Slot, class Prepare, class Consume>

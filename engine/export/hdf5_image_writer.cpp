@@ -1,6 +1,7 @@
 #include "engine/aprfile/cell_grid.h"
 #include "engine/aprfile/ordered_pipeline.h"
 #include "engine/aprfile/source_metadata.h"
+#include "engine/core/work_parts.h"
 #include "engine/export/image_writers.h"
 #include "engine/hdf5/objects.h"
 
@@ -144,7 +145,7 @@ void writeHdf5Image(SafeOutput& output, const ImageSource& image, const RunContr
             const int channel = index % description.channelCount();
             const int time = index / description.channelCount();
             dataset.write(*image.volume(channel, time), channel, time, output,
-                          stepOf(control, index, volumeCount));
+                          partOf(control, index, volumeCount));
         }
         dataset.close();
         file.close();

@@ -1,5 +1,6 @@
 #include "engine/aprfile/cell_grid.h"
 #include "engine/aprfile/ordered_pipeline.h"
+#include "engine/core/work_parts.h"
 #include "engine/export/image_writers.h"
 #include "engine/export/ome_xml_writer.h"
 
@@ -121,7 +122,7 @@ void writeOmeTiff(SafeOutput& output, const ImageSource& image, const RunControl
             pages.append(pieces[piece], voxels.data());
         };
         runOrdered<HostBuffer>(pieces.size(), bufferBytes / stripBytes, read, write,
-                               stepOf(control, index, volumeCount));
+                               partOf(control, index, volumeCount));
     }
 }
 

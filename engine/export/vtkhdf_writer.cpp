@@ -3,6 +3,7 @@
 #include "engine/aprfile/cell_grid.h"
 #include "engine/aprfile/cell_rows.h"
 #include "engine/aprfile/ordered_pipeline.h"
+#include "engine/core/work_parts.h"
 #include "engine/hdf5/objects.h"
 
 #include <numeric>
@@ -208,7 +209,7 @@ void writeGrid(hid_t root, SafeOutput& output, const AprFile& file, const std::v
                           times.size());
     const auto steps = static_cast<int>(times.size());
     for (int step = 0; step < steps; ++step) {
-        writeStep(file, channels, times[step], columns, output, stepOf(control, step, steps));
+        writeStep(file, channels, times[step], columns, output, partOf(control, step, steps));
     }
 }
 

@@ -2,9 +2,9 @@
 
 #include "engine/aprfile/apr_file_error.h"
 #include "engine/aprfile/layout.h"
-#include "engine/aprfile/ordered_pipeline.h"
 #include "engine/aprfile/safe_output.h"
 #include "engine/aprfile/studio_attribute.h"
+#include "engine/core/work_parts.h"
 #include "engine/hdf5/objects.h"
 #include "engine/readers/cropped_volume.h"
 #include "engine/statistics/noise.h"
@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// For the work between two shares of `control`'s, which must outlive it.
-RunControl partOf(const RunControl& control, double from, double to) {
+RunControl spanOf(const RunControl& control, double from, double to) {
     return {control.stop, [=, &control](double share) { control.advance(from + (to - from) * share); }};
 }
 
@@ -102,7 +102,7 @@ private:
 
 void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, const RunControl& control) {
     const SourceDescription& stored = file.description();
-    file.checkChecksums(partOf(control, 0, 0.5));
+    file.checkChecksums(spanOf(control, 0, 0.5));
     report.findings.push_back(
         file.facts().checksums.empty()
             ? "The file has no checksums, as LibAPR writes none."
@@ -113,7 +113,7 @@ void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, c
         const ParticleSet set = file.particles(channel, step / stored.channelCount());
         const bool isNew = channel == 0 || !file.shareParticles(channel, channel - 1);
         if (isNew && (set.tree || checkCoverage)) {
-            checkStructure(set, stored.path.string(), stepOf(partOf(control, 0.5, 1), step, steps));
+            checkStructure(set, stored.path.string(), partOf(spanOf(control, 0.5, 1), step, steps));
         }
         if (file.facts().checksums.empty() && checkCoverage) {
             readAllValues(set, control);
@@ -130,7 +130,7 @@ ChannelReport compareChannel(const AprFile& file, const SourceSelection& source,
                                 file.quantization(channel, time), isOurs(file, channel)};
         try {
             errors.merge(compareWithSource(image, *source.volume(channel, time), time, memoryBytes,
-                                           stepOf(control, time, stored.timePoints)));
+                                           partOf(control, time, stored.timePoints)));
         } catch (const Mismatch& mismatch) {
             throw Mismatch(
                 stored.timePoints * stored.channelCount() == 1
@@ -180,12 +180,12 @@ VerifyReport verifyWith(const fs::path& path,
             selection.emplace(file, *source, options);
         }
         const double aloneShare = selection ? 0.2 : 1.0;
-        checkAlone(file, !selection, report, partOf(control, 0, aloneShare));
+        checkAlone(file, !selection, report, spanOf(control, 0, aloneShare));
         std::vector<ChannelReport> channels;
         const int channelCount = selection ? selection->channelCount() : 0;
         for (int channel = 0; channel < channelCount; ++channel) {
             channels.push_back(compareChannel(file, *selection, channel, options.memoryBytes / 2,
-                                              stepOf(partOf(control, aloneShare, 1), channel, channelCount)));
+                                              partOf(spanOf(control, aloneShare, 1), channel, channelCount)));
         }
         report.channels = std::move(channels);
         report.findings.push_back(fmt::format("The particles cover every voxel exactly once{}.",

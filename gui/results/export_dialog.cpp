@@ -58,7 +58,8 @@ ExportDialog::ExportDialog(const QString& file, QWidget* parent)
     nameWidget(m_problem, tr("Problem"));
     nameWidget(m_start, tr("Export"));
     m_start->setProperty("primary", true);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    auto* buttons = new QDialogButtonBox;
+    buttons->addButton(tr("&Close"), QDialogButtonBox::RejectRole);
     buttons->addButton(m_start, QDialogButtonBox::AcceptRole);
     auto* layout = new QVBoxLayout(this);
     for (QWidget* widget : QList<QWidget*>{m_choices, m_status, m_problem, m_task}) {

@@ -17,6 +17,7 @@ QTreeWidget* table(const QString& name, const QStringList& headings) {
     view->setRootIsDecorated(false);
     view->setUniformRowHeights(true);
     view->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    view->setStyleSheet("QTreeView::item { padding: 2px 12px 2px 0; }");
     return view;
 }
 

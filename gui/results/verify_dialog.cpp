@@ -28,7 +28,7 @@ VerifyDialog::VerifyDialog(QString file, const QString& source, QWidget* parent)
     : QDialog(parent),
       m_file(std::move(file)),
       m_source(new ElidedLabel("hint", Qt::ElideMiddle)),
-      m_verdict(styledLabel("title")),
+      m_verdict(styledLabel("figure")),
       m_problem(wrappedLabel("warning")),
       m_task(new TaskBar),
       m_report(new ReportView) {
@@ -36,7 +36,8 @@ VerifyDialog::VerifyDialog(QString file, const QString& source, QWidget* parent)
     nameWidget(m_verdict, tr("Verdict"));
     nameWidget(m_problem, tr("Problem"));
     m_problem->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    auto* buttons = new QDialogButtonBox;
+    buttons->addButton(tr("&Close"), QDialogButtonBox::RejectRole);
     auto* layout = new QVBoxLayout(this);
     layout->setSpacing(10);
     for (QWidget* widget : QList<QWidget*>{m_verdict, m_task, m_problem, sourceRow()}) {
@@ -48,7 +49,11 @@ VerifyDialog::VerifyDialog(QString file, const QString& source, QWidget* parent)
     for (QPushButton* button : findChildren<QPushButton*>()) {
         button->setAutoDefault(false);
     }
-    resize(620, 0);
+    resize(560, 0);
+    if (parent != nullptr) {
+        // Aside, so that a chosen place can be seen.
+        move(parent->mapToGlobal(QPoint(std::max(parent->width() - width(), 0), parent->height() / 10)));
+    }
 
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(this, &QDialog::finished, m_task, &TaskBar::stop);
