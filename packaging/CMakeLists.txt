@@ -10,6 +10,10 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/THIRD_PARTY_NO
 if(APR_GUI)
     install(TARGETS apr-studio COMPONENT window)
     set_target_properties(apr-studio PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    install(FILES desktop/apr-studio.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications COMPONENT window)
+    install(FILES desktop/apr-studio.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/mime/packages COMPONENT window)
+    install(FILES ${PROJECT_SOURCE_DIR}/resources/icons/apr-studio.svg
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps COMPONENT window)
 endif()
 
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/apr-studio)

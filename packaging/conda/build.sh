@@ -10,6 +10,5 @@ for component in command-line window; do
     cmake --install build --component "$component" --strip
 done
 
-# conda, and the installer, make the menu entry and register the file type from this folder.
+# conda makes a menu entry from this. It takes no files, since conda would pass their names through a shell.
 install -D -m 644 packaging/conda/menu.json "$PREFIX/Menu/apr-studio.json"
-install -m 644 resources/icons/apr-studio.svg "$PREFIX/Menu"

@@ -71,7 +71,10 @@ outputs:
     build:
       files:
         - bin/apr-studio
-        - Menu/apr-studio.*
+        - Menu/apr-studio.json
+        - share/applications/apr-studio.desktop
+        - share/icons/hicolor/scalable/apps/apr-studio.svg
+        - share/mime/packages/apr-studio.xml
     requirements:
       ignore_run_exports:
         by_name: [cuda-version, ffmpeg]
@@ -82,7 +85,7 @@ outputs:
     tests:
       - script:
           - QT_QPA_PLATFORM=offscreen apr-studio --version
-          - test -f "$PREFIX/Menu/apr-studio.json" -a -f "$PREFIX/Menu/apr-studio.svg"
+          - test -f "$PREFIX/share/applications/apr-studio.desktop"
     about:
       summary: Tunes and converts microscopy stacks to the Adaptive Particle Representation
       license: Apache-2.0

@@ -9,8 +9,8 @@ channels:
   - conda-forge
 specs:
   - apr-studio {{ environ["APR_VERSION"] }}
-menu_packages:
-  - apr-studio
+# post_install.sh makes the menu entry, and one that can open files.
+menu_packages: []
 
 # It installs a program, not a conda distribution, so it leaves the user's shell and environments alone.
 initialize_conda: false
