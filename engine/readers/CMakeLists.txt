@@ -21,5 +21,7 @@ target_sources(apr_engine PRIVATE
     zarr/array_metadata.cpp zarr/ome_zarr.cpp zarr/zarr_array.cpp)
 target_link_libraries(apr_engine PRIVATE
     libdeflate::libdeflate_shared pugixml::pugixml TIFF::TIFF zstd::libzstd_shared ${LZ4_LIBRARY})
-set_source_files_properties(array/codecs.cpp array/element_type.cpp hdf5/filters.cpp TARGET_DIRECTORY apr_engine
-    PROPERTIES COMPILE_OPTIONS $<$<NOT:$<BOOL:${APR_SANITIZE}>>:-O3>)
+if(NOT APR_SANITIZE)
+    set_source_files_properties(array/codecs.cpp array/element_type.cpp hdf5/filters.cpp
+        TARGET_DIRECTORY apr_engine PROPERTIES COMPILE_OPTIONS -O3)
+endif()

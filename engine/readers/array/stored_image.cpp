@@ -108,7 +108,7 @@ void describeType(SourceDescription& description, ElementType type) {
 void applyVoxelSize(SourceDescription& description, const LengthsUm& wanted) {
     bool fromFile = false;
     for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
-        if (wanted[axis] && !(std::isfinite(*wanted[axis]) && *wanted[axis] > 0)) {
+        if (wanted[axis] && (!std::isfinite(*wanted[axis]) || *wanted[axis] <= 0)) {
             throw SettingsError(fmt::format("The voxel size must be positive, not {}.", *wanted[axis]));
         }
         fromFile = fromFile || (!wanted[axis] && description.voxelSizeUm[axis]);
