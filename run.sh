@@ -46,11 +46,11 @@ ensure_xvfb() {
 has_display() { [ -n "${DISPLAY:-}${WAYLAND_DISPLAY:-}" ]; }
 
 show_sample() {
-    build_targets apr
-    "$build/bin/apr" sample -o "$build/sample.tif" --overwrite >/dev/null
     if has_display; then
-        open_window "$build/sample.tif"
+        open_window --sample
     fi
+    build_targets apr
+    "$build/bin/apr" sample -o "$build/sample.tif" --overwrite
     "$build/bin/apr" convert "$build/sample.tif" --overwrite --verify
     say "There is no display, so the sample was converted instead. To open the window, run ./run.sh on a"
     say "desktop, or after connecting with ssh -X."

@@ -1,6 +1,7 @@
 #include "gui/queue/batch_dialog.h"
 
 #include "engine/settings/presets.h"
+#include "gui/controls/file_dialogs.h"
 #include "gui/controls/messages.h"
 #include "gui/models/qt_text.h"
 #include "gui/queue/queue_exports.h"
@@ -11,6 +12,7 @@
 #include <QComboBox>
 #include <QDialogButtonBox>
 #include <QDir>
+#include <QFileDialog>
 #include <QFormLayout>
 #include <QHeaderView>
 #include <QLabel>
@@ -83,13 +85,17 @@ BatchDialog::BatchDialog(QueueModel& queue, CurrentSettings current, QWidget* pa
 }
 
 QLayout* BatchDialog::makeListButtons() {
-    const PathsHandler add = [this](const QStringList& paths) { addPaths(paths); };
     auto* row = new QHBoxLayout;
-    row->addWidget(makeButton(tr("Add &files…"), *this, [this, add] {
-        askForFiles(*this, tr("Add stacks"), tr("All files (*)"), add);
+    row->addWidget(makeButton(tr("Add &files…"), *this, [this] {
+        auto* dialog = new QFileDialog(this, tr("Add stacks"), {}, imageFilter());
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        dialog->setFileMode(QFileDialog::ExistingFiles);
+        connect(dialog, &QFileDialog::filesSelected, this, &BatchDialog::addPaths);
+        dialog->open();
     }));
-    row->addWidget(makeButton(tr("Add fol&der…"), *this, [this, add] {
-        askForFolder(*this, tr("Add every stack in a folder tree"), add);
+    row->addWidget(makeButton(tr("Add fol&der…"), *this, [this] {
+        askForFolder(this, tr("Add every stack in a folder tree"),
+                     [this](const QString& path) { addPaths({path}); });
     }));
     row->addWidget(
         makeButton(tr("&Remove"), *this, [this] { m_draft.removeStacks(selectedRows(*m_table)); }));
@@ -110,13 +116,12 @@ QLayout* BatchDialog::makeForm() {
 
     auto* form = new QFormLayout;
     addRowWithButton(*form, tr("&Settings"), m_preset, makeButton(tr("Load…"), *this, [this] {
-        askForFiles(*this, tr("Load settings"), tr("Presets and APR files (*.json *.apr)"),
-                    [this](const QStringList& paths) { loadPreset(paths.front()); });
+        askForFile(this, tr("Load settings"), tr("Presets and APR files (*.json *.apr)"),
+                   [this](const QString& path) { loadPreset(path); });
     }));
     form->addRow(tr("&Thresholds"), m_thresholds);
     addRowWithButton(*form, tr("&Output folder"), m_folder, makeButton(tr("Choose…"), *this, [this] {
-        askForFolder(*this, tr("Output folder"),
-                     [this](const QStringList& paths) { m_folder->setText(paths.front()); });
+        askForFolder(this, tr("Output folder"), [this](const QString& path) { m_folder->setText(path); });
     }));
     form->addRow(tr("&Names"), m_pattern);
     form->addRow(QString(), patternHint);

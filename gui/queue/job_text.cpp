@@ -12,8 +12,9 @@ QString capitalised(std::string_view name) {
     return text.left(1).toUpper() + text.mid(1);
 }
 
+/// With its folder, since microscopes give the stacks of each day the same names.
 QString stackText(const Job& job) {
-    return toText(job.input.has_filename() ? job.input.filename() : job.input.parent_path().filename());
+    return toText(job.input).section('/', -2, -1, QString::SectionSkipEmpty);
 }
 
 QString statusText(const JobStatus& status, bool paused) {
@@ -47,7 +48,8 @@ QString speedText(const JobStatus& status) {
 QString resultText(const JobStatus& status) {
     const JobOutcome& outcome = status.outcome;
     if (status.state == JobState::Failed) {
-        return QString::fromStdString(outcome.error);
+        // The table has little room, and the cause matters more than the folder.
+        return QString::fromStdString(outcome.error).remove(toText(status.job->input.parent_path()) + '/');
     }
     const QString files =
         outcome.outputs.size() > 1
@@ -90,7 +92,9 @@ QString detailsText(const JobStatus& status) {
     const JobOutcome& outcome = status.outcome;
     QStringList lines{QueueModel::tr("From %1").arg(toText(status.job->input)),
                       QueueModel::tr("To %1").arg(toText(status.job->output))};
-    if (isFinished(status.state) && status.state != JobState::Cancelled) {
+    if (status.state == JobState::Failed) {
+        lines << QString::fromStdString(outcome.error);
+    } else if (isFinished(status.state) && status.state != JobState::Cancelled) {
         lines << resultText(status);
     }
     if (status.state == JobState::Done) {

@@ -3,10 +3,10 @@
 #include "engine/aprfile/safe_output.h"
 #include "engine/jobs/command_text.h"
 #include "engine/jobs/summary_csv.h"
+#include "gui/controls/file_dialogs.h"
 #include "gui/controls/messages.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/task_worker.h"
-#include "gui/queue/queue_widgets.h"
 
 #include <QClipboard>
 #include <QGuiApplication>
@@ -25,14 +25,14 @@ std::filesystem::path aprProgram() {
 
 void saveText(QWidget& parent, const QString& title, const QString& suggestion,
               const std::function<std::string()>& makeText) {
-    askForSaveName(parent, title, suggestion, [&parent, title, makeText](const QStringList& paths) {
+    askWhereToSave(&parent, title, suggestion, {}, [&parent, title, makeText](const QString& path) {
         auto* worker = new TaskWorker;
         worker->setParent(&parent);
         QObject::connect(worker, &TaskWorker::taskEnded, worker, &QObject::deleteLater);
         QObject::connect(worker, &TaskWorker::failed, &parent,
                          [&parent, title](const QString& cause) { showError(&parent, title, cause); });
         // The file dialog has asked before replacing.
-        worker->submit(0, [file = toPath(paths.front()), makeText](const TaskContext&) {
+        worker->submit(0, [file = toPath(path), makeText](const TaskContext&) {
             writeFileSafely(file, makeText(), true);
         });
     });

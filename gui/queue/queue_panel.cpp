@@ -46,14 +46,21 @@ public:
         painter->restore();
     }
 
+    [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& option,
+                                 const QModelIndex& index) const override {
+        return QStyledItemDelegate::sizeHint(option, index) + QSize(0, 4);
+    }
+
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
         const auto state = static_cast<JobState>(index.data(QueueModel::stateRole).toInt());
-        option->font.setBold(state == JobState::Failed && index.column() == QueueModel::Status);
-        // The end of a name tells stacks apart, and the end of an error gives its cause.
-        if (index.column() == QueueModel::Stack || state == JobState::Failed) {
-            option->textElideMode = Qt::ElideMiddle;
+        if (state == JobState::Failed && index.column() == QueueModel::Status) {
+            option->font.setBold(true);
+            option->palette.setBrush(QPalette::Text, option->palette.brightText());
+        }
+        if (index.column() == QueueModel::Stack) {
+            option->textElideMode = Qt::ElideLeft;
         }
     }
 };
@@ -88,8 +95,8 @@ void QueuePanel::setUpTable() {
     m_table->setItemDelegate(new JobDelegate(m_table));
     m_table->setContextMenuPolicy(Qt::ActionsContextMenu);
     m_table->addActions(m_actions->all());
-    const QStringList widest{"a_stack_of_usual_name.tif", tr("Finding thresholds"), "100% and a bar of it",
-                             tr("1000 Mvoxel/s, CUDA"), tr("59 min 59 s")};
+    const QStringList widest{"its_folder/a_stack_of_usual_name.tif", tr("Finding thresholds"),
+                             "100% and a bar of it", tr("1000 Mvoxel/s, CUDA"), tr("59 min 59 s")};
     for (int column = 0; column < widest.size(); ++column) {
         m_table->setColumnWidth(column, fontMetrics().horizontalAdvance(widest[column]) + 16);
     }

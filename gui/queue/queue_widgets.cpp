@@ -1,10 +1,10 @@
 #include "gui/queue/queue_widgets.h"
 
 #include <QDropEvent>
-#include <QFileDialog>
 #include <QHeaderView>
 #include <QMimeData>
 #include <QTreeView>
+#include <QUrl>
 
 namespace apr::gui {
 namespace {
@@ -40,16 +40,6 @@ private:
     PathsHandler m_handle;
 };
 
-QFileDialog* makeFileDialog(QWidget& parent, const QString& title, QFileDialog::FileMode mode,
-                            PathsHandler handle) {
-    auto* dialog = new QFileDialog(&parent, title);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(mode);
-    QObject::connect(dialog, &QDialog::accepted, &parent,
-                     [dialog, handle = std::move(handle)] { handle(dialog->selectedFiles()); });
-    return dialog;
-}
-
 } // namespace
 
 QTreeView* makeTable(QAbstractItemModel& model, const QString& name) {
@@ -79,26 +69,6 @@ std::vector<int> selectedRows(const QTreeView& table) {
 void acceptDroppedPaths(QWidget& widget, PathsHandler handle) {
     widget.setAcceptDrops(true);
     widget.installEventFilter(new DropFilter(widget, std::move(handle)));
-}
-
-void askForFiles(QWidget& parent, const QString& title, const QString& filter, PathsHandler handle) {
-    QFileDialog* dialog = makeFileDialog(parent, title, QFileDialog::ExistingFiles, std::move(handle));
-    dialog->setNameFilter(filter);
-    dialog->open();
-}
-
-void askForFolder(QWidget& parent, const QString& title, PathsHandler handle) {
-    QFileDialog* dialog = makeFileDialog(parent, title, QFileDialog::Directory, std::move(handle));
-    dialog->setOption(QFileDialog::ShowDirsOnly);
-    dialog->open();
-}
-
-void askForSaveName(QWidget& parent, const QString& title, const QString& suggestion, PathsHandler handle) {
-    QFileDialog* dialog = makeFileDialog(parent, title, QFileDialog::AnyFile, std::move(handle));
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix(QFileInfo(suggestion).suffix());
-    dialog->selectFile(suggestion);
-    dialog->open();
 }
 
 } // namespace apr::gui

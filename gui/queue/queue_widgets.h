@@ -22,9 +22,4 @@ using PathsHandler = std::function<void(const QStringList&)>;
 /// Lets files and folders be dropped on `widget`.
 void acceptDroppedPaths(QWidget& widget, PathsHandler handle);
 
-// These open a file dialog and return at once.
-void askForFiles(QWidget& parent, const QString& title, const QString& filter, PathsHandler handle);
-void askForFolder(QWidget& parent, const QString& title, PathsHandler handle);
-void askForSaveName(QWidget& parent, const QString& title, const QString& suggestion, PathsHandler handle);
-
 } // namespace apr::gui

@@ -49,7 +49,7 @@ struct Bench {
     [[nodiscard]] QStringList column(QueueModel::Column column) const {
         QStringList cells;
         for (int row = 0; row < model.rowCount(); ++row) {
-            cells << model.index(row, column).data().toString();
+            cells << model.index(row, column).data().toString().section('/', -1);
         }
         return cells;
     }
