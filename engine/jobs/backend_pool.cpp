@@ -1,7 +1,6 @@
 #include "engine/jobs/backend_pool.h"
 
 #include "engine/cpu/cpu_backend.h"
-#include "engine/jobs/cost_model.h"
 #include "engine/jobs/system_memory.h"
 
 #include <tbb/info.h>
@@ -60,6 +59,27 @@ StartedGpus startGpus(const Gpus& gpus, const std::vector<int>& devices) {
         }
     }
     return started;
+}
+
+void openBackend(Lease& lease, const Gpus& gpus, BackendChoice choice, JobOutcome& outcome) {
+    lease.evicted.clear();
+    std::unique_ptr<Backend>& backend = lease.workplace.backend;
+    if (!backend && lease.card != Lease::cpu) {
+        try {
+            backend = gpus.open(lease.device);
+        } catch (const Error& error) {
+            lease.gpuProblem = error.what();
+        }
+    }
+    if (!lease.gpuProblem.empty()) {
+        if (choice == BackendChoice::Cuda) {
+            throw DeviceError(lease.gpuProblem);
+        }
+        outcome.notes.push_back("Used the CPU, which gives the same result: " + lease.gpuProblem);
+    }
+    if (!backend) {
+        backend = makeCpuBackend();
+    }
 }
 
 BackendPool::BackendPool(const ResourceLimits& limits)
@@ -134,7 +154,8 @@ void BackendPool::reuseIdleBackend(Lease& lease) {
     }
     std::size_t held = m_leasedBytes + lease.heldBytes;
     for (Idle& idle : m_idle) {
-        if (held + idle.heldBytes > budget()) {
+        const bool crowdsCard = lease.card != Lease::cpu && idle.card == lease.card && !lease.sharesCard;
+        if (crowdsCard || held + idle.heldBytes > budget()) {
             lease.evicted.push_back(std::move(idle.backend));
         } else {
             held += idle.heldBytes;
@@ -151,16 +172,17 @@ std::optional<Lease> BackendPool::tryLease(const Demand& demand, std::size_t wai
     }
     const bool onGpu = gpuWanted && !m_gpus.devices.empty();
     const int room =
-        onGpu ? cost::workersPerCard * static_cast<int>(m_gpus.devices.size()) : cpuJobsAtOnce(demand);
+        onGpu ? m_workersPerCard * static_cast<int>(m_gpus.devices.size()) : cpuJobsAtOnce(demand);
     const int jobsAtOnce = static_cast<int>(std::min<std::size_t>(room, m_leases + waitingJobs));
     Lease lease;
     if (onGpu) {
         const auto leastBusy = std::ranges::min_element(m_jobsOnCard);
-        if (*leastBusy >= cost::workersPerCard) {
+        if (*leastBusy >= m_workersPerCard) {
             return std::nullopt;
         }
         lease.card = static_cast<int>(leastBusy - m_jobsOnCard.begin());
         lease.device = m_gpus.devices[lease.card];
+        lease.sharesCard = m_workersPerCard > 1;
     } else if (gpuWanted && (demand.choice == BackendChoice::Cuda || !m_gpus.absent)) {
         lease.gpuProblem = m_gpus.problem;
     }

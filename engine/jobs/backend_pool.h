@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/jobs/cost_model.h"
 #include "engine/jobs/resource_limits.h"
 #include "engine/jobs/run_job.h"
 #include "engine/pipeline/gpus.h"
@@ -28,6 +29,8 @@ struct Lease {
     /// `cpu`, or a position in the list of cards.
     int card = cpu;
     int device = 0;
+    /// Other workers may hold some of the card's memory.
+    bool sharesCard = false;
     /// The size of its arena, and the threads that it takes from other jobs on the CPU.
     int threads = 1;
     int cpuShare = 0;
@@ -51,6 +54,10 @@ struct StartedGpus {
 /// Starts the driver and opens `devices`, or every card that works. Slow; never throws.
 [[nodiscard]] StartedGpus startGpus(const Gpus& gpus, const std::vector<int>& devices);
 
+/// Gives `lease` its backend. Slow. Without the card it wanted, an `auto` job gets the CPU and a note, and
+/// any other a DeviceError.
+void openBackend(Lease& lease, const Gpus& gpus, BackendChoice choice, JobOutcome& outcome);
+
 /// Shares cores, cards and memory among jobs, and keeps backends with their buffers between them.
 /// It does nothing slow, so that its owner can call it under a lock.
 class BackendPool {
@@ -65,6 +72,9 @@ public:
     /// True once, after tryLease() has found the cards worth starting. The caller then calls addGpus().
     [[nodiscard]] bool takeGpuRequest();
     void addGpus(StartedGpus started);
+
+    /// From now on each card serves one job at a time, which then has all its memory.
+    void stopSharingCards() { m_workersPerCard = 1; }
 
     [[nodiscard]] bool hasIdleBackends() const { return !m_idle.empty(); }
     [[nodiscard]] std::vector<std::unique_ptr<Backend>> takeIdleBackends();
@@ -100,6 +110,7 @@ private:
 
     GpuState m_gpuState = GpuState::Cold;
     StartedGpus m_gpus;
+    int m_workersPerCard = cost::workersPerCard;
     std::vector<int> m_jobsOnCard;
 };
 

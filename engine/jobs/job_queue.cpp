@@ -41,13 +41,8 @@ void JobQueue::retry(JobId id, std::optional<BackendChoice> backend) {
     const std::lock_guard lock(m_scheduler->mutex);
     Scheduler::Entry* entry = m_scheduler->find(id);
     if (entry && (entry->status.state == JobState::Failed || entry->status.state == JobState::Cancelled)) {
-        Job job = *entry->status.job;
-        job.backend = backend.value_or(job.backend);
-        job.skipExisting = job.skipExisting || !entry->status.outcome.outputs.empty();
-        entry->status.job = std::make_shared<const Job>(std::move(job));
-        entry->status.outcome = {};
         entry->stop = {};
-        m_scheduler->setState(*entry, JobState::Waiting);
+        m_scheduler->waitAgain(*entry, backend.value_or(entry->status.job->backend));
     }
 }
 

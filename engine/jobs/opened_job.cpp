@@ -77,6 +77,10 @@ std::uint64_t OpenedJob::voxelsPerTimePoint() const {
     return series.shape().count() * series.channels.size();
 }
 
+fs::path OpenedJob::outputFolder() const {
+    return job.output.has_parent_path() ? job.output.parent_path() : ".";
+}
+
 bool OpenedJob::inputChanged() const {
     return stampOf(inputFiles) != inputStamp;
 }

@@ -29,6 +29,7 @@ struct OpenedJob {
 
     /// Of all chosen channels.
     [[nodiscard]] std::uint64_t voxelsPerTimePoint() const;
+    [[nodiscard]] std::filesystem::path outputFolder() const;
     [[nodiscard]] bool inputChanged() const;
     /// Equal for two jobs that would write the same `output`, wherever they put it and however they run.
     [[nodiscard]] std::string fingerprint(const OutputFile& output) const;

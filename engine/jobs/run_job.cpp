@@ -1,7 +1,6 @@
 #include "engine/jobs/run_job.h"
 
 #include "engine/aprfile/apr_writer.h"
-#include "engine/aprfile/temporary_files.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/jobs/existing_output.h"
 #include "engine/settings/settings_json.h"
@@ -39,7 +38,7 @@ public:
           m_workplace(workplace),
           m_control(control),
           m_outcome(outcome),
-          m_folder(m_job.output.has_parent_path() ? m_job.output.parent_path() : "."),
+          m_folder(opened.outputFolder()),
           m_verifyBytes(verifyBytesOf(workplace.memoryBytes)),
           m_convertBytes(workplace.memoryBytes - (m_job.verify ? m_verifyBytes : 0)) {}
 
@@ -47,7 +46,6 @@ public:
         addNotes(m_opened.source->description().notes);
         const std::vector<OutputFile> missing = missingOutputs();
         if (missing.empty()) {
-            removeStaleTemporaries(m_folder);
             return JobState::Skipped;
         }
         m_outcome.setBackend(*m_workplace.backend);
@@ -225,7 +223,7 @@ private:
     }
 
     void write(const OutputFile& output, bool isLast) {
-        SafeOutput file(output.path, m_job.overwrite);
+        SafeOutput file(output.path, m_job.overwrite, /*clearStale=*/false);
         findThresholdsOnce();
         AprWriter writer(file, recordFor(output));
         std::uint64_t particleCount = 0;

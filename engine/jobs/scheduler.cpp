@@ -1,6 +1,6 @@
 #include "engine/jobs/scheduler.h"
 
-#include "engine/cpu/cpu_backend.h"
+#include "engine/aprfile/temporary_files.h"
 
 #include <tbb/task_arena.h>
 
@@ -84,6 +84,15 @@ void JobQueue::Scheduler::cancel(Entry& entry) {
         entry.opened.reset();
         setState(entry, JobState::Cancelled);
     }
+}
+
+void JobQueue::Scheduler::waitAgain(Entry& entry, BackendChoice backend) {
+    Job job = *entry.status.job;
+    job.backend = backend;
+    job.skipExisting = job.skipExisting || !entry.status.outcome.outputs.empty();
+    entry.status.job = std::make_shared<const Job>(std::move(job));
+    entry.status.outcome = {};
+    setState(entry, JobState::Waiting);
 }
 
 void JobQueue::Scheduler::setState(Entry& entry, JobState state) {
@@ -199,29 +208,13 @@ bool JobQueue::Scheduler::runFirst(Lock& lock) {
     unlocked(lock, [&] { state = run(*entry, std::move(opened), *lease, outcome); });
     pool.giveBack(std::move(*lease));
     entry->status.outcome = std::move(outcome);
-    setState(*entry, state);
+    if (state == JobState::Waiting) {
+        pool.stopSharingCards();
+        waitAgain(*entry, BackendChoice::Cuda);
+    } else {
+        setState(*entry, state);
+    }
     return true;
-}
-
-void JobQueue::Scheduler::openBackend(const Job& job, Lease& lease, JobOutcome& outcome) const {
-    lease.evicted.clear();
-    std::unique_ptr<Backend>& backend = lease.workplace.backend;
-    if (!backend && lease.card != Lease::cpu) {
-        try {
-            backend = m_gpus.open(lease.device);
-        } catch (const Error& error) {
-            lease.gpuProblem = error.what();
-        }
-    }
-    if (!lease.gpuProblem.empty()) {
-        if (job.backend == BackendChoice::Cuda) {
-            throw DeviceError(lease.gpuProblem);
-        }
-        outcome.notes.push_back("Used the CPU, which gives the same result: " + lease.gpuProblem);
-    }
-    if (!backend) {
-        backend = makeCpuBackend();
-    }
 }
 
 JobState JobQueue::Scheduler::run(Entry& entry, std::shared_ptr<const OpenedJob> opened, Lease& lease,
@@ -229,11 +222,12 @@ JobState JobQueue::Scheduler::run(Entry& entry, std::shared_ptr<const OpenedJob>
     const Job& job = *entry.status.job;
     Stopwatch stopwatch;
     const JobState state = outcomeOf(job, lease.threads, outcome, [&] {
-        openBackend(job, lease, outcome);
+        openBackend(lease, m_gpus, job.backend, outcome);
         {
             const Lock lock(mutex);
             entry.status.outcome.setBackend(*lease.workplace.backend);
         }
+        clearLeftovers(opened->outputFolder());
         // It may have waited for hours since it was opened.
         if (opened->inputChanged()) {
             opened = std::make_shared<const OpenedJob>(openJob(job));
@@ -242,14 +236,32 @@ JobState JobQueue::Scheduler::run(Entry& entry, std::shared_ptr<const OpenedJob>
         const auto onProgress = [&](JobStage stage, double share) {
             report(entry, stage, share, voxels, stopwatch);
         };
-        return runJob(*opened, lease.workplace, {entry.stop.get_token(), onProgress}, outcome);
+        try {
+            return runJob(*opened, lease.workplace, {entry.stop.get_token(), onProgress}, outcome);
+        } catch (const DeviceError&) {
+            if (!lease.sharesCard) {
+                throw;
+            }
+            return JobState::Waiting;
+        }
     });
     outcome.seconds = stopwatch.seconds();
     // A card that has failed gets a fresh start.
-    if (state == JobState::Failed) {
+    if (state == JobState::Failed || state == JobState::Waiting) {
         lease.workplace.backend.reset();
     }
     return state;
+}
+
+/// Listing a folder of thousands of outputs for each of them would take longer than converting.
+void JobQueue::Scheduler::clearLeftovers(const std::filesystem::path& folder) {
+    Lock lock(mutex);
+    if (folder != m_clearedFolder || Clock::now() - m_clearedAt > std::chrono::minutes(1)) {
+        m_clearedFolder = folder;
+        m_clearedAt = Clock::now();
+        lock.unlock();
+        removeStaleTemporaries(folder);
+    }
 }
 
 void JobQueue::Scheduler::report(Entry& entry, JobStage stage, double share, double voxels,

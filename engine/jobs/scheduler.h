@@ -33,6 +33,8 @@ public:
     /// Null for an unknown id.
     [[nodiscard]] Entry* find(JobId id) const;
     void cancel(Entry& entry);
+    /// It keeps the files that it had completed.
+    void waitAgain(Entry& entry, BackendChoice backend);
     void setState(Entry& entry, JobState state);
     /// Tells workers, paused jobs and waiting callers that something changed.
     void wake();
@@ -61,8 +63,10 @@ private:
     template <class Task>
     void unlocked(Lock& lock, const Task& task);
 
+    /// Returns Waiting if the job should try again with a card to itself.
     JobState run(Entry& entry, std::shared_ptr<const OpenedJob> opened, Lease& lease, JobOutcome& outcome);
-    void openBackend(const Job& job, Lease& lease, JobOutcome& outcome) const;
+
+    void clearLeftovers(const std::filesystem::path& folder);
     void report(Entry& entry, JobStage stage, double share, double voxels, Stopwatch& stopwatch);
 
     Gpus m_gpus;
@@ -70,6 +74,8 @@ private:
     std::optional<tbb::global_control> m_threadLimit;
     std::condition_variable m_workChanged;
     std::condition_variable m_mayGoOn;
+    std::filesystem::path m_clearedFolder;
+    std::chrono::steady_clock::time_point m_clearedAt;
     bool m_closing = false;
     int m_freeWorkers = 0;
     std::vector<std::thread> m_workers;

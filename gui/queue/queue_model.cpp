@@ -68,12 +68,15 @@ void QueueModel::add(const std::vector<Job>& jobs) {
         return;
     }
     beginInsertRows({}, rowCount(), rowCount() + static_cast<int>(jobs.size()) - 1);
+    // How the machine is shared depends on how many jobs wait.
+    m_queue.setPaused(true);
     for (const Job& given : jobs) {
         Job job = withAbsolutePaths(given);
         job.verify = m_preferences.verify;
         job.backend = m_preferences.backend;
         m_rows.push_back({m_queue.add(job), std::make_shared<const Job>(job), JobState::Waiting, {}, {}});
     }
+    m_queue.setPaused(m_paused);
     endInsertRows();
     saveAndAnnounce();
 }

@@ -157,10 +157,10 @@ private slots:
         const JobFolder folder;
         const Job job = folder.addJob("a", {64, 256, 256});
         runAlone(job);
-        FakeCards cards{.stepsUntilFailure = 5};
+        FakeCards cards;
         JobQueue queue(cards.gpus(), {{}, 1, {}});
         queue.add(copyTo(onCard(job), 0));
-        QCOMPARE(finishAll(queue)[0].state, JobState::Failed);
+        QCOMPARE(finishAll(queue)[0].outcome.backend, "cuda");
 
         cards.stepsUntilFailure = 5;
         queue.add(copyTo(job, 1));
@@ -171,6 +171,18 @@ private slots:
 
         queue.add(copyTo(job, 2));
         QCOMPARE(finishAll(queue)[2].outcome.backend, "cuda");
+    }
+
+    void aJobThatFailsOnASharedCardGetsItAloneOnce() {
+        const JobFolder folder;
+        const Job job = onCard(folder.addJob("a"));
+        FakeCards cards{.stepsUntilFailure = 2};
+        JobQueue queue(cards.gpus());
+        queue.add(job);
+        QCOMPARE(finishAll(queue)[0].state, JobState::Done);
+        cards.stepsUntilFailure = 2;
+        queue.add(copyTo(job, 1));
+        QVERIFY(finishAll(queue)[1].outcome.error.ends_with("the card fell off the bus"));
     }
 
     void survivesUsersOnManyThreads() {
