@@ -14,7 +14,7 @@ namespace {
 struct SampleCommandOptions {
     std::filesystem::path output;
     bool overwrite = false;
-    SampleOptions sample;
+    SampleOptions sample = showcaseSample;
 };
 
 Shape parseShape(const std::string& text) {
@@ -47,9 +47,11 @@ Command sampleCommand() {
             "Write a synthetic stack of nuclei and fibres under noise",
             "Example:\n  apr sample -o sample.tif",
             {{"-o,--output", "FILE.tif", "The TIFF file to write", &options->output, true},
-             {"--shape", "Z,Y,X",
-              fmt::format("Default: {},{},{}", sample.shape.z, sample.shape.y, sample.shape.x),
-              [&sample](const std::string& text) { sample.shape = parseShape(text); }},
+             {"--shape", "Z,Y,X", "Writes a stack of small objects and of this size, as for benchmarks",
+              [&sample](const std::string& text) {
+                  sample.shape = parseShape(text);
+                  sample.density = SampleDensity::Medium;
+              }},
              {"--seed", "N", "Another number gives another specimen",
               [&sample](const std::string& text) { sample.seed = parseIndex(text); }},
              {"--overwrite", "", "Replace an existing file", &options->overwrite}},

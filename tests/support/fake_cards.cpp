@@ -3,15 +3,17 @@
 #include "engine/core/errors.h"
 #include "engine/core/run_control.h"
 #include "engine/cpu/cpu_backend.h"
+#include "tests/support/forwarding_backend.h"
 
 #include <thread>
 
 namespace apr::test {
 namespace {
 
-class FakeCard final : public Backend {
+class FakeCard final : public ForwardingBackend {
 public:
-    FakeCard(FakeCards& cards, int device) : m_cards(cards), m_device(device) {}
+    FakeCard(FakeCards& cards, int device, std::unique_ptr<Backend> cpu)
+        : ForwardingBackend(*cpu), m_cards(cards), m_device(device), m_cpu(std::move(cpu)) {}
 
     [[nodiscard]] std::string name() const override { return "Fake card"; }
     [[nodiscard]] bool isGpu() const override { return true; }
@@ -20,11 +22,6 @@ public:
         limits.deviceBytes = std::size_t{1} << 30;
         return limits;
     }
-    [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingBlock& block) const override {
-        return m_cpu->smoothingScratchBytes(block);
-    }
-    [[nodiscard]] BackendMemory allocate(std::size_t bytes) override { return m_cpu->allocate(bytes); }
-    void releaseIdleMemory() override { m_cpu->releaseIdleMemory(); }
 
     void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
         m_cards.cardsUsed |= 1U << m_device;
@@ -35,7 +32,6 @@ public:
         --m_cards.heldJobs;
         m_cpu->load(volume, box, destination);
     }
-    void awaitLoads() override { m_cpu->awaitLoads(); }
 
     void run(const Step& step) override {
         if (--m_cards.stepsUntilFailure == 0) {
@@ -43,16 +39,11 @@ public:
         }
         m_cpu->run(step);
     }
-    void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,
-                  void* host) override {
-        m_cpu->download(source, rowBytes, rows, strideBytes, host);
-    }
-    void finish() override { m_cpu->finish(); }
 
 private:
     FakeCards& m_cards;
     int m_device;
-    std::unique_ptr<Backend> m_cpu = makeCpuBackend();
+    std::unique_ptr<Backend> m_cpu;
 };
 
 } // namespace
@@ -68,7 +59,7 @@ Gpus FakeCards::gpus() {
                     throw DeviceError("there is no card " + std::to_string(device));
                 }
                 ++backendsOpened;
-                return std::make_unique<FakeCard>(*this, device);
+                return std::make_unique<FakeCard>(*this, device, makeCpuBackend());
             }};
 }
 
