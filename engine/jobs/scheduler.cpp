@@ -162,10 +162,11 @@ bool JobQueue::Scheduler::openAhead(Lock& lock) {
         return entry->status.state == JobState::Waiting &&
                (++passed > jobsOpenedAhead || (!entry->opened && !entry->opening));
     });
-    if (found == entries.end() || passed > jobsOpenedAhead) {
+    // Shared, because the job may leave the list while the lock is released.
+    const std::shared_ptr<Entry> entry = found == entries.end() ? nullptr : *found;
+    if (!entry || passed > jobsOpenedAhead) {
         return false;
     }
-    const std::shared_ptr<Entry> entry = *found;
     const std::shared_ptr<const Job> job = entry->status.job;
     entry->opening = true;
     std::shared_ptr<const OpenedJob> opened;
@@ -193,10 +194,10 @@ bool JobQueue::Scheduler::openAhead(Lock& lock) {
 bool JobQueue::Scheduler::runFirst(Lock& lock) {
     const auto first = std::ranges::find_if(
         entries, [](const auto& entry) { return entry->status.state == JobState::Waiting; });
-    if (first == entries.end() || !(*first)->opened) {
+    const std::shared_ptr<Entry> entry = first == entries.end() ? nullptr : *first;
+    if (!entry || !entry->opened) {
         return false;
     }
-    const std::shared_ptr<Entry> entry = *first;
     std::optional<Lease> lease = pool.tryLease(entry->demand, waitingCount);
     if (!lease) {
         return false;
