@@ -90,11 +90,12 @@ void StackModel::load(Stack request, bool sameVoxels) {
                 }
                 Q_EMIT descriptionChanged();
             });
-        } catch (const IncompleteSourceError& error) {
-            SourceOptions partial = request.options;
-            partial.acceptPartial = true;
-            context.deliver([this, message = QString::fromUtf8(error.what()), path = request.path, partial] {
-                Q_EMIT incomplete(message, path, partial);
+        } catch (const InputError& error) {
+            if (std::string_view(error.what()).find("--") == std::string_view::npos) {
+                throw;
+            }
+            context.deliver([this, message = QString::fromUtf8(error.what()), request] {
+                Q_EMIT incomplete(message, request.path, request.options);
             });
         }
     });

@@ -55,7 +55,7 @@ Q_SIGNALS:
     /// Follows stackChanged(), and comes alone when only the voxel size was corrected.
     void descriptionChanged();
     void failed(const QString& message);
-    /// Opening `path` with `options` would give the readable planes of an interrupted acquisition.
+    /// In place of failed(): `path` needs one more of the `options`, which the message names.
     void incomplete(const QString& message, const std::filesystem::path& path,
                     const apr::SourceOptions& options);
 

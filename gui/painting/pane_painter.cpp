@@ -117,7 +117,7 @@ std::vector<CellStyle> cellStyles(const Canvas& canvas, const Slice& slice, cons
         const int side = levels.cellSide(level);
         const int exponent = levels.finest() - level;
         const double pixels = side * std::min(geometry.pixelsPerColumn, geometry.pixelsPerRow);
-        const double radius = std::clamp(0.28 * pixels, 1.0, 4.5);
+        const double radius = std::clamp(0.18 * pixels, 1.0, 3.5);
         // The dark colours of large cells would vanish on a dark image.
         styles.push_back(
             {mix(cellColour(exponent), 0xffffff, 14 * std::min(exponent, largestCellExponent)),

@@ -54,7 +54,7 @@ public:
             layout->addWidget(styledLabel("hint", name), layout->rowCount(), 0, Qt::AlignVCenter);
             layout->addWidget(value, layout->rowCount() - 1, 1);
         };
-        addFact(tr("Size"), m_size);
+        addFact(tr("Size, xyz"), m_size);
         addFact(tr("Memory"), m_memory);
         addFact(tr("Type"), row({m_type, m_typeOrigin}));
         addFact(tr("Axes"), row({m_axes, m_axesOrigin}));
@@ -62,7 +62,7 @@ public:
         stackIn(this, {column({m_name, m_format}, 1), m_series, grid, m_voxelSize}, 5);
 
         connect(&stack, &StackModel::descriptionChanged, this, &FactsPanel::refresh);
-        connect(&stack, &StackModel::failed, this, &FactsPanel::refresh);
+        connect(&stack, &StackModel::openingEnded, this, &FactsPanel::refresh);
         connect(m_series, &QComboBox::activated, this, &FactsPanel::chooseSeries);
         connect(m_axes, &QLineEdit::editingFinished, this, &FactsPanel::correctAxes);
         connect(m_voxelSize, &AxisBoxes::edited, this, [this](int axis, std::optional<double> length) {

@@ -4,7 +4,19 @@
 #include "gui/controls/parts.h"
 #include "gui/models/workspace.h"
 
+#include <QInputDialog>
+#include <QRegularExpression>
+
 namespace apr::gui {
+namespace {
+
+/// The engine's sentences name options of the command line, for which the window has controls.
+QString withoutOptions(QString text) {
+    static const QRegularExpression option(R"( \(--(accept-partial|axes|region)[^)]*\))");
+    return text.remove(option).replace("with --series", Notices::tr("from the list at the top left"));
+}
+
+} // namespace
 
 Notices::Notices(Workspace& workspace)
     : m_workspace(workspace),
@@ -24,22 +36,41 @@ void Notices::clearError() {
     m_error->post({});
 }
 
+void Notices::offerRemedy(const QString& message, const std::filesystem::path& path, SourceOptions options) {
+    StackModel& stack = m_workspace.stack;
+    const auto offer = [&](const QString& button) {
+        m_error->post(withoutOptions(message), button,
+                      [&stack, path, options] { stack.open(path, options); });
+    };
+    if (message.contains("--accept-partial")) {
+        options.acceptPartial = true;
+        offer(tr("Open the readable planes"));
+    } else if (message.contains("--series")) {
+        options.series = 0;
+        offer(tr("Open the first pages"));
+    } else if (message.contains("--axes")) {
+        m_error->post(withoutOptions(message), tr("Set the axes…"), [this, &stack, path, options]() mutable {
+            const QString axes = QInputDialog::getText(
+                this, tr("Axes"), tr("The stored axes, slowest first, such as ZYX or ZC2YX:"));
+            options.axes = axes.trimmed().toUpper().toStdString();
+            stack.open(path, options);
+        });
+    } else {
+        showError(message);
+    }
+}
+
 void Notices::watchOpening() {
     StackModel& stack = m_workspace.stack;
     connect(&stack, &StackModel::openingStarted, this, &Notices::clearError);
     connect(&stack, &StackModel::failed, this, &Notices::showError);
-    connect(&stack, &StackModel::incomplete, this,
-            [this, &stack](const QString& message, const std::filesystem::path& path,
-                           const SourceOptions& options) {
-                m_error->post(message, tr("Open the readable planes"),
-                              [&stack, path, options] { stack.open(path, options); });
-            });
+    connect(&stack, &StackModel::incomplete, this, &Notices::offerRemedy);
     connect(&m_workspace.settings, &SettingsModel::thresholdsReset, this,
             [this] { m_thresholdsWereReset = true; });
     connect(&stack, &StackModel::stackChanged, this, [this, &stack] {
         QStringList notes;
         for (const std::string& note : stack.description().notes) {
-            notes << QString::fromStdString(note);
+            notes << withoutOptions(QString::fromStdString(note));
         }
         if (!std::exchange(m_thresholdsWereReset, false)) {
             m_note->post(notes.join('\n'));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/readers/image_source.h"
+
 #include <QWidget>
 
 namespace apr::gui {
@@ -18,6 +20,8 @@ public:
     void clearError();
 
 private:
+    /// With a button that opens the file another way, if the message names one.
+    void offerRemedy(const QString& message, const std::filesystem::path& path, SourceOptions options);
     void watchOpening();
     void watchPreview();
 

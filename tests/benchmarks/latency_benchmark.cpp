@@ -49,6 +49,7 @@ public:
         m_workspace.view.setLayout(options.isSet("compare") ? Layout::Two : Layout::Four);
         const auto fail = [this](const QString& message) { m_failure = message; };
         QObject::connect(&m_workspace.stack, &StackModel::failed, fail);
+        QObject::connect(&m_workspace.stack, &StackModel::incomplete, fail);
         QObject::connect(&m_workspace.preview.worker(), &PreviewWorker::cardFailed, fail);
         QObject::connect(&m_workspace.preview.worker().tasks(), &TaskWorker::failed, fail);
     }
