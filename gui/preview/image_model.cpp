@@ -5,11 +5,29 @@
 namespace apr::gui {
 namespace {
 
-enum Rank : std::uint8_t { Release, Read };
+enum Rank : std::uint8_t { Release, Read, ReadAhead };
 
 constexpr std::size_t readerMemoryBytes = std::size_t{256} << 20;
 constexpr std::size_t keptSlices = 12;
 constexpr std::chrono::milliseconds patience{500};
+
+/// What would be asked for if the user stepped on as from `before` to `now`. A YZ plane touches every row of
+/// the file, so it pays to have it ready.
+std::vector<SliceRequest> nextSteps(const std::vector<SliceRequest>& before,
+                                    const std::vector<SliceRequest>& now) {
+    std::vector<SliceRequest> next;
+    for (const SliceRequest& request : now) {
+        for (const int step : {-1, 1}) {
+            SliceRequest other = request;
+            other.cut.position -= step;
+            if (std::ranges::find(before, other) != before.end()) {
+                other.cut.position += 2 * step;
+                next.push_back(other);
+            }
+        }
+    }
+    return next;
+}
 
 } // namespace
 
@@ -42,12 +60,26 @@ public:
     }
 
     std::shared_ptr<const Slice> read(const SliceRequest& request, const RunControl& control) {
+        if (const auto ahead = std::ranges::find(m_ahead, request, &Ahead::first); ahead != m_ahead.end()) {
+            return ahead->second;
+        }
         return fetchSlice(request.layer == Layer::Levels ? *m_levels : *m_values, Layer::Original, 0,
                           Box::whole(m_stack.source->description().shape), request, control);
     }
 
+    /// For the volume that is selected.
+    void readAhead(const std::vector<SliceRequest>& requests, const RunControl& control) {
+        m_ahead.clear();
+        for (const SliceRequest& request : requests) {
+            m_ahead.emplace_back(request, read(request, control));
+        }
+    }
+
 private:
+    using Ahead = std::pair<SliceRequest, std::shared_ptr<const Slice>>;
+
     Stack m_stack;
+    std::vector<Ahead> m_ahead;
     std::pair<int, int> m_selected;
     bool m_hasHistogram = false;
     std::optional<Preview> m_values;
@@ -87,7 +119,8 @@ void ImageModel::refresh() {
             addRequest(requests, {Layer::Levels, cut, m_view.channel(), m_view.time()});
         }
     }
-    if (std::exchange(m_requests, requests) == requests || requests.empty()) {
+    const std::vector<SliceRequest> before = std::exchange(m_requests, requests);
+    if (before == requests || requests.empty()) {
         return;
     }
     const auto read = [this, reader = m_reader, requests](const TaskContext& context) {
@@ -103,6 +136,13 @@ void ImageModel::refresh() {
         context.deliver([this, slices] { receive(slices); });
     };
     m_worker.submit(Read, read, patience);
+    m_worker.submit(ReadAhead,
+                    [reader = m_reader, next = nextSteps(before, requests)](const TaskContext& context) {
+                        if (!next.empty()) {
+                            reader->select(next.front().channel, next.front().time);
+                            reader->readAhead(next, context.control);
+                        }
+                    });
 }
 
 void ImageModel::receive(const Slices& slices) {

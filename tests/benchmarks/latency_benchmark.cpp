@@ -94,8 +94,10 @@ public:
 
 private:
     [[nodiscard]] bool isViewCurrent() const {
-        return m_workspace.preview.slicesAreCurrent() && m_workspace.image.isIdle() &&
-               m_workspace.pictures.isIdle();
+        const auto& first = m_workspace.pictures.picture(0);
+        const Frame wanted{m_workspace.view.orientation(0), m_workspace.view.slice()};
+        return m_workspace.preview.slicesAreCurrent() && m_workspace.pictures.isIdle() &&
+               first->scene.image->frame == wanted;
     }
 
     void waitFor(const Condition& done) {

@@ -161,7 +161,10 @@ void WindowDriver::dragSlider(const QString& name, double from, double to) {
 }
 
 void WindowDriver::turnWheel(QWidget* widget, QPointF point, int notches, Qt::KeyboardModifiers modifiers) {
-    QTest::wheelEvent(m_window->windowHandle(), inWindow(widget, point), {0, 120 * notches}, {}, modifiers);
+    // QTest::wheelEvent() takes its position for device pixels.
+    QWheelEvent turn(point, widget->mapToGlobal(point), {}, {0, 120 * notches}, {}, modifiers,
+                     Qt::NoScrollPhase, false);
+    QApplication::sendEvent(widget, &turn);
     settle();
 }
 
