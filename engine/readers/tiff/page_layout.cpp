@@ -45,6 +45,9 @@ PageFormat::PageFormat(const TiffDirectory& directory)
       sampleFormat(static_cast<std::uint16_t>(directory.integer(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT))),
       planar(samples > 1 &&
              directory.integer(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) == PLANARCONFIG_SEPARATE) {
+    if (bits == 0) {
+        fail("the file is damaged: a page claims pixels of no bits");
+    }
     if (product(shape()) > limits::volumeVoxels) {
         fail("a page claims {} × {} × {} pixels of {} samples, which is past the limits", depth, height,
              width, samples);

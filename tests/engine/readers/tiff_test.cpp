@@ -251,6 +251,7 @@ private slots:
         VERIFY_NONE(
             lacks(errorOf(write(tiffOf({{}}, {{259, longTag(COMPRESSION_ADOBE_DEFLATE)}}))), "damaged"));
         VERIFY_NONE(lacks(errorOf(write(tiffOf({{}}, {{256, longTag(4'000'000'000)}}))), "claims a length"));
+        VERIFY_NONE(lacks(errorOf(write(tiffOf({{}}, {{258, longTag(0)}}))), "no bits"));
         const Tags bomb{{256, longTag(30'000)},
                         {257, longTag(30'000)},
                         {278, longTag(30'000)},
