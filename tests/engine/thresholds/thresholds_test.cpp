@@ -108,7 +108,10 @@ private slots:
         const ImageSeries series = seriesOf({makeSampleStack({{70, 600, 300}})});
         Settings settings = withTarget(70);
         settings.preset = Preset::Bright;
-        QVERIFY(find(series, settings).channels == find(series, settings, std::size_t{20} << 20).channels);
+        const SeriesThresholds unlimited = find(series, settings);
+        const std::size_t least =
+            leastMemoryBytes(*makeCpuBackend(), conversionFor(settings, series, unlimited, 0));
+        QVERIFY(find(series, settings, least).channels == unlimited.channels);
     }
 
     void theSearchEndsAlikeFromAnyGuess() {
