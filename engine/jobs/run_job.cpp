@@ -256,8 +256,8 @@ private:
                 "saved; more smoothing or higher thresholds compress more.");
         }
         if (m_outcome.readFactor > 1.005) {
-            m_outcome.notes.push_back(
-                fmt::format("{:.0f}% of the input was read again.", 100 * (m_outcome.readFactor - 1)));
+            m_outcome.notes.push_back(fmt::format("{:.0f}% of the input was read again while converting.",
+                                                  100 * (m_outcome.readFactor - 1)));
         }
     }
 

@@ -51,7 +51,7 @@ QString resultText(const JobStatus& status) {
         // The table has little room, and the cause matters more than the folder.
         return QString::fromStdString(outcome.error).remove(toText(status.job->input.parent_path()) + '/');
     }
-    const QString files =
+    QString files =
         outcome.outputs.size() > 1
             ? QueueModel::tr("%1 files").arg(outcome.outputs.size())
             : toText((outcome.outputs.empty() ? status.job->output : outcome.outputs[0]).filename());

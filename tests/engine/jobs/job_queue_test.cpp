@@ -10,6 +10,18 @@
 using namespace apr;
 using namespace apr::test;
 
+#ifdef __SANITIZE_THREAD__
+#include <tbb/global_control.h>
+
+// The sanitizer cannot see the locks of a oneTBB that was built without it, and would take every task that
+// changes threads for a race. So each job keeps to its own thread, while jobs still run side by side.
+// Qt Test's watchdog thread is hidden from it in the same way.
+const tbb::global_control noTaskThreads(tbb::global_control::max_allowed_parallelism, 1);
+extern "C" const char* __tsan_default_suppressions() {
+    return "called_from_lib:libtbb.so\nrace:QTest::WatchDog::run\n";
+}
+#endif
+
 namespace {
 
 Job onCard(Job job) {
