@@ -27,7 +27,7 @@ LevelBars::LevelBars() {
 }
 
 void LevelBars::setCounts(const std::vector<std::uint64_t>& perLevel) {
-    m_counts.assign(largestCellExponent + 1, 0);
+    m_counts.assign(perLevel.empty() ? 0 : largestCellExponent + 1, 0);
     QStringList lines;
     const int finest = static_cast<int>(perLevel.size()) - 1;
     for (int level = finest; level >= 1; --level) {

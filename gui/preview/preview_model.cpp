@@ -147,6 +147,15 @@ void PreviewModel::requestView(bool withCounts) {
                        channel = seriesChannel(),
                        region = input().subject.region](Preview& preview, const TaskContext& context) {
         const SeriesThresholds thresholds = preview.thresholds(context.control);
+        // They come first, so that the sliders work while a large stack's slices are computed.
+        context.deliver([this, thresholds, backend = QString::fromStdString(preview.backend().name())] {
+            if (thresholds.channels != m_results.thresholds.channels || thresholds.notes != notes() ||
+                backend != backendName()) {
+                m_results.thresholds = thresholds;
+                m_results.backendName = backend;
+                Q_EMIT figuresChanged();
+            }
+        });
         if (count) {
             count(preview, context);
         }
@@ -154,18 +163,10 @@ void PreviewModel::requestView(bool withCounts) {
         for (const SliceRequest& request : requests) {
             slices.push_back(fetchSlice(preview, request.layer, channel, region, request, context.control));
         }
-        context.deliver(
-            [this, thresholds, slices, backend = QString::fromStdString(preview.backend().name())] {
-                const bool newFigures = thresholds.channels != m_results.thresholds.channels ||
-                                        thresholds.notes != notes() || backend != backendName();
-                m_results.thresholds = thresholds;
-                m_results.slices = slices;
-                m_results.backendName = backend;
-                Q_EMIT slicesChanged();
-                if (newFigures) {
-                    Q_EMIT figuresChanged();
-                }
-            });
+        context.deliver([this, slices] {
+            m_results.slices = slices;
+            Q_EMIT slicesChanged();
+        });
     };
     m_worker.submit(PreviewWorker::View, work, viewPatience);
 }

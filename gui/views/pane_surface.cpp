@@ -114,7 +114,7 @@ void PaneSurface::paintNotes(PaneMarks& marks) const {
     } else if (!preview.error().isEmpty()) {
         marks.note(tr("No preview"), Qt::AlignCenter);
     } else if (preview.isSlow() && !preview.slicesAreCurrent()) {
-        marks.note(tr("Working…"), corner);
+        marks.note(tr("Working… (quicker when zoomed in)"), corner);
     } else if (scene.layer && scene.layer->image.provisional &&
                (preview.isSlow() || (preview.counts() && !preview.counts()->exact))) {
         marks.note(tr("Cells of 8+ are provisional"), corner);
