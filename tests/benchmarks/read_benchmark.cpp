@@ -15,6 +15,8 @@ using namespace apr;
 namespace fs = std::filesystem;
 
 constexpr int slabPlanes = 32;
+/// So that small planes make enough pieces for all threads.
+constexpr std::int64_t leastSlabVoxels = 1 << 24;
 
 template <class Work>
 double secondsOf(Work work) {
@@ -28,7 +30,9 @@ void readSlabs(const ImageSource& source, HostBuffer& slab) {
     const SourceDescription& description = source.description();
     for (int i = 0; i < description.timePoints * description.channelCount(); ++i) {
         const auto volume = source.volume(i % description.channelCount(), i / description.channelCount());
-        const int step = roundUp(slabPlanes, volume->chunkShape().z);
+        const auto planesToFill =
+            static_cast<int>(leastSlabVoxels / description.shape.y / description.shape.x);
+        const int step = roundUp(std::max(slabPlanes, planesToFill), volume->chunkShape().z);
         for (int z = 0; z < description.shape.z; z += step) {
             Box box = Box::whole(description.shape);
             box.z = Range{z, z + step}.clippedTo(box.z);

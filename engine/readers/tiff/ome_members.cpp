@@ -61,10 +61,10 @@ OmeMembers::OmeMembers(const fs::path& companion) {
     parse(xmlIn(companion), companion);
 }
 
-void OmeMembers::parse(std::string text, const fs::path& file) {
-    m_text = std::move(text);
+void OmeMembers::parse(std::string_view text, const fs::path& file) {
+    m_document = parseXml(text, "OME-XML");
+    m_text = text;
     m_xmlFile = file;
-    m_document = parseXml(m_text, "OME-XML");
     m_images.clear();
     m_listed.clear();
     for (const pugi::xml_node node : childrenNamed(m_document.document_element(), "Image")) {

@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::filesystem::path fileOf(pugi::xml_node tiffData);
 
 private:
-    void parse(std::string text, const std::filesystem::path& file);
+    void parse(std::string_view text, const std::filesystem::path& file);
     void findOwnName();
     [[nodiscard]] std::filesystem::path locate(const std::string& name, const std::string& uuid);
 
