@@ -155,8 +155,7 @@ public:
         APR_UNROLL_ON_GPU
         for (int i = segmentOutputs - 1; i >= 0; --i) {
             m_anticausal.feed(m_filter, sample(i));
-            const Sample causal = output(i);
-            output(i) = m_anticausal.correct(m_filter, causal);
+            output(i) = m_anticausal.correct(m_filter, static_cast<Sample>(output(i)));
         }
     }
 
