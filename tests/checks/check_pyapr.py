@@ -105,7 +105,9 @@ class PyaprCheck(unittest.TestCase):
                 slicer.set_level_delta(-1)
                 means = ours.reshape(24, 2, 96, 2, 128, 2).mean(axis=(1, 3, 5))
                 slack = 1e-6 if dtype == "float32" else 0.5
-                np.testing.assert_allclose(slicer[:, :, :], means, rtol=0, atol=slack)
+                np.testing.assert_allclose(
+                    slicer[:, :, :], means.astype(float), rtol=0, atol=slack
+                )
 
     def test_channels_and_time_points(self) -> None:
         volumes = [make_stack((12, 70, 90), "uint16", seed) for seed in range(6)]
