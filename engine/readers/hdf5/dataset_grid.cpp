@@ -39,6 +39,13 @@ public:
             [this](std::int64_t entry, const Region& inDataset) { dataset(entry)->read(inDataset); });
     }
 
+    /// Up to the last plane that holds a chunk.
+    [[nodiscard]] std::int64_t writtenDepth(std::int64_t entry) const {
+        const std::vector<bool> written = dataset(entry)->writtenPlanes(1);
+        return written.empty() ? m_grid.volume[0]
+                               : written.rend() - std::find(written.rbegin(), written.rend(), true);
+    }
+
 private:
     [[nodiscard]] std::shared_ptr<const Dataset> open(std::int64_t entry) const {
         return std::make_shared<Dataset>(hdf5::own(H5Dopen2, m_grid.file, pathOf(entry).c_str(), H5P_DEFAULT),
@@ -84,6 +91,28 @@ std::filesystem::path fileHolding(hid_t file, const std::string& path) {
     }
 }
 
+/// An interruption leaves the end of the last volume unwritten. Chunks absent elsewhere are empty ones.
+void findUnwrittenEnd(Shortfall& shortfall, const GridArray& array) {
+    const std::vector<bool>& volumes = shortfall.readable;
+    const std::int64_t last = volumes.rend() - std::find(volumes.rbegin(), volumes.rend(), true) - 1;
+    const std::int64_t depth = shortfall.planesEach;
+    const std::int64_t written = array.writtenDepth(last);
+    if (written >= depth) {
+        return;
+    }
+    const std::string cause = array.pathOf(last) + " was not written to its end";
+    if (std::ssize(volumes) * depth > limits::planes) {
+        shortfall.readable[last] = false;
+        shortfall.cause = cause;
+        return;
+    }
+    std::vector<bool> planes(volumes.size() * depth);
+    for (std::int64_t plane = 0; plane < last * depth + written; ++plane) {
+        planes[plane] = volumes[plane / depth];
+    }
+    shortfall = {3, std::move(planes), 1, cause};
+}
+
 } // namespace
 
 StoredImage assembleGrid(DatasetGrid grid, const OpenRequest& request) {
@@ -114,6 +143,7 @@ StoredImage assembleGrid(DatasetGrid grid, const OpenRequest& request) {
             image.shortfall.cause = array->pathOf(entry) + " is missing";
         }
     }
+    findUnwrittenEnd(image.shortfall, *array);
     return image;
 }
 

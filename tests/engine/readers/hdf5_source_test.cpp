@@ -204,6 +204,22 @@ private slots:
         VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {1, 3, 4, exampleRows, exampleColumns}));
     }
 
+    void doesNotFillTheEndOfAnInterruptedImarisFile() {
+        const fs::path path = writeImaris(m_scratch.path());
+        {
+            const Handle file = hdf5::openFileForUpdate(path);
+            const std::string name = "DataSet/ResolutionLevel 0/TimePoint 1/Channel 2/Data";
+            call(H5Ldelete, file, name.c_str(), H5P_DEFAULT);
+            const Handle dataset = hdf5::createDataset(file, name, H5T_STD_U16LE,
+                                                       std::array<hsize_t, 3>{6, 8, 12}, chunked({1, 8, 12}));
+            const std::string plane = planeBytes({1, 2, 0}, 8, 12);
+            call(H5Dwrite_chunk, dataset, H5P_DEFAULT, 0, std::array<hsize_t, 3>{}.data(), plane.size(),
+                 plane.data());
+        }
+        VERIFY_NONE(lacks(errorOf(path), "21 of 24 planes are readable"));
+        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {1, 3, 4, exampleRows, exampleColumns}));
+    }
+
     void readsBigDataViewersInt16AsUnsigned() {
         const fs::path xml = writeBigDataViewer(m_scratch.path());
         QVERIFY(patternAt({1, 2}) > 32767);
