@@ -18,7 +18,7 @@ public:
     [[nodiscard]] bool isGpu() const override { return false; }
 
     [[nodiscard]] BackendLimits limits() const override {
-        constexpr std::int64_t slabVoxelsPerThread = 2 << 20;
+        constexpr std::int64_t slabVoxelsPerThread = 4 << 20;
         return {0, 0, slabVoxelsPerThread * cpu::Workers::count()};
     }
 
