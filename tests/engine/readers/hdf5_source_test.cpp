@@ -217,7 +217,7 @@ private slots:
                  plane.data());
         }
         VERIFY_NONE(lacks(errorOf(path), "21 of 24 planes are readable"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {1, 3, 4, exampleRows, exampleColumns}));
+        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {2, 2, 4, exampleRows, exampleColumns}));
     }
 
     void readsBigDataViewersInt16AsUnsigned() {
