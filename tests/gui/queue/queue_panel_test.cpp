@@ -197,6 +197,8 @@ private slots:
             QTRY_VERIFY(bytesOf(state).contains("b.tif"));
             writeBytes(folder / "crashed.json", bytesOf(state));
             QCOMPARE(QueueModel({}, state).rowCount(), 0);
+            // The preview ends before the model does, and the job must not finish in between.
+            model.setPaused(true);
         }
         QVERIFY(!fs::exists(folder / "b.apr"));
         for (const auto& [file, end] :
