@@ -1,6 +1,7 @@
 #include "engine/pipeline/conversion.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/work_parts.h"
 #include "engine/pipeline/block_pipeline.h"
 #include "engine/pipeline/field_scan.h"
 
@@ -12,22 +13,6 @@ namespace {
 std::string describe(Shape shape) {
     return fmt::format("{}×{}×{}", shape.z, shape.y, shape.x);
 }
-
-/// Maps the progress of each pass over the voxels into that of the whole conversion.
-class Passes {
-public:
-    Passes(const RunControl& control, int count) : m_control(control), m_count(count) {}
-
-    RunControl next() {
-        return {m_control.stop,
-                [this, index = m_started++](double share) { m_control.advance((index + share) / m_count); }};
-    }
-
-private:
-    const RunControl& m_control;
-    int m_count;
-    int m_started = 0;
-};
 
 } // namespace
 
@@ -64,16 +49,17 @@ ConversionResult convert(Backend& backend, const Conversion& conversion, const B
     const FieldParameters& fields = conversion.method.fields;
     const auto scans =
         hasConstantScale(shape, fields) ? std::ranges::count_if(channels, &ChannelInput::steers) : 0;
-    Passes passes(control, static_cast<int>(scans) + 1);
+    std::size_t pass = 0;
     std::vector<float> constantScales(channels.size());
     for (std::size_t channel = 0; channel < channels.size(); ++channel) {
         if (scans > 0 && channels[channel].steers) {
-            constantScales[channel] = measureConstantScale(backend, channels[channel].volume, fields,
-                                                           conversion.memoryBytes, passes.next());
+            constantScales[channel] =
+                measureConstantScale(backend, channels[channel].volume, fields, conversion.memoryBytes,
+                                     partOf(control, pass++, scans + 1));
         }
     }
 
-    const RunControl mainPass = passes.next();
+    const RunControl mainPass = partOf(control, pass, scans + 1);
     BlockPipeline pipeline(backend, conversion, plan, std::move(constantScales));
     const Backend::WorkScope scope(backend, control.stop);
     double readFactor = static_cast<double>(scans) / static_cast<double>(channels.size());
