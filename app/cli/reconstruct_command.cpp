@@ -59,6 +59,8 @@ Command reconstructCommand() {
               [&request](const std::string& text) { request.mode = parseMode(text); }},
              indexListOption("--channels", "Such as 0,2; default: all", request.channels),
              indexListOption("--times", "Such as 0-9; default: all", request.times),
+             {"--uncompressed", "", "Never compress the OME-TIFF, so that it can be memory-mapped",
+              &request.uncompressed},
              {"--overwrite", "", "Replace an existing file", &request.overwrite}},
             [options](const std::stop_token& stop) { return writeExport(*options, stop); }};
 }

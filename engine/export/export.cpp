@@ -64,6 +64,16 @@ private:
     std::vector<int> m_times;
 };
 
+/// Runs of equal voxels deflate faster than they can be written. Noise and gradients do not.
+TiffCompression compressionFor(const AprFile& file, const ExportRequest& request) {
+    constexpr std::uint64_t leastVoxelsPerParticle = 8;
+    const bool hasRuns = request.mode == ReconstructionMode::Levels ||
+                         (request.mode == ReconstructionMode::Constant &&
+                          static_cast<std::uint64_t>(file.description().shape.count()) >=
+                              leastVoxelsPerParticle * file.facts().particleCount);
+    return hasRuns && !request.uncompressed ? TiffCompression::Deflate : TiffCompression::None;
+}
+
 } // namespace
 
 ExportFormat exportFormatOf(const std::filesystem::path& output) {
@@ -85,7 +95,7 @@ void exportApr(const AprFile& file, const ExportRequest& request, const RunContr
     const ChosenImage image(file, request);
     SafeOutput output(request.output, request.overwrite);
     if (format == ExportFormat::OmeTiff) {
-        writeOmeTiff(output, image, control);
+        writeOmeTiff(output, image, compressionFor(file, request), control);
     } else if (format == ExportFormat::Hdf5) {
         writeHdf5Image(output, image, control);
     } else {

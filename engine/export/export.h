@@ -15,6 +15,8 @@ struct ExportRequest {
     std::vector<int> channels;
     std::vector<int> times;
     bool overwrite = false;
+    /// Otherwise an OME-TIFF is compressed, without loss, where that is faster than writing all its bytes.
+    bool uncompressed = false;
 };
 
 /// .tif or .tiff, .h5 or .hdf5, and .vtkhdf. Throws SettingsError for any other.
@@ -24,7 +26,7 @@ struct ExportRequest {
 /// Throws Cancelled or an Error.
 void exportApr(const AprFile& file, const ExportRequest& request, const RunControl& control = {});
 
-/// About the size of the output, judged by the first time point. Reads nothing.
+/// About the size of the output before any compression, judged by the first time point. Reads nothing.
 [[nodiscard]] std::uint64_t estimateExportBytes(const AprFile& file, const ExportRequest& request);
 
 } // namespace apr

@@ -3,14 +3,18 @@
 #include "engine/aprfile/safe_output.h"
 #include "engine/readers/image_source.h"
 
-/// Each streams all channels and time points of `image` to the temporary name of `output`, uncompressed and
-/// with the voxel size, channel names and metadata. Throws OutputError, Cancelled, or what a read throws.
+/// Each streams all channels and time points of `image` to the temporary name of `output`, with the
+/// voxel size, channel names and metadata. Throws OutputError, Cancelled, or what a read throws.
 namespace apr {
 
-/// BigTIFF if need be.
-void writeOmeTiff(SafeOutput& output, const ImageSource& image, const RunControl& control = {});
+enum class TiffCompression : std::uint8_t { None, Deflate };
 
-/// The chunked dataset /image, with the axes ZYX or, if there are more channels or time points, TCZYX.
+/// BigTIFF if need be.
+void writeOmeTiff(SafeOutput& output, const ImageSource& image,
+                  TiffCompression compression = TiffCompression::None, const RunControl& control = {});
+
+/// The uncompressed, chunked dataset /image, with the axes ZYX or, if there are more channels or time points,
+/// TCZYX.
 void writeHdf5Image(SafeOutput& output, const ImageSource& image, const RunControl& control = {});
 
 /// Of all its voxels.

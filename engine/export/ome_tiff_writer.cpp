@@ -3,6 +3,7 @@
 #include "engine/core/work_parts.h"
 #include "engine/export/image_writers.h"
 #include "engine/export/ome_xml_writer.h"
+#include "engine/export/strip_deflater.h"
 
 #include <fmt/format.h>
 #include <tiffio.h>
@@ -16,11 +17,20 @@ namespace {
 constexpr std::size_t stripBytes = std::size_t{1} << 20;
 constexpr std::size_t bufferBytes = std::size_t{64} << 20;
 
+/// One strip for each plane of a piece, as it is stored.
+struct Strips {
+    std::vector<std::span<std::byte>> stored;
+    HostBuffer voxels;
+    HostBuffer deflated;
+    StripDeflater deflater;
+};
+
 class TiffPages {
 public:
-    TiffPages(SafeOutput& output, const SourceDescription& image)
+    TiffPages(SafeOutput& output, const SourceDescription& image, TiffCompression compression)
         : m_output(output),
           m_image(image),
+          m_deflates(compression == TiffCompression::Deflate),
           m_rowBytes(image.shape.x * bytesPerVoxel(image.type)),
           m_stripRows(std::min(image.shape.y, static_cast<int>(stripBytes / m_rowBytes))) {
         const std::string description = omeXmlFor(image);
@@ -48,15 +58,29 @@ public:
         return boxes;
     }
 
-    [[nodiscard]] std::size_t bytesPerPlane(const Box& piece) const { return piece.y.size() * m_rowBytes; }
+    /// Any thread may call it.
+    void prepare(const Volume& volume, const Box& piece, Strips& strips) const {
+        const std::size_t bytes = piece.y.size() * m_rowBytes;
+        const std::size_t room = StripDeflater::bound(bytes);
+        strips.voxels.reserve(bytes * piece.z.size());
+        strips.deflated.reserve(m_deflates ? room * piece.z.size() : 0);
+        volume.read(piece, strips.voxels.data(), bytes);
+        strips.stored.clear();
+        for (int z = 0; z < piece.z.size(); ++z) {
+            const std::span strip(strips.voxels.data() + z * bytes, bytes);
+            strips.stored.push_back(
+                m_deflates ? strips.deflater.deflate(strip, strips.deflated.data() + z * room) : strip);
+        }
+    }
 
-    void append(const Box& piece, std::byte* voxels) {
-        const auto bytes = static_cast<tmsize_t>(bytesPerPlane(piece));
-        for (int z = piece.z.begin; z < piece.z.end; ++z, voxels += bytes) {
+    void append(const Box& piece, const Strips& strips) {
+        for (const std::span<std::byte> strip : strips.stored) {
             if (piece.y.begin == 0) {
                 describePage();
             }
-            require(TIFFWriteRawStrip(m_tiff.get(), piece.y.begin / m_stripRows, voxels, bytes) == bytes);
+            const auto bytes = static_cast<tmsize_t>(strip.size());
+            require(TIFFWriteRawStrip(m_tiff.get(), piece.y.begin / m_stripRows, strip.data(), bytes) ==
+                    bytes);
             if (piece.y.end == m_image.shape.y) {
                 require(TIFFWriteDirectory(m_tiff.get()) == 1);
             }
@@ -67,8 +91,9 @@ public:
 private:
     [[nodiscard]] bool needsBigTiff(std::size_t descriptionBytes) const {
         const std::uint64_t pages = imageBytes(m_image) / (m_rowBytes * m_image.shape.y);
-        const std::uint64_t directoryBytes = 512 + 8 * divideUp(m_image.shape.y, m_stripRows);
-        return imageBytes(m_image) + pages * directoryBytes + descriptionBytes >= UINT32_MAX;
+        const std::uint64_t directoryBytes = 512 + 64 * divideUp(m_image.shape.y, m_stripRows);
+        return StripDeflater::bound(imageBytes(m_image)) + pages * directoryBytes + descriptionBytes >=
+               UINT32_MAX;
     }
 
     void describePage() {
@@ -81,6 +106,7 @@ private:
         TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
         TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
         TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+        TIFFSetField(tiff, TIFFTAG_COMPRESSION, m_deflates ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE);
         TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, m_stripRows);
         // For programs that do not read OME-XML.
         if (const LengthsUm& size = m_image.voxelSizeUm; size[1] && size[2]) {
@@ -99,6 +125,7 @@ private:
 
     SafeOutput& m_output;
     const SourceDescription& m_image;
+    bool m_deflates;
     std::size_t m_rowBytes;
     int m_stripRows;
     std::unique_ptr<TIFF, decltype(&TIFFClose)> m_tiff{nullptr, TIFFClose};
@@ -106,23 +133,20 @@ private:
 
 } // namespace
 
-void writeOmeTiff(SafeOutput& output, const ImageSource& image, const RunControl& control) {
+void writeOmeTiff(SafeOutput& output, const ImageSource& image, TiffCompression compression,
+                  const RunControl& control) {
     const SourceDescription& description = image.description();
-    TiffPages pages(output, description);
+    TiffPages pages(output, description, compression);
     const std::vector<Box> pieces = pages.pieces();
     const int volumeCount = description.timePoints * description.channelCount();
     for (int index = 0; index < volumeCount; ++index) {
         const auto volume =
             image.volume(index % description.channelCount(), index / description.channelCount());
-        const auto read = [&](std::size_t piece, HostBuffer& voxels) {
-            voxels.reserve(pages.bytesPerPlane(pieces[piece]) * pieces[piece].z.size());
-            volume->read(pieces[piece], voxels.data(), pages.bytesPerPlane(pieces[piece]));
-        };
-        const auto write = [&](std::size_t piece, HostBuffer& voxels) {
-            pages.append(pieces[piece], voxels.data());
-        };
-        runOrdered<HostBuffer>(pieces.size(), bufferBytes / stripBytes, read, write,
-                               partOf(control, index, volumeCount));
+        runOrdered<Strips>(
+            pieces.size(), bufferBytes / stripBytes,
+            [&](std::size_t piece, Strips& strips) { pages.prepare(*volume, pieces[piece], strips); },
+            [&](std::size_t piece, const Strips& strips) { pages.append(pieces[piece], strips); },
+            partOf(control, index, volumeCount));
     }
 }
 

@@ -29,7 +29,7 @@ void writeSampleStack(const std::filesystem::path& file, const SampleOptions& op
                       const RunControl& control) {
     const SampleImage image(options);
     SafeOutput output(file, true);
-    writeOmeTiff(output, image, control);
+    writeOmeTiff(output, image, TiffCompression::None, control);
     output.commit(control);
 }
 

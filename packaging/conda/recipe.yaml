@@ -30,6 +30,7 @@ outputs:
         - fmt 12.1.*
         - hdf5 2.2.* nompi*
         - indicators 2.3.*
+        - isa-l 2.32.*
         - libdeflate 1.25.*
         - libhwy 1.4.*
         - libtiff 4.7.*

@@ -16,17 +16,15 @@ from pathlib import Path
 import pyapr
 import tifffile
 
-RUNS = 3
+ROUNDS = 7
 
 
-def median_seconds(work: Callable[[], object], output: Path) -> float:
-    seconds = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-        output.unlink()
-    return statistics.median(seconds)
+def seconds_for(work: Callable[[], object], output: Path) -> float:
+    start = time.perf_counter()
+    work()
+    seconds = time.perf_counter() - start
+    output.unlink()
+    return seconds
 
 
 def main(apr: str, file: str, folder: str) -> None:
@@ -45,12 +43,13 @@ def main(apr: str, file: str, folder: str) -> None:
         with open(output, "rb") as written:
             os.fsync(written.fileno())
 
-    for name, work in (
-        ("apr", ours),
-        ("pyapr", theirs),
-        ("pyapr, synced", theirs_synced),
-    ):
-        print(f"{name:14} {median_seconds(work, output):.3f} s", flush=True)
+    # They take turns, since whoever runs first pays for memory that the system has not used yet.
+    ways = {"apr": ours, "pyapr": theirs, "pyapr, synced": theirs_synced}
+    rounds = [
+        [seconds_for(way, output) for way in ways.values()] for _ in range(ROUNDS)
+    ]
+    for name, seconds in zip(ways, zip(*rounds)):
+        print(f"{name:14} {statistics.median(seconds):.3f} s")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 #include "engine/export/export.h"
+#include "engine/export/strip_deflater.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
 
 #include <QTemporaryDir>
 #include <QTest>
+
+#include <random>
 
 using namespace apr;
 namespace fs = std::filesystem;
@@ -44,6 +47,33 @@ private slots:
             QCOMPARE(exported->description().voxelSizeUm, file.description().voxelSizeUm);
             QVERIFY(test::voxelsAsFloats(*exported->volume(0, 0)) ==
                     test::voxelsAsFloats(*file.volume(0, 0, mode)));
+        }
+    }
+
+    void compressesOmeTiffWithLargeCells() {
+        // Several planes to a piece, and several strips to a plane.
+        for (const Shape shape : {Shape{70, 200, 190}, Shape{9, 1100, 1000}}) {
+            test::writeApr(m_file, test::BlobSource(shape, VoxelType::UInt16));
+            const AprFile file(m_file);
+            for (const bool uncompressed : {false, true}) {
+                ExportRequest request = requestFor("e.tif");
+                request.uncompressed = uncompressed;
+                exportApr(file, request);
+                QCOMPARE(fs::file_size(request.output) > estimateExportBytes(file, request), uncompressed);
+                QVERIFY(test::voxelsAsFloats(*openSource(request.output)->volume(0, 0)) ==
+                        test::voxelsAsFloats(*file.volume(0, 0)));
+            }
+        }
+    }
+
+    void deflatesNoiseWithinItsBound() {
+        std::mt19937 random(1);
+        StripDeflater deflater;
+        for (const std::size_t size : {1, 100, 65'535, 65'536, 1 << 20}) {
+            std::vector<std::byte> strip(size);
+            std::ranges::generate(strip, [&] { return static_cast<std::byte>(random()); });
+            std::vector<std::byte> stream(StripDeflater::bound(size));
+            QCOMPARE_GT(deflater.deflate(strip, stream.data()).size(), size);
         }
     }
 
