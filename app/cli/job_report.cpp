@@ -21,15 +21,18 @@ std::string outputsText(const std::vector<std::filesystem::path>& outputs) {
            (outputs.size() > 1 ? fmt::format(" and {} more", outputs.size() - 1) : "");
 }
 
+std::string verifiedText(const JobOutcome& outcome) {
+    const std::optional<WorstError>& worst = outcome.worstError;
+    return worst ? fmt::format(", verified (RMSE {:.3g}, {:.3g} × noise)", worst->rmse, worst->rmseInNoise)
+                 : "";
+}
+
 std::string doneText(const JobOutcome& outcome) {
-    std::string text = fmt::format("{}: {} particles, {:.1f} voxels per particle, {} from {}, {:.2f} s on {}",
-                                   outputsText(outcome.outputs), fmt::group_digits(outcome.particles),
-                                   outcome.voxelsPerParticle(), bytesText(outcome.fileBytes),
-                                   bytesText(outcome.sourceBytes), outcome.seconds, outcome.backendText());
-    if (outcome.worstError) {
-        text += fmt::format(", verified (RMSE {:.3g})", outcome.worstError->rmse);
-    }
-    return text;
+    const std::string text = fmt::format(
+        "{}: {} particles, {:.1f} voxels per particle, {} from {}, {:.2f} s on {}",
+        outputsText(outcome.outputs), fmt::group_digits(outcome.particles), outcome.voxelsPerParticle(),
+        bytesText(outcome.fileBytes), bytesText(outcome.sourceBytes), outcome.seconds, outcome.backendText());
+    return text + verifiedText(outcome);
 }
 
 } // namespace
@@ -89,7 +92,7 @@ void JobReport::add(const JobStatus& finished) {
         printResult(doneText(outcome));
     } else if (finished.state == JobState::Skipped) {
         printResult(outputsText(outcome.outputs) +
-                    ": skipped, already made from this source with these settings");
+                    ": skipped, already made from this source with these settings" + verifiedText(outcome));
     }
 }
 

@@ -1,36 +1,19 @@
 #include "app/cli/option_values.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/text.h"
 
 #include <fmt/format.h>
 
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
-#include <ranges>
 
 namespace apr::cli {
 namespace {
 
 [[noreturn]] void refuse(std::string_view text, std::string_view expected) {
     throw SettingsError(fmt::format("\"{}\" is not {}", text, expected));
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-    std::vector<std::string_view> parts;
-    for (const auto part : std::views::split(text, separator)) {
-        parts.emplace_back(part.begin(), part.end());
-    }
-    return parts;
-}
-
-template <class Number>
-std::optional<Number> toNumber(std::string_view text) {
-    Number value{};
-    const char* end = text.data() + text.size();
-    const auto result = std::from_chars(std::to_address(text.begin()), end, value);
-    return result.ec == std::errc{} && result.ptr == end ? std::optional(value) : std::nullopt;
 }
 
 } // namespace
@@ -55,9 +38,9 @@ std::vector<int> parseIndexList(std::string_view text) {
     constexpr std::size_t mostIndices = 1'000'000;
     constexpr std::string_view expected = "a list of up to a million indices, such as 0,2,5-7";
     std::vector<int> indices;
-    for (const std::string_view item : split(text, ',')) {
-        const auto ends = split(item, '-');
-        if (ends.empty() || ends.size() > 2 || ends.front().empty()) {
+    for (const std::string_view item : splitAt(text, ',')) {
+        const auto ends = splitAt(item, '-');
+        if (ends.size() > 2 || ends.front().empty()) {
             refuse(text, expected);
         }
         const int first = parseIndex(ends.front());
@@ -69,14 +52,11 @@ std::vector<int> parseIndexList(std::string_view text) {
             indices.push_back(first + step);
         }
     }
-    if (indices.empty()) {
-        refuse(text, expected);
-    }
     return indices;
 }
 
 LengthsUm parseLengths(std::string_view text) {
-    const auto parts = split(text, ',');
+    const auto parts = splitAt(text, ',');
     LengthsUm lengths;
     if (parts.size() != lengths.size()) {
         refuse(text, "three lengths Z,Y,X");
@@ -95,8 +75,8 @@ LengthsUm parseLengths(std::string_view text) {
 Box parseRegion(std::string_view text) {
     constexpr std::string_view expected = "a region Z0:Z1,Y0:Y1,X0:X1 with each start below its end";
     std::vector<Range> ranges;
-    for (const std::string_view axis : split(text, ',')) {
-        const auto ends = split(axis, ':');
+    for (const std::string_view axis : splitAt(text, ',')) {
+        const auto ends = splitAt(axis, ':');
         if (ends.size() != 2) {
             refuse(text, expected);
         }

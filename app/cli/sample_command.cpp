@@ -2,8 +2,9 @@
 
 #include "app/cli/option_values.h"
 #include "app/cli/terminal.h"
-#include "engine/aprfile/safe_output.h"
 #include "engine/core/errors.h"
+#include "engine/core/text.h"
+#include "engine/files/safe_output.h"
 #include "engine/sample/sample_stack.h"
 
 #include <fmt/format.h>
@@ -19,8 +20,8 @@ struct SampleCommandOptions {
 
 Shape parseShape(const std::string& text) {
     const std::vector<int> lengths = parseIndexList(text);
-    if (lengths.size() != 3 || std::ranges::min(lengths) < 1 || std::ranges::max(lengths) > maxAxisLength) {
-        throw SettingsError(fmt::format("\"{}\" is not three lengths Z,Y,X from 1 to 65535", text));
+    if (lengths.size() != 3) {
+        throw SettingsError(fmt::format("\"{}\" is not three lengths Z,Y,X", text));
     }
     return {lengths[0], lengths[1], lengths[2]};
 }
@@ -32,9 +33,8 @@ ExitStatus writeSample(const SampleCommandOptions& options, const std::stop_toke
     writeSampleStack(options.output, options.sample,
                      {stop, [&bar](double share) { bar.show(share, "writing"); }});
     bar.clear();
-    const Shape shape = options.sample.shape;
     printResult(
-        fmt::format("{}: {} × {} × {} voxels of uint16", options.output.string(), shape.z, shape.y, shape.x));
+        fmt::format("{}: {} voxels of uint16", options.output.string(), shapeText(options.sample.shape)));
     return ExitStatus::Done;
 }
 

@@ -43,6 +43,9 @@ void printReport(const VerifyReport& report, const VerifyCommandOptions& options
     printResult(options.file.string() + (options.source.empty()
                                              ? " is intact. Add --source to compare it with the original."
                                              : " is intact and belongs to " + options.source.string()));
+    if (!report.partial.empty()) {
+        printResult("  " + report.partial);
+    }
     for (const std::string& finding : report.findings) {
         printResult("  " + finding);
     }
@@ -88,11 +91,11 @@ Command verifyCommand() {
                       [&chosen](const std::string& text) { chosen.memoryBytes = parseBytes(text); }},
                      {"--json", "", "Print the report as JSON", &options->json}},
                     [options](const std::stop_token& stop) { return verify(*options, stop); }};
-    std::vector<Option> selection = sourceOptions(chosen.source);
+    std::vector<Option> selection = sourceOptions(chosen.source.options);
     selection.push_back(
-        indexListOption("--channels", "The source's channel for each stored one", chosen.sourceChannels));
+        indexListOption("--channels", "The source's channel for each stored one", chosen.source.channels));
     selection.push_back(
-        indexListOption("--times", "The source's time point for each stored one", chosen.sourceTimes));
+        indexListOption("--times", "The source's time point for each stored one", chosen.source.times));
     addOptions(command, "What was converted (files from APR Studio record this)", std::move(selection));
     return command;
 }

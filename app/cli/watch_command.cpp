@@ -35,6 +35,7 @@ public:
           m_queue(cudaGpus(), options.shared.limits()),
           m_report(options.shared.json(), 0) {
         m_model.skipExisting = true;
+        m_model.keepEarlier = true;
     }
 
     ExitStatus run(const std::stop_token& stop) {
@@ -57,11 +58,6 @@ public:
     }
 
 private:
-    struct Handled {
-        JobId job = 0;
-        std::vector<fs::path> outputs;
-    };
-
     void look(Clock::time_point now, const std::stop_token& stop) {
         FolderWatch::News news;
         try {
@@ -79,34 +75,15 @@ private:
             m_report.note("waiting: " + problem);
         }
         for (const fs::path& input : news.changed) {
-            m_queue.cancel(m_handled[input].job);
+            m_queue.cancel(m_jobs[input]);
         }
         for (const Job& job : planBatch(m_model, news.ready, {m_options.output})) {
-            Handled& handled = m_handled[job.input];
-            for (const fs::path& output : std::exchange(handled.outputs, {})) {
-                setAside(output, job.input);
-            }
-            handled.job = m_queue.add(job);
-        }
-    }
-
-    /// The stack may have grown, or be a new one under the old name. Either way the older result is kept.
-    void setAside(const fs::path& output, const fs::path& input) {
-        std::error_code error;
-        fs::path earlier;
-        for (int number = 1; earlier.empty() || fs::exists(earlier, error); ++number) {
-            earlier = fs::path(output).replace_extension(fmt::format(".earlier{}.apr", number));
-        }
-        fs::rename(output, earlier, error);
-        if (!error) {
-            m_report.note(fmt::format("note: {} has changed; its earlier result is now {}", input.string(),
-                                      earlier.string()));
+            m_jobs[job.input] = m_queue.add(job);
         }
     }
 
     void collect(std::chrono::milliseconds patience) {
         for (const JobStatus& finished : m_queue.takeFinished(patience)) {
-            m_handled[finished.job->input].outputs = finished.outcome.outputs;
             if (finished.state != JobState::Cancelled) {
                 m_report.add(finished);
             }
@@ -119,7 +96,7 @@ private:
     FolderWatch m_watch;
     JobQueue m_queue;
     JobReport m_report;
-    std::map<fs::path, Handled> m_handled;
+    std::map<fs::path, JobId> m_jobs;
     std::string m_folderProblem;
 };
 

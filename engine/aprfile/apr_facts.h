@@ -1,20 +1,10 @@
 #pragma once
 
+#include "engine/aprfile/apr_origin.h"
 #include "engine/aprfile/apr_record.h"
-#include "engine/aprfile/checksum.h"
+#include "engine/core/checksum.h"
 
 namespace apr {
-
-/// What was converted, as far as verification needs to find it again.
-struct AprOrigin {
-    std::filesystem::path path;
-    SourceOptions options;
-    /// Of the whole source.
-    Shape shape;
-    std::optional<Box> region;
-    /// The source's index for each stored time point.
-    std::vector<int> times;
-};
 
 /// The reconstruction against the source, over all time points of one channel.
 struct MeasuredError {

@@ -29,7 +29,7 @@ public:
     [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time, ReconstructionMode mode) const;
 
     /// A set of one channel, with quantized values decoded. The tree has values only in our own files.
-    /// Its indices come from the file: go through CellRows, which checks them.
+    /// Its indices come from the file: go through RowReader, which checks them.
     [[nodiscard]] ParticleSet particles(int channel, int time) const;
     /// Indexed by level, from 0 to the finest.
     [[nodiscard]] std::vector<std::uint64_t> particlesPerLevel(int channel, int time) const;

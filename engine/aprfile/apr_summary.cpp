@@ -68,7 +68,8 @@ std::vector<SummaryLine> aprSummary(const AprFile& file) {
                                   file.description().timePoints > 1 ? ", at the first time point" : "")},
         {"Per level",
          fmt::format("{} (coarsest first)", fmt::join(std::span(savings.perLevel).subspan(1), ", "))},
-        {"File size", fmt::format("{} bytes, 1/{:.1f} of the voxels", facts.fileBytes, savings.sizeRatio)},
+        {"File size",
+         fmt::format("{} bytes, {:.1f}% of the voxels' size", facts.fileBytes, 100 / savings.sizeRatio)},
         {"Tree", facts.hasTree ? "yes" : "no"},
         {"Quantized", facts.quantization ? fmt::format("yes, step {}", *facts.quantization) : "no"},
         {"Method", fmt::format("relative error {}, smoothing {}, window {}", facts.method.relativeError,
@@ -78,6 +79,9 @@ std::vector<SummaryLine> aprSummary(const AprFile& file) {
     }
     if (facts.origin) {
         lines.emplace_back("Converted from", facts.origin->path.string());
+        if (const std::string part = facts.origin->partText(); !part.empty()) {
+            lines.emplace_back("Holds only", part);
+        }
     }
     return lines;
 }
@@ -92,6 +96,7 @@ Json aprSummaryToJson(const AprFile& file) {
             channels.back()["measured_error"] = measuredErrorToJson(facts.measuredErrors[index]);
         }
     }
+    const std::string part = facts.origin ? facts.origin->partText() : "";
     return {{"written_by", facts.writtenBy},
             {"particles", savings.particles},
             {"particles_per_level", savings.perLevel},
@@ -104,6 +109,7 @@ Json aprSummaryToJson(const AprFile& file) {
             {"smoothing", facts.method.fields.smoothing},
             {"channels", channels},
             {"source", facts.origin ? Json(facts.origin->path.string()) : Json()},
+            {"part_of_source", part.empty() ? Json() : Json(part)},
             {"settings", facts.origin ? Json::parse(facts.settingsJson) : Json()}};
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/aprfile/apr_record.h"
-#include "engine/aprfile/safe_output.h"
 #include "engine/core/particle_set.h"
+#include "engine/files/safe_output.h"
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/geometry.h"
+#include "engine/core/ranges.h"
 
 #include <vector>
 
@@ -13,15 +13,6 @@ namespace apr {
 
 [[nodiscard]] constexpr Box coarsened(const Box& cells, int shift) {
     return {coarsened(cells.z, shift), coarsened(cells.y, shift), coarsened(cells.x, shift)};
-}
-
-/// Cuts `range` at the multiples of `step`.
-[[nodiscard]] inline std::vector<Range> cutAtMultiples(Range range, int step) {
-    std::vector<Range> parts;
-    for (int begin = range.begin; begin < range.end; begin = parts.back().end) {
-        parts.push_back({begin, std::min(range.end, (begin / step + 1) * step)});
-    }
-    return parts;
 }
 
 /// A view of one item for each cell in a box of a level's grid. Rows are packed.

@@ -1,8 +1,8 @@
 #include "engine/aprfile/chunk_encoding.h"
 
-#include "engine/aprfile/checksum.h"
-#include "engine/aprfile/ordered_pipeline.h"
+#include "engine/core/checksum.h"
 #include "engine/core/geometry.h"
+#include "engine/core/ordered_pipeline.h"
 
 #include <tbb/enumerable_thread_specific.h>
 

@@ -2,7 +2,7 @@
 
 #include "engine/aprfile/apr_file_error.h"
 #include "engine/aprfile/cell_grid.h"
-#include "engine/aprfile/cell_rows.h"
+#include "engine/aprfile/row_reader.h"
 
 #include <array>
 #include <cmath>
@@ -146,7 +146,7 @@ private:
             m_rows.load(level, z, box.y);
             for (int y = box.y.begin; y < box.y.end; ++y) {
                 repeatCells(coarse.levels, z, y, fine.levels);
-                const CellRows::Row particles = m_rows.row(y, box.x);
+                const RowReader::Row particles = m_rows.row(y, box.x);
                 cover(particles.columns, level, box.x, fine.levels.row(z, y));
                 if constexpr (smooth) {
                     interpolateCells(coarse.values, z, y, fine.values, m_scratch);
@@ -174,7 +174,7 @@ private:
         }
     }
 
-    static void setValues(const CellRows::Row& particles, int firstColumn, Value* row) {
+    static void setValues(const RowReader::Row& particles, int firstColumn, Value* row) {
         const auto* value = particles.values<Voxel>();
         for (const int column : particles.columns) {
             row[column - firstColumn] = *value++;
@@ -183,7 +183,7 @@ private:
 
     Levels m_levels;
     const std::string& m_fileName;
-    CellRows m_rows;
+    RowReader m_rows;
     std::array<std::vector<std::uint8_t>, Levels::maxFinest + 1> m_levelStorage;
     std::array<std::vector<Value>, Levels::maxFinest + 1> m_valueStorage;
     std::vector<float> m_scratch;

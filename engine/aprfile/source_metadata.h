@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/aprfile/checksum.h"
+#include "engine/core/checksum.h"
 #include "engine/hdf5/handle.h"
 #include "engine/readers/source_description.h"
 

@@ -1,7 +1,7 @@
 #include "engine/aprfile/stored_dataset.h"
 
 #include "engine/aprfile/apr_file_error.h"
-#include "engine/aprfile/checksum.h"
+#include "engine/core/checksum.h"
 #include "engine/core/geometry.h"
 #include "engine/hdf5/blosc_filter.h"
 #include "engine/hdf5/objects.h"
@@ -81,6 +81,14 @@ void StoredDataset::open(hid_t type) {
     m_blocksAreBloscChunks =
         chunkItems > 0 && chunkItems <= largestChunkBytes / m_itemBytes && H5Tequal(storedType, m_type) > 0;
     m_blockItems = m_blocksAreBloscChunks ? chunkItems : plainBlockItems;
+    // HDF5 would read what was never written as zeros.
+    H5D_space_status_t status = H5D_SPACE_STATUS_ALLOCATED;
+    if (!m_blocksAreBloscChunks && m_size > 0) {
+        hdf5::call(H5Dget_space_status, m_dataset, &status);
+    }
+    if (status != H5D_SPACE_STATUS_ALLOCATED) {
+        throw hdf5::Failure("a chunk is missing");
+    }
 }
 
 /// False if the filter left this chunk uncompressed.

@@ -4,6 +4,7 @@
 #include "engine/aprfile/layout.h"
 #include "engine/core/version.h"
 #include "engine/hdf5/objects.h"
+#include "engine/method/thresholds_json.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -12,19 +13,6 @@ namespace apr {
 namespace {
 
 using Json = nlohmann::json;
-
-template <class Value>
-Json valueOrNull(const std::optional<Value>& value) {
-    return value ? Json(*value) : Json();
-}
-
-Json lengthsToJson(const LengthsUm& lengths) {
-    return Json::array({valueOrNull(lengths[0]), valueOrNull(lengths[1]), valueOrNull(lengths[2])});
-}
-
-Json regionToJson(const Box& box) {
-    return {{box.z.begin, box.z.end}, {box.y.begin, box.y.end}, {box.x.begin, box.x.end}};
-}
 
 Json sourceToJson(const AprRecord& record) {
     const SourceDescription& source = record.source;
@@ -35,9 +23,10 @@ Json sourceToJson(const AprRecord& record) {
             {"shape_tczyx",
              {source.timePoints, source.channelCount(), source.shape.z, source.shape.y, source.shape.x}},
             {"series", source.seriesIndex},
+            {"series_count", source.series.size()},
             {"axes_override", record.sourceOptions.axes},
             {"accept_partial", record.sourceOptions.acceptPartial},
-            {"region", record.region ? regionToJson(*record.region) : Json()}};
+            {"region", regionToJson(record.region)}};
 }
 
 Json channelToJson(const AprRecord& record, int index) {
@@ -49,15 +38,6 @@ Json channelToJson(const AprRecord& record, int index) {
     return json;
 }
 
-template <class Value>
-std::optional<Value> optionalOf(const Json& json) {
-    return json.is_null() ? std::nullopt : std::optional(json.get<Value>());
-}
-
-LengthsUm lengthsOf(const Json& json) {
-    return {optionalOf<double>(json.at(0)), optionalOf<double>(json.at(1)), optionalOf<double>(json.at(2))};
-}
-
 AprOrigin originOf(const Json& attribute) {
     const Json& source = attribute.at("source");
     const Json& shape = source.at("shape_tczyx");
@@ -67,21 +47,19 @@ AprOrigin originOf(const Json& attribute) {
     source.at("axes_override").get_to(origin.options.axes);
     source.at("accept_partial").get_to(origin.options.acceptPartial);
     origin.shape = {shape.at(2), shape.at(3), shape.at(4)};
-    if (const Json& region = source.at("region"); !region.is_null()) {
-        const auto range = [&region](int axis) {
-            return Range{region.at(axis).at(0), region.at(axis).at(1)};
-        };
-        origin.region = Box{range(0), range(1), range(2)};
+    origin.seriesCount = source.value("series_count", 1);
+    origin.timePoints = shape.at(0);
+    origin.channelCount = shape.at(1);
+    origin.region = regionOf(source.at("region"));
+    for (const Json& channel : attribute.at("channels")) {
+        origin.channels.push_back(channel.at("source_channel"));
     }
     attribute.at("source_times").get_to(origin.times);
     return origin;
 }
 
 ChannelRecord channelRecordOf(const Json& json) {
-    const Thresholds thresholds{
-        optionalOf<float>(json.at("intensity_threshold")).value_or(Thresholds::noIntensityThreshold),
-        json.at("gradient_threshold"), json.at("scale_floor"), json.at("scale_cutoff")};
-    return {json.at("source_channel"), thresholds, json.at("steers"), json.at("noise"),
+    return {json.at("source_channel"), thresholdsOf(json), json.at("steers"), json.at("noise"),
             json.at("background")};
 }
 
@@ -93,12 +71,9 @@ ChannelDescription channelDescriptionOf(const Json& json) {
     return channel;
 }
 
-/// JSON has no infinity, and writes null for it.
 MeasuredError measuredErrorOf(const Json& json) {
-    const auto number = [&json](const char* key) {
-        return optionalOf<double>(json.at(key)).value_or(std::numeric_limits<double>::infinity());
-    };
-    return {number("rmse"), number("max_error"), number("psnr_db")};
+    return {numberOrInfinity(json.at("rmse")), numberOrInfinity(json.at("max_error")),
+            numberOrInfinity(json.at("psnr_db"))};
 }
 
 /// Values that were added later, as pyapr can, have no record.
@@ -129,16 +104,12 @@ auto failOnBadJson(Work&& work) {
 } // namespace
 
 Json channelRecordToJson(const ChannelRecord& channel) {
-    const Thresholds& thresholds = channel.thresholds;
-    const bool hasIntensity = thresholds.intensity != Thresholds::noIntensityThreshold;
-    return {{"source_channel", channel.sourceChannel},
-            {"steers", channel.steers},
-            {"noise", channel.noise},
-            {"background", channel.background},
-            {"intensity_threshold", hasIntensity ? Json(thresholds.intensity) : Json()},
-            {"gradient_threshold", thresholds.gradient},
-            {"scale_floor", thresholds.scaleFloor},
-            {"scale_cutoff", thresholds.scaleCutoff}};
+    Json json = thresholdsToJson(channel.thresholds);
+    json.update({{"source_channel", channel.sourceChannel},
+                 {"steers", channel.steers},
+                 {"noise", channel.noise},
+                 {"background", channel.background}});
+    return json;
 }
 
 Json measuredErrorToJson(const MeasuredError& error) {

@@ -1,3 +1,7 @@
-target_sources(apr_engine PRIVATE host_buffer.cpp version.cpp volume.cpp)
+find_package(libdeflate REQUIRED)
+find_package(ZLIB REQUIRED)
+
+target_sources(apr_engine PRIVATE checksum.cpp host_buffer.cpp indices.cpp version.cpp volume.cpp)
+target_link_libraries(apr_engine PRIVATE libdeflate::libdeflate_shared ZLIB::ZLIB)
 set_source_files_properties(version.cpp TARGET_DIRECTORY apr_engine
     PROPERTIES COMPILE_DEFINITIONS APR_VERSION="${PROJECT_VERSION}")

@@ -13,4 +13,9 @@ namespace apr {
             }};
 }
 
+/// The same for the work between two shares of it.
+[[nodiscard]] inline RunControl spanOf(const RunControl& whole, double from, double to) {
+    return {whole.stop, [&whole, from, to](double share) { whole.advance(from + (to - from) * share); }};
+}
+
 } // namespace apr

@@ -1,5 +1,6 @@
 #include "engine/cuda/uploader.h"
 
+#include "engine/core/ranges.h"
 #include "engine/core/run_control.h"
 
 #include <tbb/parallel_for_each.h>
@@ -15,6 +16,20 @@ bool isPinned(const void* memory) {
     cudaPointerAttributes attributes{};
     return memory != nullptr && cudaPointerGetAttributes(&attributes, memory) == cudaSuccess &&
            attributes.type == cudaMemoryTypeHost;
+}
+
+/// A row of large chunks is cut along x too, so that no slot grows beyond one chunk.
+std::vector<Box> piecesOf(const Volume& volume, const Box& box) {
+    std::vector<Box> pieces;
+    const int chunkColumns = volume.chunkShape().x;
+    for (const Box& rows : splitForReading(volume, box, slotBytes)) {
+        const std::size_t columnBytes = bytesPerVoxel(volume.type()) * rows.z.size() * rows.y.size();
+        const int chunks = std::max(1, static_cast<int>(slotBytes / columnBytes / chunkColumns));
+        for (const Range x : cutAtMultiples(rows.x, chunks * chunkColumns)) {
+            pieces.push_back({rows.z, rows.y, x});
+        }
+    }
+    return pieces;
 }
 
 } // namespace
@@ -43,7 +58,7 @@ void Uploader::upload(const Volume& volume, const Box& box, const GridView<std::
                  rowBytes * box.y.size(), box.z.size(), stream());
         return;
     }
-    tbb::parallel_for_each(splitForReading(volume, box, slotBytes), [&](const Box& piece) {
+    tbb::parallel_for_each(piecesOf(volume, box), [&](const Box& piece) {
         RunControl{stop, {}}.throwIfCancelled();
         Slot* taken = nullptr;
         m_freeSlots.pop(taken);
@@ -55,13 +70,23 @@ void Uploader::upload(const Volume& volume, const Box& box, const GridView<std::
 
 void Uploader::uploadPiece(const Volume& volume, const Box& piece, const GridView<std::byte>& destination,
                            Slot& slot) {
-    const std::size_t planeBytes = destination.rowStride * piece.y.size();
+    const std::int64_t voxelBytes = bytesPerVoxel(volume.type());
+    const std::int64_t rowBytes = voxelBytes * piece.x.size();
+    const std::size_t planeBytes = rowBytes * piece.y.size();
     check(cudaSetDevice(m_device), "choosing the card");
     check(cudaEventSynchronize(slot.sent.get()), "uploading");
     slot.buffer.reserve(std::max(slotBytes, planeBytes * piece.z.size()));
     volume.read(piece, slot.buffer.data(), planeBytes);
-    copyRows(destination.row(piece.z.begin, piece.y.begin), destination.planeStride, slot.buffer.data(),
-             planeBytes, planeBytes, piece.z.size(), stream());
+    if (rowBytes == destination.rowStride) {
+        copyRows(destination.row(piece.z.begin, piece.y.begin), destination.planeStride, slot.buffer.data(),
+                 planeBytes, planeBytes, piece.z.size(), stream());
+    } else {
+        for (int z = piece.z.begin; z < piece.z.end; ++z) {
+            copyRows(destination.row(z, piece.y.begin) + piece.x.begin * voxelBytes, destination.rowStride,
+                     slot.buffer.data() + (z - piece.z.begin) * planeBytes, rowBytes, rowBytes,
+                     piece.y.size(), stream());
+        }
+    }
     check(cudaEventRecord(slot.sent.get(), stream()), "uploading");
 }
 

@@ -1,32 +1,14 @@
 #include "engine/export/export.h"
 
+#include "engine/core/indices.h"
 #include "engine/export/image_writers.h"
 #include "engine/export/vtkhdf_writer.h"
 #include "engine/readers/text/plain_text.h"
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 namespace apr {
 namespace {
-
-std::vector<int> chosenOrAll(std::vector<int> chosen, int count, std::string_view what, const AprFile& file) {
-    for (const int index : chosen) {
-        if (!Range{0, count}.contains(index)) {
-            throw SettingsError(fmt::format("{} has no {} {}; the last is {}",
-                                            file.description().path.string(), what, index, count - 1));
-        }
-        if (std::ranges::count(chosen, index) > 1) {
-            throw SettingsError(fmt::format("{} {} is chosen twice", what, index));
-        }
-    }
-    if (chosen.empty()) {
-        chosen.resize(count);
-        std::iota(chosen.begin(), chosen.end(), 0);
-    }
-    return chosen;
-}
 
 /// The part of a file that a request chooses, in the mode that it asks for.
 class ChosenImage final : public ImageSource {
@@ -35,8 +17,10 @@ public:
         : m_file(file),
           m_mode(request.mode),
           m_description(file.description()),
-          m_channels(chosenOrAll(request.channels, m_description.channelCount(), "channel", file)),
-          m_times(chosenOrAll(request.times, m_description.timePoints, "time point", file)) {
+          m_channels(chosenOrAll(request.channels, m_description.channelCount(), "channel",
+                                 m_description.path.string())),
+          m_times(chosenOrAll(request.times, m_description.timePoints, "time point",
+                              m_description.path.string())) {
         m_description.channels.clear();
         for (const int channel : m_channels) {
             m_description.channels.push_back(file.description().channels[channel]);
@@ -63,6 +47,20 @@ private:
     std::vector<int> m_channels;
     std::vector<int> m_times;
 };
+
+/// The source may also have moved together with the .apr file.
+void checkSparesSource(const AprFile& file, const std::filesystem::path& output) {
+    const std::filesystem::path& own = file.description().path;
+    const std::filesystem::path source =
+        file.facts().origin ? sourceLocation(file.facts().origin->path) : own;
+    for (const std::filesystem::path& spared : {own, source, own.parent_path() / source.filename()}) {
+        if (std::error_code missing; std::filesystem::equivalent(output, spared, missing)) {
+            throw OutputError(
+                fmt::format("{} is what this export is made from, or its raw data; choose another name",
+                            output.string()));
+        }
+    }
+}
 
 /// Runs of equal voxels deflate faster than they can be written. Noise and gradients do not.
 TiffCompression compressionFor(const AprFile& file, const ExportRequest& request) {
@@ -93,6 +91,7 @@ ExportFormat exportFormatOf(const std::filesystem::path& output) {
 void exportApr(const AprFile& file, const ExportRequest& request, const RunControl& control) {
     const ExportFormat format = exportFormatOf(request.output);
     const ChosenImage image(file, request);
+    checkSparesSource(file, request.output);
     SafeOutput output(request.output, request.overwrite);
     if (format == ExportFormat::OmeTiff) {
         writeOmeTiff(output, image, compressionFor(file, request), control);

@@ -1,6 +1,6 @@
 #include "engine/aprfile/cell_grid.h"
-#include "engine/aprfile/ordered_pipeline.h"
 #include "engine/aprfile/source_metadata.h"
+#include "engine/core/ordered_pipeline.h"
 #include "engine/core/work_parts.h"
 #include "engine/export/image_writers.h"
 #include "engine/hdf5/objects.h"

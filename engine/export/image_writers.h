@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/aprfile/safe_output.h"
+#include "engine/files/safe_output.h"
 #include "engine/readers/image_source.h"
 
 /// Each streams all channels and time points of `image` to the temporary name of `output`, with the

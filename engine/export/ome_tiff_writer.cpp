@@ -1,5 +1,5 @@
 #include "engine/aprfile/cell_grid.h"
-#include "engine/aprfile/ordered_pipeline.h"
+#include "engine/core/ordered_pipeline.h"
 #include "engine/core/work_parts.h"
 #include "engine/export/image_writers.h"
 #include "engine/export/ome_xml_writer.h"
@@ -9,6 +9,7 @@
 #include <tiffio.h>
 
 #include <cerrno>
+#include <cstdio>
 
 namespace apr {
 namespace {
@@ -16,6 +17,19 @@ namespace {
 /// A strip is written while it is still in a core's cache.
 constexpr std::size_t stripBytes = std::size_t{1} << 20;
 constexpr std::size_t bufferBytes = std::size_t{64} << 20;
+
+/// Keeps libtiff from printing. Its words for a failed write leave out the cause, which errno has.
+int keepFailure(TIFF* /*tiff*/, void* failure, const char* /*module*/, const char* format,
+                va_list arguments) {
+    std::string& text = *static_cast<std::string*>(failure);
+    const int error = errno;
+    std::array<char, 256> words{};
+    std::vsnprintf(words.data(), words.size(), format, arguments);
+    if (text.empty()) {
+        text = error != 0 ? std::generic_category().message(error) : words.data();
+    }
+    return 1;
+}
 
 /// One strip for each plane of a piece, as it is stored.
 struct Strips {
@@ -36,9 +50,10 @@ public:
         const std::string description = omeXmlFor(image);
         const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                        TIFFOpenOptionsFree);
-        // libtiff would print its errors, and errno says more.
-        TIFFOpenOptionsSetErrorHandlerExtR(
+        TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keepFailure, &m_failure);
+        TIFFOpenOptionsSetWarningHandlerExtR(
             options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+        errno = 0;
         m_tiff.reset(TIFFOpenExt(output.temporaryPath().string().c_str(),
                                  needsBigTiff(description.size()) ? "w8" : "w", options.get()));
         require(m_tiff && TIFFSetField(m_tiff.get(), TIFFTAG_IMAGEDESCRIPTION, description.c_str()) == 1);
@@ -75,6 +90,7 @@ public:
 
     void append(const Box& piece, const Strips& strips) {
         for (const std::span<std::byte> strip : strips.stored) {
+            errno = 0;
             if (piece.y.begin == 0) {
                 describePage();
             }
@@ -119,7 +135,7 @@ private:
 
     void require(bool succeeded) const {
         if (!succeeded) {
-            throwCannotWrite(m_output.destination(), errno);
+            throw OutputError(fmt::format("cannot write {}: {}", m_output.destination().string(), m_failure));
         }
     }
 
@@ -128,6 +144,7 @@ private:
     bool m_deflates;
     std::size_t m_rowBytes;
     int m_stripRows;
+    std::string m_failure;
     std::unique_ptr<TIFF, decltype(&TIFFClose)> m_tiff{nullptr, TIFFClose};
 };
 

@@ -1,8 +1,8 @@
 #include "engine/export/vtkhdf_writer.h"
 
 #include "engine/aprfile/cell_grid.h"
-#include "engine/aprfile/cell_rows.h"
-#include "engine/aprfile/ordered_pipeline.h"
+#include "engine/aprfile/row_reader.h"
+#include "engine/core/ordered_pipeline.h"
 #include "engine/core/work_parts.h"
 #include "engine/hdf5/objects.h"
 
@@ -31,11 +31,11 @@ Vertices readVertices(const std::vector<ParticleSet>& channels, const RowBand& b
     const std::string fileName = image.path.string();
     Vertices vertices;
     for (const ParticleSet& channel : channels) {
-        CellRows rows(channel, false, 0, fileName);
+        RowReader rows(channel, false, 0, fileName);
         rows.load(band.level, band.z, band.y);
         std::vector<std::byte>& values = vertices.values.emplace_back();
         for (int y = band.y.begin; y < band.y.end; ++y) {
-            const CellRows::Row row = rows.row(y);
+            const RowReader::Row row = rows.row(y);
             values.insert(values.end(), row.valueBytes,
                           row.valueBytes + row.columns.size() * bytesPerVoxel(image.type));
             if (vertices.values.size() == 1) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/aprfile/apr_file.h"
-#include "engine/aprfile/safe_output.h"
+#include "engine/files/safe_output.h"
 
 namespace apr {
 

@@ -45,6 +45,10 @@ void decodeBlosc(std::span<const std::byte> frame, std::span<std::byte> out) {
 }
 
 herr_t registerBloscFilter() {
+    // A program that links the engine may have its own, which can also encode.
+    if (unsigned abilities = 0; H5Zget_filter_info(bloscFilterId, &abilities) >= 0 && abilities != 0) {
+        return 0;
+    }
     // HDF5 creates no dataset for a filter that admits to having no encoder.
     const H5Z_class2_t filter{H5Z_CLASS_T_VERS, bloscFilterId, 1, 1, "blosc", nullptr, nullptr, filterChunk};
     return H5Zregister(&filter);

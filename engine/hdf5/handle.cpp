@@ -6,6 +6,10 @@
 #include <string_view>
 #include <system_error>
 
+#ifndef H5_HAVE_THREADSAFE
+#error "Many threads call HDF5, so it must be built thread-safe (HDF5_ENABLE_THREADSAFE)"
+#endif
+
 namespace apr::hdf5 {
 namespace {
 

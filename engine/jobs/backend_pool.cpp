@@ -128,8 +128,10 @@ int BackendPool::cpuJobsAtOnce(const Demand& demand) const {
 bool BackendPool::reserveMemory(Lease& lease, const Demand& demand, int jobsAtOnce) {
     // Each thread may hold a chunk twice, as it is stored and decoded.
     const std::size_t cacheBytes = demand.chunkBytes > 0 ? std::max(defaultCacheBytes, demand.chunkBytes) : 0;
-    const std::size_t overhead =
-        cost::bytesPerJob + cacheBytes + lease.threads * (cost::bytesPerThread + 2 * demand.chunkBytes);
+    // A card's pinned buffers, of which there are eight more than threads, each grow to a chunk.
+    const std::size_t pinnedBytes = lease.card != Lease::cpu ? (lease.threads + 8) * demand.chunkBytes : 0;
+    const std::size_t overhead = cost::bytesPerJob + cacheBytes + pinnedBytes +
+                                 lease.threads * (cost::bytesPerThread + 2 * demand.chunkBytes);
     const std::size_t least = overhead + demand.leastBytes;
     const std::size_t most = least + cost::spareBytes + cost::mostBytesPerVoxel * demand.voxelsPerTimePoint;
     const std::size_t share = std::max({budget() / jobsAtOnce, cost::comfortableBytes, 2 * least});

@@ -1,5 +1,6 @@
 #include "engine/jobs/command_text.h"
 
+#include "engine/core/indices.h"
 #include "engine/settings/parameter_text.h"
 
 #include <fmt/ranges.h>
@@ -26,9 +27,6 @@ std::vector<std::string> wordsOf(const Job& job, const ResourceLimits& limits) {
             words.insert(words.end(), value.empty() ? 0 : 1, value);
         }
     };
-    const auto list = [](const std::vector<int>& indices) {
-        return fmt::format("{}", fmt::join(indices, ","));
-    };
     const LengthsUm& size = job.source.voxelSizeUm;
     const Box region = job.region.value_or(Box{});
     addIf(job.source.series.has_value(), "--series", std::to_string(job.source.series.value_or(0)));
@@ -36,8 +34,8 @@ std::vector<std::string> wordsOf(const Job& job, const ResourceLimits& limits) {
     addIf(size != LengthsUm{}, "--voxel-size",
           fmt::format("{},{},{}", lengthText(size[0]), lengthText(size[1]), lengthText(size[2])));
     addIf(job.source.acceptPartial, "--accept-partial");
-    addIf(!job.channels.empty(), "--channels", list(job.channels));
-    addIf(!job.times.empty(), "--times", list(job.times));
+    addIf(!job.channels.empty(), "--channels", indexListText(job.channels));
+    addIf(!job.times.empty(), "--times", indexListText(job.times));
     addIf(job.region.has_value(), "--region",
           fmt::format("{},{},{}", rangeText(region.z), rangeText(region.y), rangeText(region.x)));
     std::ranges::copy(commandLineWords(job.settings), std::back_inserter(words));
@@ -47,7 +45,7 @@ std::vector<std::string> wordsOf(const Job& job, const ResourceLimits& limits) {
     addIf(job.skipExisting, "--skip-existing");
     addIf(job.verify, "--verify");
     addIf(job.backend != BackendChoice::Auto, "--backend", std::string(backendChoiceName(job.backend)));
-    addIf(!limits.devices.empty(), "--gpus", list(limits.devices));
+    addIf(!limits.devices.empty(), "--gpus", indexListText(limits.devices));
     addIf(limits.threads.has_value(), "--threads", std::to_string(limits.threads.value_or(0)));
     addIf(limits.memoryBytes.has_value(), "--memory",
           fmt::format("{}M", divideUp(limits.memoryBytes.value_or(0), std::size_t{1} << 20)));

@@ -1,16 +1,31 @@
 #include "engine/jobs/existing_output.h"
 
-#include "engine/verify/verify.h"
-
 #include <fmt/format.h>
 
 namespace apr {
 namespace {
 
+namespace fs = std::filesystem;
+
+std::optional<AprFacts> factsOf(const fs::path& file) {
+    try {
+        return AprFile(file).facts();
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+std::vector<ChannelReport> recordedErrors(const AprFacts& facts) {
+    std::vector<ChannelReport> channels;
+    for (std::size_t index = 0; index < facts.measuredErrors.size(); ++index) {
+        channels.push_back({{}, facts.measuredErrors[index], facts.channels[index].noise, {}});
+    }
+    return channels;
+}
+
 /// Empty if the file is what the job would write.
 std::string differenceOf(const OpenedJob& opened, const OutputFile& output, std::size_t verifyBytes,
-                         const RunControl& control) {
-    constexpr const char* damaged = "is not a complete .apr file";
+                         const RunControl& control, JobOutcome& outcome) {
     try {
         const AprFile file(output.path, verifyBytes);
         if (file.facts().fingerprint != opened.fingerprint(output)) {
@@ -18,33 +33,72 @@ std::string differenceOf(const OpenedJob& opened, const OutputFile& output, std:
         }
         if (!opened.job.verify || !file.facts().measuredErrors.empty()) {
             file.checkChecksums(control);
+            if (opened.job.verify) {
+                addErrors(recordedErrors(file.facts()), outcome);
+            }
             return {};
         }
     } catch (const InputError&) {
-        return damaged;
+        return "is not a complete .apr file";
     }
-    VerifyOptions options;
-    options.memoryBytes = verifyBytes;
-    return verifyApr(output.path, opened.source.get(), options, control).passed() ? "" : "fails verification";
+    const VerifyReport report = verifyApr(output.path, opened.source.get(), {verifyBytes, {}}, control);
+    addErrors(report.channels, outcome);
+    return report.passed() ? "" : "fails verification";
+}
+
+/// The stack may have grown, or be a new one under the old name. The result of another stack is left alone.
+bool setAside(const fs::path& output, const fs::path& input, JobOutcome& outcome) {
+    std::error_code error;
+    const std::optional<AprFacts> facts = factsOf(output);
+    if (!facts || !facts->origin || !fs::equivalent(facts->origin->path, input, error)) {
+        return false;
+    }
+    fs::path earlier;
+    for (int number = 1; earlier.empty() || fs::exists(earlier, error); ++number) {
+        earlier = fs::path(output).replace_extension(fmt::format(".earlier{}.apr", number));
+    }
+    fs::rename(output, earlier, error);
+    if (!error) {
+        outcome.notes.push_back(fmt::format("Its earlier result is now {}.", earlier.string()));
+    }
+    return !error;
 }
 
 } // namespace
 
+void addErrors(const std::vector<ChannelReport>& channels, JobOutcome& outcome) {
+    for (const ChannelReport& channel : channels) {
+        const MeasuredError& error = channel.error;
+        WorstError worst = outcome.worstError.value_or(WorstError{});
+        worst.add({error.rmse, error.largest, error.rmse / channel.noise});
+        outcome.worstError = worst;
+    }
+}
+
 bool canSkip(const OpenedJob& opened, const OutputFile& output, std::size_t verifyBytes,
-             const RunControl& control) {
+             const RunControl& control, JobOutcome& outcome) {
     const Job& job = opened.job;
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(output.path, ignored)) {
+    if (!fs::is_regular_file(output.path, ignored)) {
         return false;
     }
-    const std::string difference = job.skipExisting ? differenceOf(opened, output, verifyBytes, control) : "";
+    const std::string difference =
+        job.skipExisting ? differenceOf(opened, output, verifyBytes, control, outcome) : "";
     if (job.skipExisting && difference.empty()) {
         return true;
     }
+    if (job.keepEarlier && setAside(output.path, job.input, outcome)) {
+        return false;
+    }
     if (!job.overwrite) {
-        throw OutputError(
-            fmt::format("{} already exists{}; choose another name or allow overwriting (--overwrite)",
-                        output.path.string(), difference.empty() ? "" : " but " + difference));
+        throw OutputError(fmt::format(
+            "{} already exists{}; {}", output.path.string(), difference.empty() ? "" : " but " + difference,
+            job.keepEarlier ? "move it away" : "choose another name or allow overwriting (--overwrite)"));
+    }
+    // A slip in the name must not cost raw data.
+    if (!isAprFile(output.path) && !factsOf(output.path)) {
+        throw OutputError(fmt::format("{} is not an .apr file, so it is never replaced; choose another name",
+                                      output.path.string()));
     }
     return false;
 }

@@ -33,6 +33,9 @@ struct Job {
     bool overwrite = false;
     /// Leaves alone a complete output that was made from the same source and settings.
     bool skipExisting = false;
+    /// Renames any other output of the same source to NAME.earlier1.apr, and so on. Not kept in a saved
+    /// queue.
+    bool keepEarlier = false;
     /// Reads each file back and compares it with the source before it gets its name.
     bool verify = false;
     BackendChoice backend = BackendChoice::Auto;

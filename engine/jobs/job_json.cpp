@@ -1,5 +1,6 @@
 #include "engine/jobs/job_json.h"
 
+#include "engine/method/thresholds_json.h"
 #include "engine/settings/settings_json.h"
 
 #include <fmt/format.h>
@@ -13,36 +14,19 @@ namespace {
 
 using Json = nlohmann::json;
 
-template <class Value>
-Json orNull(const std::optional<Value>& value) {
-    return value ? Json(*value) : Json();
-}
-
-template <class Value>
-std::optional<Value> optionalOf(const Json& json) {
-    return json.is_null() ? std::nullopt : std::optional(json.get<Value>());
-}
-
 std::string textOf(const Json& json, int indent = -1) {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
 Json jobToJson(const Job& job) {
-    const LengthsUm& size = job.source.voxelSizeUm;
-    Json region;
-    if (job.region) {
-        for (const Range range : {job.region->z, job.region->y, job.region->x}) {
-            region.push_back({range.begin, range.end});
-        }
-    }
     return {{"input", job.input.string()},
-            {"series", orNull(job.source.series)},
+            {"series", valueOrNull(job.source.series)},
             {"axes", job.source.axes},
-            {"voxel_size_um", {orNull(size[0]), orNull(size[1]), orNull(size[2])}},
+            {"voxel_size_um", lengthsToJson(job.source.voxelSizeUm)},
             {"accept_partial", job.source.acceptPartial},
             {"channels", job.channels},
             {"times", job.times},
-            {"region", region},
+            {"region", regionToJson(job.region)},
             {"settings", settingsToJson(job.settings)},
             {"tree", job.withTree},
             {"output", job.output.string()},
@@ -59,16 +43,11 @@ Job jobFromJson(const Json& json) {
     job.input = json.at("input").get<std::string>();
     job.source.series = optionalOf<int>(json.at("series"));
     json.at("axes").get_to(job.source.axes);
-    for (std::size_t axis = 0; axis < job.source.voxelSizeUm.size(); ++axis) {
-        job.source.voxelSizeUm[axis] = optionalOf<double>(json.at("voxel_size_um").at(axis));
-    }
+    job.source.voxelSizeUm = lengthsOf(json.at("voxel_size_um"));
     json.at("accept_partial").get_to(job.source.acceptPartial);
     json.at("channels").get_to(job.channels);
     json.at("times").get_to(job.times);
-    if (const Json& region = json.at("region"); !region.is_null()) {
-        const auto range = [&](int axis) { return Range{region.at(axis).at(0), region.at(axis).at(1)}; };
-        job.region = {range(0), range(1), range(2)};
-    }
+    job.region = regionOf(json.at("region"));
     job.settings = settingsFromJson(json.at("settings"));
     json.at("tree").get_to(job.withTree);
     job.output = json.at("output").get<std::string>();
@@ -79,19 +58,6 @@ Job jobFromJson(const Json& json) {
     json.at("verify").get_to(job.verify);
     job.backend = backendChoiceNamed(json.at("backend").get<std::string>());
     return job;
-}
-
-Json thresholdsToJson(const Thresholds& thresholds) {
-    const bool hasIntensity = thresholds.intensity != Thresholds::noIntensityThreshold;
-    return {{"intensity_threshold", hasIntensity ? Json(thresholds.intensity) : Json()},
-            {"gradient_threshold", thresholds.gradient},
-            {"scale_floor", thresholds.scaleFloor},
-            {"scale_cutoff", thresholds.scaleCutoff}};
-}
-
-Thresholds thresholdsFromJson(const Json& json) {
-    return {optionalOf<float>(json.at("intensity_threshold")).value_or(Thresholds::noIntensityThreshold),
-            json.at("gradient_threshold"), json.at("scale_floor"), json.at("scale_cutoff")};
 }
 
 Json resultToJson(const JobStatus& status) {
@@ -115,7 +81,10 @@ Json resultToJson(const JobStatus& status) {
             {"seconds", outcome.seconds},
             {"read_factor", outcome.readFactor},
             {"thresholds", thresholds},
-            {"verified", worst ? Json{{"rmse", worst->rmse}, {"largest_error", worst->largest}} : Json()},
+            {"verified", worst ? Json{{"rmse", worst->rmse},
+                                      {"largest_error", worst->largest},
+                                      {"rmse_in_noise", worst->rmseInNoise}}
+                               : Json()},
             {"notes", outcome.notes}};
 }
 
@@ -133,13 +102,11 @@ JobOutcome outcomeFromJson(const Json& json) {
     json.at("file_bytes").get_to(outcome.fileBytes);
     json.at("seconds").get_to(outcome.seconds);
     json.at("read_factor").get_to(outcome.readFactor);
-    std::ranges::transform(json.at("thresholds"), std::back_inserter(outcome.thresholds), thresholdsFromJson);
+    std::ranges::transform(json.at("thresholds"), std::back_inserter(outcome.thresholds), thresholdsOf);
     if (const Json& verified = json.at("verified"); !verified.is_null()) {
-        // JSON has no infinity, and writes null for it.
-        const auto number = [&](const char* key) {
-            return optionalOf<double>(verified.at(key)).value_or(HUGE_VAL);
-        };
-        outcome.worstError = {number("rmse"), number("largest_error")};
+        outcome.worstError = {numberOrInfinity(verified.at("rmse")),
+                              numberOrInfinity(verified.at("largest_error")),
+                              numberOrInfinity(verified.value("rmse_in_noise", Json(0)))};
     }
     json.at("notes").get_to(outcome.notes);
     return outcome;

@@ -14,6 +14,11 @@ std::string_view stageName(JobStage stage) {
     return names.at(static_cast<std::size_t>(stage));
 }
 
+void WorstError::add(const WorstError& other) {
+    *this = {std::max(rmse, other.rmse), std::max(largest, other.largest),
+             std::max(rmseInNoise, other.rmseInNoise)};
+}
+
 void JobOutcome::setBackend(const Backend& used) {
     backend = backendChoiceName(used.isGpu() ? BackendChoice::Cuda : BackendChoice::Cpu);
     card = used.isGpu() ? used.name() : "";

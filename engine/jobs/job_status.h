@@ -32,7 +32,11 @@ struct JobProgress {
 struct WorstError {
     double rmse = 0.0;
     double largest = 0.0;
+    /// 0 if unknown.
+    double rmseInNoise = 0.0;
 
+    /// Takes in the worse of each figure.
+    void add(const WorstError& other);
     bool operator==(const WorstError&) const = default;
 };
 

@@ -1,15 +1,15 @@
 #include "engine/jobs/opened_job.h"
 
-#include "engine/aprfile/checksum.h"
 #include "engine/aprfile/quantization.h"
+#include "engine/core/checksum.h"
+#include "engine/core/indices.h"
+#include "engine/core/text.h"
 #include "engine/jobs/file_stamp.h"
 #include "engine/jobs/job_json.h"
 #include "engine/settings/parameter_table.h"
 #include "engine/thresholds/thresholds.h"
 
 #include <fmt/format.h>
-
-#include <numeric>
 
 namespace apr {
 namespace {
@@ -28,26 +28,17 @@ std::optional<Box> definiteRegion(std::optional<Box> region, Shape shape) {
 
 void checkAxisLengths(const Job& job, Shape shape) {
     if (std::max({shape.z, shape.y, shape.x}) > maxAxisLength) {
-        throw InputError(
-            fmt::format("{} is {} × {} × {} voxels, but no axis of an .apr file may exceed 65,535; "
-                        "convert it in parts (--region)",
-                        job.input.string(), shape.z, shape.y, shape.x));
+        throw InputError(fmt::format("{} is {} voxels, but no axis of an .apr file may exceed 65,535; "
+                                     "convert it in parts (--region)",
+                                     job.input.string(), shapeText(shape)));
     }
 }
 
 std::vector<int> chosenTimes(const Job& job, int timePoints) {
     std::vector<int> times = job.times;
-    if (times.empty()) {
-        times.resize(timePoints);
-        std::iota(times.begin(), times.end(), 0);
-    }
     std::ranges::sort(times);
     times.erase(std::unique(times.begin(), times.end()), times.end());
-    if (times.front() < 0 || times.back() >= timePoints) {
-        throw SettingsError(fmt::format("{} has no time point {}: its last is {}", job.input.string(),
-                                        times.front() < 0 ? times.front() : times.back(), timePoints - 1));
-    }
-    return times;
+    return chosenOrAll(times, timePoints, "time point", job.input.string());
 }
 
 std::vector<OutputFile> outputFiles(const Job& job, const std::vector<int>& times) {
@@ -82,7 +73,17 @@ fs::path OpenedJob::outputFolder() const {
 }
 
 bool OpenedJob::inputChanged() const {
-    return stampOf(inputFiles) != inputStamp;
+    if (stampOf(inputFiles) != inputStamp) {
+        return true;
+    }
+    // A folder of planes grows by files that have no part in the stamp.
+    std::error_code ignored;
+    try {
+        return fs::is_directory(job.input, ignored) &&
+               openSource(job.input, job.source)->description().files != source->description().files;
+    } catch (const Error&) {
+        return true;
+    }
 }
 
 std::string OpenedJob::fingerprint(const OutputFile& output) const {
@@ -96,8 +97,10 @@ std::string OpenedJob::fingerprint(const OutputFile& output) const {
     essence.times = job.settings.targetRatio ? times : output.times;
     essence.region = series.region;
     essence.settings = job.settings;
-    // The stamp tells which mask it is, however its path was spelled.
-    essence.settings.mask = job.settings.mask.filename();
+    // The stamp tells which mask it is, however its path was spelled, but not which of its datasets.
+    const fs::path maskFile = sourceLocation(job.settings.mask);
+    essence.settings.mask =
+        maskFile.filename().string() + job.settings.mask.string().substr(maskFile.string().size());
     essence.withTree = job.withTree;
     const std::string text = jobToText(essence);
     return fmt::format("{:x}-{:08x}-{}", inputStamp, checksumOf(std::as_bytes(std::span(text))),

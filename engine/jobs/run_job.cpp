@@ -25,6 +25,11 @@ constexpr double convertWork = 1.0;
 constexpr double writeWork = 0.25;
 constexpr double verifyWork = 0.7;
 
+/// A stack with no detail becomes the 4 × 4 × 4 cells of level 2, at most.
+constexpr double flatParticles = 64;
+/// A tiny stack has that few particles anyway.
+constexpr double flatVoxelsPerParticle = 64;
+
 /// The backend keeps its buffers while a file is verified, so verification has a part of its own.
 std::size_t verifyBytesOf(std::size_t memoryBytes) {
     return std::min(memoryBytes / 4, mostVerifyBytes);
@@ -68,7 +73,7 @@ private:
     std::vector<OutputFile> missingOutputs() {
         std::vector<OutputFile> missing;
         for (const OutputFile& output : m_opened.outputs) {
-            if (canSkip(m_opened, output, m_verifyBytes, beginStage(JobStage::Opening, 0))) {
+            if (canSkip(m_opened, output, m_verifyBytes, beginStage(JobStage::Opening, 0), m_outcome)) {
                 m_outcome.outputs.push_back(output.path);
             } else {
                 missing.push_back(output);
@@ -196,17 +201,9 @@ private:
     }
 
     void verify(const SafeOutput& file, std::size_t timePoints) {
-        VerifyOptions options;
-        options.memoryBytes = m_verifyBytes;
         const RunControl control =
             beginStage(JobStage::Verifying, verifyWork * static_cast<double>(timePoints));
-        WorstError worst = m_outcome.worstError.value_or(WorstError{});
-        for (const ChannelReport& channel :
-             verifyAndRecord(file, *m_opened.source, options, control).channels) {
-            worst = {std::max(worst.rmse, channel.error.rmse),
-                     std::max(worst.largest, channel.error.largest)};
-        }
-        m_outcome.worstError = worst;
+        addErrors(verifyAndRecord(file, *m_opened.source, {m_verifyBytes, {}}, control).channels, m_outcome);
     }
 
     /// A source may have millions of files, so between time points this gets a twentieth of the time at most.
@@ -251,9 +248,15 @@ private:
 
     void noteWeakResults() {
         if (m_outcome.voxelsPerParticle() < poorRatio) {
+            m_outcome.notes.emplace_back("Nearly every voxel became a particle, so little is saved; more "
+                                         "smoothing or higher thresholds compress more.");
+        }
+        if (m_outcome.voxelsPerParticle() >= flatVoxelsPerParticle &&
+            m_outcome.voxelsPerParticle() * flatParticles >=
+                static_cast<double>(m_opened.series.shape().count())) {
             m_outcome.notes.emplace_back(
-                "Nearly every voxel became a particle. Nothing is lost, but little is "
-                "saved; more smoothing or higher thresholds compress more.");
+                "No detail was kept: the file holds only the means of a few large cells. Unless the stack is "
+                "blank, check the thresholds and the mask, and keep the raw data.");
         }
         if (m_outcome.readFactor > 1.005) {
             m_outcome.notes.push_back(fmt::format("{:.0f}% of the input was read again while converting.",

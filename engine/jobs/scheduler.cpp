@@ -1,6 +1,6 @@
 #include "engine/jobs/scheduler.h"
 
-#include "engine/aprfile/temporary_files.h"
+#include "engine/files/temporary_files.h"
 
 #include <tbb/task_arena.h>
 

@@ -54,7 +54,7 @@ void BlockPipeline::beginBand(const Box& band) {
     const int slabPlanes = m_plan.levelPlan.slabPlanes;
     const FieldLayout layout(m_plan.levelPlan.levels.voxels(), m_conversion.method.fields,
                              m_structure.beginRegion(band));
-    const int reach = layout.smoothing.z.filter.runIn + 1;
+    const int reach = layout.reachPlanes();
     const int ringPlanes = slabPlanes * (m_backend.isGpu() ? 2 : 1) + reach + std::max(reach, valueLagPlanes);
     m_fields.reserve(m_conversion.channels.size());
     for (std::size_t channel = 0; channel < m_conversion.channels.size(); ++channel) {
@@ -101,7 +101,7 @@ void BlockPipeline::convertNextSlab() {
 
 void BlockPipeline::loadSlabEndingAt(int planeEnd) {
     for (VoxelRing& voxels : m_voxels) {
-        voxels.loadTo(planeEnd + m_fields.front().layout().smoothing.z.filter.runIn + 1);
+        voxels.loadTo(planeEnd + m_fields.front().layout().reachPlanes());
     }
     if (m_mask) {
         m_mask->loadTo(planeEnd);

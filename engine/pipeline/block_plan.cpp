@@ -10,8 +10,6 @@
 namespace apr {
 namespace {
 
-/// Beyond this, offsets within a plane would not fit the 32 bits that copies and kernels use.
-constexpr std::int64_t maxBandPlaneVoxels = std::int64_t{1} << 28;
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::int64_t maxKeptCells = std::int64_t{1} << 22;
 constexpr std::size_t smallestBatchCells = std::size_t{1} << 16;

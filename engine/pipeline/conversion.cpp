@@ -1,6 +1,7 @@
 #include "engine/pipeline/conversion.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/text.h"
 #include "engine/core/work_parts.h"
 #include "engine/pipeline/block_pipeline.h"
 #include "engine/pipeline/field_scan.h"
@@ -8,13 +9,6 @@
 #include <fmt/format.h>
 
 namespace apr {
-namespace {
-
-std::string describe(Shape shape) {
-    return fmt::format("{}×{}×{}", shape.z, shape.y, shape.x);
-}
-
-} // namespace
 
 void checkConversion(const Conversion& conversion) {
     if (std::ranges::none_of(conversion.channels, &ChannelInput::steers)) {
@@ -25,7 +19,7 @@ void checkConversion(const Conversion& conversion) {
     const auto [shortest, longest] = std::minmax({shape.z, shape.y, shape.x});
     if (shortest < 1 || longest > maxAxisLength) {
         throw InputError(fmt::format("the stack is {} voxels, but each axis must be from 1 to 65,535 long",
-                                     describe(shape)));
+                                     shapeText(shape)));
     }
     for (const ChannelInput& channel : conversion.channels) {
         if (channel.volume->shape() != shape || channel.volume->type() != first.type()) {
@@ -34,7 +28,7 @@ void checkConversion(const Conversion& conversion) {
     }
     if (conversion.mask && conversion.mask->shape() != shape) {
         throw InputError(fmt::format("the mask is {} voxels, but the stack is {}",
-                                     describe(conversion.mask->shape()), describe(shape)));
+                                     shapeText(conversion.mask->shape()), shapeText(shape)));
     }
 }
 

@@ -24,11 +24,10 @@ void scanFields(Backend& backend, const std::shared_ptr<const Volume>& volume,
     const Backend::WorkScope scope(backend, control.stop);
     for (const Box& band : plan.bands()) {
         const FieldLayout layout(shape, parameters, cellsCovering(band, 2));
-        const int reach = layout.smoothing.z.filter.runIn + 1;
-        VoxelRing voxels(backend, volume, layout.voxels, slabPlanes + 2 * reach);
+        VoxelRing voxels(backend, volume, layout.voxels, layout.ringPlanes(slabPlanes));
         FieldStage fields(backend, layout, slabPlanes, FieldStage::Keep::LastSlab);
         for (int planeEnd = slabPlanes; !fields.finished(); planeEnd += slabPlanes) {
-            voxels.loadTo(planeEnd + reach);
+            voxels.loadTo(planeEnd + layout.reachPlanes());
             const Box cells = fields.advance(voxels);
             visit(fields, cells);
             backend.finish();

@@ -14,6 +14,11 @@ struct FieldLayout {
 
     FieldLayout(Shape volumeShape, const FieldParameters& parameters, const Box& wantedCells);
 
+    /// A slab's smoothing reads this many planes beyond each of its ends.
+    [[nodiscard]] int reachPlanes() const { return smoothing.z.filter.runIn + 1; }
+    /// What a ring of voxels must hold for one slab.
+    [[nodiscard]] int ringPlanes(int slabPlanes) const { return slabPlanes + 2 * reachPlanes(); }
+
     Shape shape;
     Shape grid;
     ScaleWindow window;

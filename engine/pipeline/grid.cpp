@@ -4,8 +4,6 @@ namespace apr {
 namespace {
 
 constexpr int rowAlignment = 32;
-/// Vector loads may run past the last packed row.
-constexpr std::size_t slackBytes = 256;
 
 /// Planes a power of two apart would share their cache sets, and steps read dozens of planes at once.
 std::int64_t planeStrideFor(std::int64_t planeBytes) {
@@ -29,7 +27,7 @@ Grid::Grid(Backend& backend, const Box& box, int planeCapacity, std::size_t item
     m_bytes.firstRow = box.y.begin;
     m_bytes.rowStride = marginBytes + alignedBytes(box.x.end);
     m_bytes.planeStride = planeStrideFor(m_bytes.rowStride * box.y.size());
-    m_memory = backend.allocate(m_bytes.planeStride * m_bytes.planeCapacity + slackBytes);
+    m_memory = backend.allocate(m_bytes.planeStride * m_bytes.planeCapacity + rowSlackBytes);
     m_bytes.data = m_memory ? m_memory.get() + marginBytes : nullptr;
 }
 

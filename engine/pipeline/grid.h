@@ -6,6 +6,11 @@
 
 namespace apr {
 
+/// Beyond this, offsets within a plane would not fit the 32 bits that copies and kernels use.
+inline constexpr std::int64_t maxBandPlaneVoxels = std::int64_t{1} << 28;
+/// Vector loads may run this far past the last packed row.
+inline constexpr std::size_t rowSlackBytes = 256;
+
 /// Owns the memory behind a GridView: the rows and columns of a box, for a ring of its planes.
 class Grid {
 public:

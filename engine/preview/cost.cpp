@@ -59,7 +59,7 @@ void applyQuantization(const Quantization& quantization, std::span<float> values
 }
 
 CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, std::optional<float> quantize,
-                          int channel, float noise, const RunControl& control) {
+                          int channel, const RunControl& control) {
     const StackInput& input = sample.input();
     const RunControl quiet{control.stop, {}};
     const ParticleSet kept = particlesOf(sample.input(), sample.keptBlocks(quiet), recipe, true, quiet);
@@ -75,7 +75,7 @@ CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, std::option
         quantize ? std::optional(Quantization::forParticles(*quantize, kept, quiet)) : std::nullopt;
     const double error = rmsError(sample, recipe, quantization, channel, quiet);
     return {static_cast<std::uint64_t>(fileBytes),
-            input.shape().count() * bytesPerVoxel(input.type()) * input.channelCount(), error, error / noise};
+            input.shape().count() * bytesPerVoxel(input.type()) * input.channelCount(), error};
 }
 
 } // namespace apr

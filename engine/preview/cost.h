@@ -15,7 +15,7 @@ void applyQuantization(const Quantization& quantization, std::span<float> values
 
 /// Compresses some of the particles, and compares scattered voxels of `channel` with their particles.
 [[nodiscard]] CostEstimate estimateCost(StackSample& sample, const Recipe& recipe,
-                                        std::optional<float> quantize, int channel, float noise,
+                                        std::optional<float> quantize, int channel,
                                         const RunControl& control);
 
 } // namespace apr

@@ -90,9 +90,8 @@ ParticleCounts Preview::counts(const RunControl& control) {
 
 CostEstimate Preview::cost(int channel, const RunControl& control) {
     return m_state->withWork([&] {
-        const float noise = m_state->thresholds(control).channels.at(channel).estimate.noise;
         return estimateCost(m_state->work->sample, m_state->recipe(control), m_state->settings.quantize,
-                            channel, noise, control);
+                            channel, control);
     });
 }
 

@@ -50,7 +50,6 @@ struct CostEstimate {
     /// The root mean square of reconstruction minus original, for the channel asked about. Dropping the noise
     /// alone makes it about one σ.
     double rmsError = 0;
-    double rmsErrorInNoise = 0;
 };
 
 /// A point on the curve of error against file size.

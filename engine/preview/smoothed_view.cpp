@@ -8,8 +8,6 @@ namespace {
 
 constexpr std::int64_t largestZoomedOutView = std::int64_t{1} << 20;
 constexpr std::int64_t keptVoxels = std::int64_t{1} << 24;
-/// Vector loads may run past the last row.
-constexpr std::size_t slackBytes = 256;
 
 /// `view` with as much of its segment on either side as may be kept.
 Box withNeighbouringCuts(Box view, Shape stack) {
@@ -48,7 +46,7 @@ void SmoothedView::compute(StackSample& stack, int channel, float smoothing, con
     } else {
         crop = smoothingCrop(input.shape(), box, smoothing);
         const auto rowBytes = static_cast<std::int64_t>(crop.x.size() * bytesPerVoxel(input.type()));
-        m_voxels.reserve(rowBytes * crop.y.size() * crop.z.size() + slackBytes);
+        m_voxels.reserve(rowBytes * crop.y.size() * crop.z.size() + rowSlackBytes);
         readInParallel(*input.volume(channel), crop, m_voxels.data());
         voxels = {m_voxels.data(), 0, crop.z.size(), 0, rowBytes, rowBytes * crop.y.size()};
     }

@@ -4,10 +4,13 @@
 #include "engine/thresholds/target_ratio.h"
 #include "engine/thresholds/threshold_finder.h"
 
+#include <ranges>
+
 namespace apr {
 namespace {
 
-constexpr std::array octaves{-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0};
+constexpr std::array firstOctaves{-2.0, 0.0, 2.0, 4.0, 6.0, 8.0};
+constexpr std::size_t pointCount = 14;
 
 /// The factor that takes the first steering channel to the floor of `faint`. With it the points stay where
 /// they are when one of them is picked.
@@ -34,6 +37,17 @@ Settings withThresholdsOf(const Recipe& recipe, Settings settings, const ImageSe
 
 } // namespace
 
+std::size_t TradeOffCurve::widestGap() const {
+    // A jump that no threshold lies within must not draw all the points.
+    constexpr double narrowestOctaves = 0.1;
+    const auto width = [&](std::size_t end) {
+        const double ratio = static_cast<double>(m_points[end - 1].cost.fileBytes) /
+                             static_cast<double>(m_points[end].cost.fileBytes);
+        return m_octaves[end] - m_octaves[end - 1] > narrowestOctaves ? ratio : 0.0;
+    };
+    return std::ranges::max(std::views::iota(std::size_t{1}, m_points.size()), {}, width);
+}
+
 const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, const ImageSeries& series,
                                                     const Settings& settings,
                                                     const SeriesThresholds& thresholds, int channel,
@@ -42,18 +56,23 @@ const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, const I
         m_settings = settings;
         m_channel = channel;
         m_points.clear();
+        m_octaves.clear();
     }
     const RecipeFamily family{recipeFor(settings, series, thresholds),
                               std::vector<RecipeFamily::Fixed>(series.channels.size())};
     const double anchor = factorToNoise(family.base, thresholds);
-    while (m_points.size() < octaves.size()) {
-        control.advance(static_cast<double>(m_points.size()) / octaves.size());
-        const Recipe recipe = family.at(anchor * std::exp2(octaves[m_points.size()]));
+    while (m_points.size() < pointCount) {
+        control.advance(static_cast<double>(m_points.size()) / pointCount);
+        const std::size_t place = m_points.size() < firstOctaves.size() ? m_points.size() : widestGap();
+        const double octave =
+            place == m_points.size() ? firstOctaves[place] : (m_octaves[place - 1] + m_octaves[place]) / 2;
+        const Recipe recipe = family.at(anchor * std::exp2(octave));
         const double particles = sample.particleCount(recipe, {control.stop, {}});
-        const float noise = thresholds.channels[channel].estimate.noise;
-        m_points.push_back({withThresholdsOf(recipe, settings, series),
-                            static_cast<double>(series.shape().count()) / particles,
-                            estimateCost(sample, recipe, settings.quantize, channel, noise, control)});
+        const CostEstimate cost = estimateCost(sample, recipe, settings.quantize, channel, control);
+        m_points.insert(m_points.begin() + place,
+                        {withThresholdsOf(recipe, settings, series),
+                         static_cast<double>(series.shape().count()) / particles, cost});
+        m_octaves.insert(m_octaves.begin() + place, octave);
     }
     return m_points;
 }

@@ -103,8 +103,7 @@ void BlockChannel::beginFields(const FieldParameters& parameters, const RunContr
     m_slabPlanes = roundUp(planes, segmentLength);
     m_fields.emplace(backend, layout, m_slabPlanes, FieldStage::Keep::Everything, constantScale);
     if (m_geometry.kind == BlockGeometry::Kind::Tile && m_supply.lender == nullptr) {
-        m_passing.emplace(backend, volume(), layout.voxels,
-                          m_slabPlanes + 2 * (layout.smoothing.z.filter.runIn + 1));
+        m_passing.emplace(backend, volume(), layout.voxels, layout.ringPlanes(m_slabPlanes));
     }
 }
 
@@ -116,7 +115,7 @@ const FieldStage& BlockChannel::fields(const FieldParameters& parameters, const 
     while (!m_fields->finished()) {
         control.advance(static_cast<double>(m_smoothedEnd - smoothing.planes.begin) /
                         smoothing.planes.size());
-        const int readEnd = m_smoothedEnd + m_slabPlanes + smoothing.z.filter.runIn + 1;
+        const int readEnd = m_smoothedEnd + m_slabPlanes + m_fields->layout().reachPlanes();
         const VoxelRing& ring = m_passing ? m_passing->loadTo(readEnd, control) : loadTo(readEnd, control);
         const Backend::WorkScope scope(m_input.backend(), control.stop);
         m_fields->advance(ring);

@@ -47,7 +47,8 @@ StackSample::StackSample(StackInput& input, std::int64_t wholeLimit) : m_input(i
     const BlockGeometry whole = BlockGeometry::whole(input.shape());
     const std::int64_t voxels = input.shape().count();
     if (voxels <= alwaysWholeVoxels ||
-        (voxels <= wholeLimit && heldBytes(input, whole) <= input.budgetBytes() / 8 * 7)) {
+        (voxels <= wholeLimit && voxels / input.shape().z <= maxBandPlaneVoxels &&
+         heldBytes(input, whole) <= input.budgetBytes() / 8 * 7)) {
         m_whole = std::make_unique<Block>(input, whole);
     }
 }

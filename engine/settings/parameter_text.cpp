@@ -1,10 +1,9 @@
 #include "engine/settings/parameter_text.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/text.h"
 
 #include <fmt/ranges.h>
-
-#include <charconv>
 
 namespace apr {
 namespace {
@@ -13,26 +12,14 @@ namespace {
     throw SettingsError(fmt::format("{} takes {}, not \"{}\"", entry.option, expected, text));
 }
 
-std::vector<std::string_view> splitAtCommas(std::string_view text) {
-    std::vector<std::string_view> items;
-    for (std::size_t begin = 0; begin <= text.size();) {
-        const std::size_t end = std::min(text.find(',', begin), text.size());
-        items.push_back(text.substr(begin, end - begin));
-        begin = end + 1;
-    }
-    return items;
-}
-
 template <class Number>
 Number parseNumber(const Parameter& entry, std::string_view text) {
-    const std::string_view digits = text.substr(std::min(text.find_first_not_of(" +"), text.size()));
-    Number number{};
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    if (error != std::errc() || end != digits.data() + digits.size()) {
+    const auto number = toNumber<Number>(text.substr(std::min(text.find_first_not_of(" +"), text.size())));
+    if (!number) {
         refuse(entry, text,
                std::is_integral_v<Number> ? "channel numbers such as 0" : "a number such as 2.5");
     }
-    return number;
+    return *number;
 }
 
 bool meansUnset(const Parameter& entry, std::string_view text) {
@@ -43,7 +30,7 @@ ParameterValue parseValue(const Parameter& entry, std::string_view text) {
     if (meansUnset(entry, text)) {
         return {};
     }
-    const std::vector<std::string_view> items = splitAtCommas(text);
+    const std::vector<std::string_view> items = splitAt(text, ',');
     switch (entry.kind) {
     case ParameterKind::Flag:
         if (text != "true" && text != "false") {
@@ -71,7 +58,7 @@ ParameterValue parseValue(const Parameter& entry, std::string_view text) {
 }
 
 void setThresholds(Settings& settings, const Parameter& entry, std::string_view text) {
-    for (const std::string_view item : splitAtCommas(text)) {
+    for (const std::string_view item : splitAt(text, ',')) {
         const std::size_t equals = item.find('=');
         if (equals != std::string_view::npos) {
             setParameter(settings, entry.id, parseValue(entry, item.substr(equals + 1)),

@@ -1,8 +1,8 @@
 #include "engine/settings/presets.h"
 
 #include "engine/aprfile/apr_file.h"
-#include "engine/aprfile/safe_output.h"
 #include "engine/core/errors.h"
+#include "engine/files/safe_output.h"
 #include "engine/settings/parameter_table.h"
 #include "engine/settings/settings_json.h"
 

@@ -1,6 +1,7 @@
 #include "engine/statistics/noise.h"
 
 #include "engine/statistics/float_voxels.h"
+#include "engine/statistics/magnitudes.h"
 #include "engine/statistics/moments.h"
 #include "engine/statistics/tile_grid.h"
 #include "engine/statistics/tile_noise.h"
@@ -28,8 +29,8 @@ constexpr double leastFloatNoiseShare = 0x1p-18;
 struct BandNoise {
     std::vector<TileNoise> tiles;
     /// Of the finite voxels in all sampled tiles, usable or not.
-    float lowest = FLT_MAX;
-    float highest = -FLT_MAX;
+    float lowest = INFINITY;
+    Magnitudes magnitudes;
 };
 
 void copyTile(const std::vector<float>& band, const TileGrid& grid, int column, std::span<float> out) {
@@ -57,10 +58,10 @@ BandNoise measureBand(const Volume& volume, const Volume* mask, const TileGrid& 
         }
         copyTile(voxels, grid, column, tile);
         for (const float voxel : tile) {
-            if (std::isfinite(voxel)) {
-                result.lowest = std::min(result.lowest, voxel);
-                result.highest = std::max(result.highest, voxel);
-            }
+            result.lowest = std::isfinite(voxel) ? std::min(result.lowest, voxel) : result.lowest;
+        }
+        if (volume.type() == VoxelType::Float32) {
+            result.magnitudes.add(tile);
         }
         if (showsNoise(tile, grid.tile())) {
             usable.insert(usable.end(), tile.begin(), tile.end());
@@ -89,7 +90,7 @@ BandNoise pool(std::span<const BandNoise> bands) {
     for (const BandNoise& band : bands) {
         all.tiles.insert(all.tiles.end(), band.tiles.begin(), band.tiles.end());
         all.lowest = std::min(all.lowest, band.lowest);
-        all.highest = std::max(all.highest, band.highest);
+        all.magnitudes.add(band.magnitudes);
     }
     return all;
 }
@@ -117,20 +118,35 @@ double darkDeviation(std::span<TileNoise> tiles) {
     return standsApart ? darkPercentileOf(tiles.first(group), &TileNoise::deviation) : ofAll;
 }
 
+/// Noise is alike in many tiles. What is left in the fading tails of a noiseless image is not.
+bool isCommon(std::span<const TileNoise> tiles, double deviation) {
+    constexpr double spread = 1.3;
+    const auto isAlike = [deviation](const TileNoise& tile) {
+        return tile.deviation > deviation / spread && tile.deviation < deviation * spread;
+    };
+    return 12 * std::ranges::count_if(tiles, isAlike) >= std::ssize(tiles);
+}
+
+/// `magnitude` is that of the floats whose rounding must not count as detail.
+float leastNoise(VoxelType type, double magnitude) {
+    return static_cast<float>(type == VoxelType::Float32
+                                  ? std::max<double>(FLT_MIN, magnitude * leastFloatNoiseShare)
+                                  : leastIntegerNoise);
+}
+
 NoiseEstimate estimateFrom(BandNoise sample, VoxelType type) {
-    if (sample.lowest > sample.highest) {
-        sample.lowest = sample.highest = 0;
-    }
-    const double magnitude = std::max(-sample.lowest, sample.highest);
-    const double least = type == VoxelType::Float32
-                             ? std::max<double>(FLT_MIN, magnitude * leastFloatNoiseShare)
-                             : leastIntegerNoise;
+    const double largest = sample.magnitudes.largestOrdinary();
     if (sample.tiles.empty()) {
-        return {static_cast<float>(least), sample.lowest, false};
+        return {leastNoise(type, largest), std::isfinite(sample.lowest) ? sample.lowest : 0, false};
     }
-    const double noise = darkDeviation(sample.tiles) / percentileShare;
-    return {static_cast<float>(std::clamp<double>(noise, least, FLT_MAX)),
-            static_cast<float>(darkPercentileOf(sample.tiles, &TileNoise::mean)), true};
+    const double deviation = darkDeviation(sample.tiles);
+    const double background = darkPercentileOf(sample.tiles, &TileNoise::mean);
+    // However bright other parts are, they must not raise a noise that was really measured.
+    const double magnitude =
+        isCommon(sample.tiles, deviation) ? std::min(largest, std::abs(background)) : largest;
+    return {static_cast<float>(
+                std::clamp<double>(deviation / percentileShare, leastNoise(type, magnitude), FLT_MAX)),
+            static_cast<float>(background), true};
 }
 
 } // namespace

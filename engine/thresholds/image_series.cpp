@@ -1,11 +1,11 @@
 #include "engine/thresholds/image_series.h"
 
+#include "engine/core/indices.h"
+#include "engine/core/text.h"
 #include "engine/readers/cropped_volume.h"
 #include "engine/readers/image_source.h"
 
 #include <fmt/format.h>
-
-#include <numeric>
 
 namespace apr {
 namespace {
@@ -30,13 +30,6 @@ private:
     int m_depth;
 };
 
-void chooseAllIfEmpty(std::vector<int>& indices, int count) {
-    if (indices.empty()) {
-        indices.resize(count);
-        std::iota(indices.begin(), indices.end(), 0);
-    }
-}
-
 } // namespace
 
 std::vector<std::shared_ptr<const Volume>> ImageSeries::channelsAt(int time) const {
@@ -50,8 +43,9 @@ std::vector<std::shared_ptr<const Volume>> ImageSeries::channelsAt(int time) con
 ImageSeries selectSeries(const ImageSource& source, std::vector<int> channels, std::vector<int> times,
                          std::optional<Box> region) {
     const SourceDescription& description = source.description();
-    chooseAllIfEmpty(channels, description.channelCount());
-    chooseAllIfEmpty(times, description.timePoints);
+    const std::string name = description.path.string();
+    channels = chosenOrAll(std::move(channels), description.channelCount(), "channel", name);
+    times = chosenOrAll(std::move(times), description.timePoints, "time point", name);
     ImageSeries series{{}, description.shape, region.value_or(Box::whole(description.shape))};
     for (const int channel : channels) {
         ChannelSeries& chosen = series.channels.emplace_back(channel);
@@ -88,9 +82,8 @@ std::shared_ptr<const Volume> openMask(const std::filesystem::path& path, const 
             return wanted == series.shape() ? whole : cropVolume(whole, series.region);
         }
     }
-    const Shape image = series.sourceShape;
-    throw InputError(fmt::format("{}: the mask is {} × {} × {} voxels, but the image is {} × {} × {}",
-                                 path.string(), shape.z, shape.y, shape.x, image.z, image.y, image.x));
+    throw InputError(fmt::format("{}: the mask is {} voxels, but the image is {}", path.string(),
+                                 shapeText(shape), shapeText(series.sourceShape)));
 }
 
 } // namespace apr

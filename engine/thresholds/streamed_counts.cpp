@@ -67,11 +67,11 @@ private:
         }
         const FieldLayout layout(m_input.shape(), m_recipes.front().method.fields, wanted);
         const int slabPlanes = m_plan.levelPlan.slabPlanes;
-        const int reach = layout.smoothing.z.filter.runIn + 1;
         std::deque<VoxelRing> voxels;
         std::deque<FieldStage> fields;
         for (const auto& [channel, constantScale] : m_steering) {
-            voxels.emplace_back(backend, m_input.volume(channel), layout.voxels, slabPlanes + 2 * reach);
+            voxels.emplace_back(backend, m_input.volume(channel), layout.voxels,
+                                layout.ringPlanes(slabPlanes));
             fields.emplace_back(backend, layout, slabPlanes, FieldStage::Keep::LastSlab, constantScale);
         }
         std::optional<VoxelRing> mask;
@@ -83,7 +83,7 @@ private:
         for (int planeEnd = slabPlanes; !fields.front().finished(); planeEnd += slabPlanes) {
             Box cells;
             for (std::size_t index = 0; index < fields.size(); ++index) {
-                voxels[index].loadTo(planeEnd + reach);
+                voxels[index].loadTo(planeEnd + layout.reachPlanes());
                 cells = fields[index].advance(voxels[index]);
             }
             if (mask) {

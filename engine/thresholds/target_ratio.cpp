@@ -1,5 +1,6 @@
 #include "engine/thresholds/target_ratio.h"
 
+#include "engine/core/indices.h"
 #include "engine/thresholds/streamed_counts.h"
 
 namespace apr {
@@ -9,6 +10,8 @@ namespace {
 constexpr std::int64_t heldVoxels = std::int64_t{1} << 27;
 /// Two octaves of factors around the guess, which nearly always hold the answer.
 constexpr int factorsPerPass = 8;
+/// With so many time points, a better guess from a few of them is worth its cost.
+constexpr int longSeries = 12;
 /// Large stacks have smooth curves, and each refinement may cost another pass.
 constexpr double smallStackBracket = 1.05;
 constexpr double largeStackBracket = 1.25;
@@ -25,9 +28,9 @@ RatioSearch::Result searchSample(RatioSearch search, StackSample& sample, const 
 }
 
 RatioSearch::Result searchInPasses(RatioSearch search, const Workspace& workspace, const RecipeFamily& family,
-                                   const RunControl& control) {
+                                   const std::vector<int>& times, const RunControl& control) {
     std::deque<StackInput> inputs;
-    for (const int time : sampledTimes(workspace.series)) {
+    for (const int time : times) {
         inputs.emplace_back(workspace.backend, workspace.series.channelsAt(time), workspace.memoryBytes);
     }
     const double voxels =
@@ -71,7 +74,7 @@ Recipe RecipeFamily::at(double factor) const {
 TargetOutcome reachRatio(const Workspace& workspace, const RecipeFamily& family, double target,
                          const RunControl& control) {
     const ImageSeries& series = workspace.series;
-    const std::int64_t voxels = series.shape().count() * std::ssize(sampledTimes(series));
+    const std::int64_t voxels = series.shape().count() * series.timeCount();
     RatioSearch search{target, voxels <= heldVoxels ? smallStackBracket : largeStackBracket, {}};
     {
         std::optional<StackInput> ownInput;
@@ -93,7 +96,12 @@ TargetOutcome reachRatio(const Workspace& workspace, const RecipeFamily& family,
         search.guess = found.factor;
     }
     workspace.backend.releaseIdleMemory();
-    return {searchInPasses(search, workspace, family, control), false};
+    if (series.timeCount() >= longSeries) {
+        search.guess =
+            searchInPasses(search, workspace, family, sampledTimes(series), {control.stop, {}}).factor;
+    }
+    const std::vector<int> times = chosenOrAll({}, series.timeCount(), "time point", "");
+    return {searchInPasses(search, workspace, family, times, control), false};
 }
 
 } // namespace apr

@@ -64,6 +64,12 @@ void noteSurprises(const Settings& settings, const ImageSeries& series, SeriesTh
                             series.channels.size() > 1 ? fmt::format(" in channel {}", channel) : ""));
         }
     }
+    for (const int channel : settings.steeringChannels) {
+        if (std::ranges::count(series.channels, channel, &ChannelSeries::index) == 0) {
+            result.notes.push_back(
+                fmt::format("Channel {} steers nothing, as it is not converted.", channel));
+        }
+    }
     for (const auto& own : settings.channelThresholds) {
         if (std::ranges::count(series.channels, own.first, &ChannelSeries::index) == 0) {
             result.notes.push_back(fmt::format(

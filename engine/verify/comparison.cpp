@@ -1,6 +1,6 @@
 #include "engine/verify/comparison.h"
 
-#include "engine/aprfile/ordered_pipeline.h"
+#include "engine/core/ordered_pipeline.h"
 
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for_each.h>
@@ -12,6 +12,7 @@ namespace {
 
 constexpr int tileShift = 4;
 constexpr int tileSide = 1 << tileShift;
+static_assert(tileSide == ErrorPlaces::boxSide);
 constexpr int tileVoxels = 1 << 18;
 
 /// The levels whose cells are larger than a tile.
@@ -21,7 +22,7 @@ public:
         : m_levels(image.particles.shape), m_check(image), m_planes(tileLevel) {}
 
     /// Takes the sums of `level` in the order of their planes, and of the rows in each.
-    void add(int level, const SumGrid& sums, double magnitude) {
+    void add(int level, const SumGrid& sums) {
         if (level == 0) {
             return;
         }
@@ -35,8 +36,8 @@ public:
                 SumGrid::packed({{z / 2, z / 2 + 1}, {0, parentGrid.y}, {0, parentGrid.x}}, storage.data());
             addToParents(sums.part({z, z + 1}, sums.box.y), parents);
             if (sums.box.y.end == grid.y && (z % 2 == 1 || z + 1 == grid.z)) {
-                m_check.checkCells(level - 1, parents, magnitude);
-                add(level - 1, parents, magnitude);
+                m_check.checkCells(level - 1, parents);
+                add(level - 1, parents);
                 planes.erase(z / 2);
             }
         }
@@ -73,9 +74,9 @@ public:
     ErrorTotals run(std::size_t memoryBytes) {
         const std::vector<Box> pieces = planPieces(memoryBytes);
         const std::size_t pieceBytes = pieces.front().shape().count() * sizeof(Voxel);
-        // A tile's reconstruction and sums take about as much as four copies of it.
+        // A tile's reconstruction and sums take about as much as five copies of it.
         const std::size_t tileBytes =
-            std::size_t{4} * tileSide * m_tileRows * m_source.shape().x * sizeof(Voxel);
+            std::size_t{5} * tileSide * m_tileRows * m_source.shape().x * sizeof(Voxel);
         const int tileLevel = m_levels.finest() - m_shift;
         CoarseLevels coarse(m_image, tileLevel);
         ErrorTotals errors;
@@ -85,8 +86,7 @@ public:
             [&](std::size_t, Piece& piece) {
                 for (TileResult& tile : piece.tiles) {
                     errors.merge(tile.errors);
-                    coarse.add(tileLevel, SumGrid::packed(coarsened(tile.box, m_shift), tile.sums.data()),
-                               errors.magnitude());
+                    coarse.add(tileLevel, SumGrid::packed(coarsened(tile.box, m_shift), tile.sums.data()));
                 }
             },
             m_control);
@@ -102,7 +102,7 @@ private:
     struct Scratch {
         std::vector<Voxel> reconstruction;
         std::array<std::vector<VoxelSum>, tileShift + 1> sums;
-        std::vector<VoxelSum> reconstructionSums;
+        std::vector<float> errors;
     };
 
     /// Whole chunks of the source, if they fit, so that none is decoded twice.
@@ -162,20 +162,16 @@ private:
             result.errors.addVoxels(source.row(z, box.y.begin), stored.row(z, box.y.begin),
                                     stored.planeStride);
         }
+        result.errors.places.search(source, stored, m_levels.voxels(), m_time, scratch.errors);
         ValueCheck check(m_image);
         check.checkVoxels(source);
-        SumGrid sums = sumVoxels<1>(source, scratch.sums[1]);
+        SumGrid sums = sumVoxels(source, scratch.sums[1]);
         for (int shift = 1; shift <= m_shift; ++shift) {
             if (shift > 1) {
                 addToParents(sums, zeroSums(scratch.sums[shift], coarsened(box, shift)));
                 sums = SumGrid::packed(coarsened(box, shift), scratch.sums[shift].data());
             }
-            check.checkCells(m_levels.finest() - shift, sums, result.errors.magnitude());
-            if (shift == ErrorTotals::smoothingShift) {
-                result.errors.addPlaces(
-                    sums, sumVoxels<ErrorTotals::smoothingShift>(stored, scratch.reconstructionSums),
-                    m_levels.voxels(), m_time);
-            }
+            check.checkCells(m_levels.finest() - shift, sums);
         }
         result.sums.assign(sums.items, sums.items + sums.box.shape().count());
     }

@@ -1,20 +1,9 @@
 #include "engine/verify/error_totals.h"
 
+#include "engine/verify/voxel_sums.h"
+
 namespace apr {
 namespace {
-
-constexpr std::size_t listedPlaces = 10;
-/// In voxels, along any axis.
-constexpr int leastDistance = 16;
-
-double sizeOf(const ErrorPlace& place) {
-    return std::abs(place.smoothedError);
-}
-
-bool areClose(const ErrorPlace& a, const ErrorPlace& b) {
-    return a.time == b.time &&
-           std::max({std::abs(a.z - b.z), std::abs(a.y - b.y), std::abs(a.x - b.x)}) < leastDistance;
-}
 
 template <class Voxel>
 APR_ALSO_FOR_AVX2 Differences differencesOf(const Voxel* source, const Voxel* reconstruction,
@@ -67,47 +56,9 @@ template void ErrorTotals::addVoxels(const std::uint8_t*, const std::uint8_t*, s
 template void ErrorTotals::addVoxels(const std::uint16_t*, const std::uint16_t*, std::size_t);
 template void ErrorTotals::addVoxels(const float*, const float*, std::size_t);
 
-void ErrorTotals::addPlaces(const SumGrid& source, const SumGrid& reconstruction, Shape shape, int time) {
-    constexpr int side = 1 << smoothingShift;
-    // Cells with fewer voxels, at the edge, count for less: their noise cancels less.
-    const double fullCount = std::min(side, shape.z) * std::min(side, shape.y) * std::min(side, shape.x);
-    const auto centre = [](int cell, int length) { return std::min(cell * side + side / 2, length - 1); };
-    double bar = smallestListed();
-    for (int z = source.box.z.begin; z < source.box.z.end; ++z) {
-        for (int y = source.box.y.begin; y < source.box.y.end; ++y) {
-            const VoxelSum* wanted = source.row(z, y);
-            const VoxelSum* stored = reconstruction.row(z, y);
-            for (int x = 0; x < source.box.x.end; ++x) {
-                const double error = (wanted[x].total - stored[x].mean() * wanted[x].count) / fullCount;
-                if (std::abs(error) > bar) {
-                    addPlace({time, centre(z, shape.z), centre(y, shape.y), centre(x, shape.x), error});
-                    bar = smallestListed();
-                }
-            }
-        }
-    }
-}
-
-double ErrorTotals::smallestListed() const {
-    return m_places.size() < listedPlaces ? 0.0 : sizeOf(m_places.back());
-}
-
-void ErrorTotals::addPlace(const ErrorPlace& place) {
-    const auto isClose = [&](const ErrorPlace& other) { return areClose(place, other); };
-    const auto isSmaller = [&](const ErrorPlace& other) { return sizeOf(other) < sizeOf(place); };
-    if (std::any_of(m_places.begin(), std::ranges::find_if(m_places, isSmaller), isClose)) {
-        return;
-    }
-    std::erase_if(m_places, isClose);
-    m_places.insert(std::ranges::find_if(m_places, isSmaller), place);
-    m_places.resize(std::min(m_places.size(), listedPlaces));
-}
-
 void ErrorTotals::merge(const ErrorTotals& other) {
     addDifferences(other.m_all);
-    for (const ErrorPlace& place : other.m_places) {
-        addPlace(place);
-    }
+    places.merge(other.places);
 }
 
 MeasuredError ErrorTotals::measured() const {

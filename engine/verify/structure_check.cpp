@@ -2,9 +2,9 @@
 
 #include "engine/aprfile/apr_file_error.h"
 #include "engine/aprfile/cell_grid.h"
-#include "engine/aprfile/cell_rows.h"
-#include "engine/aprfile/ordered_pipeline.h"
 #include "engine/aprfile/reconstruction.h"
+#include "engine/aprfile/row_reader.h"
+#include "engine/core/ordered_pipeline.h"
 
 namespace apr {
 namespace {
@@ -33,9 +33,9 @@ bool areTheChildren(std::span<const std::uint16_t> parents, int width,
 void checkRows(const ParticleSet& set, const RowBand& rows, const std::string& fileName) {
     const Levels levels(set.shape);
     const bool finest = rows.level == levels.finest();
-    CellRows parents(set, true, {}, fileName);
-    CellRows particles(set, false, {}, fileName);
-    CellRows split(set, true, {}, fileName);
+    RowReader parents(set, true, {}, fileName);
+    RowReader particles(set, false, {}, fileName);
+    RowReader split(set, true, {}, fileName);
     parents.load(rows.level - 1, rows.z / 2, coarsened(rows.y, 1));
     particles.load(rows.level, rows.z, rows.y);
     if (!finest) {
@@ -46,7 +46,7 @@ void checkRows(const ParticleSet& set, const RowBand& rows, const std::string& f
         const auto parentColumns = parents.row(y / 2).columns;
         if ((rows.level == 1 && parentColumns.empty()) ||
             !areTheChildren(parentColumns, width, particles.row(y).columns,
-                            finest ? CellRows::Row().columns : split.row(y).columns)) {
+                            finest ? RowReader::Row().columns : split.row(y).columns)) {
             throwDamaged(fileName,
                          "its particles and its tree disagree at level " + std::to_string(rows.level));
         }

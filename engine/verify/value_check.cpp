@@ -16,18 +16,18 @@ ValueCheck::ValueCheck(const StoredImage& image)
 }
 
 template <class Voxel>
-void ValueCheck::checkRows(CellRows& rows, int level, const SumGrid& sums, double magnitude) {
+void ValueCheck::checkRows(RowReader& rows, int level, const SumGrid& sums) {
     for (int z = sums.box.z.begin; z < sums.box.z.end; ++z) {
         rows.load(level, z, sums.box.y);
         for (int y = sums.box.y.begin; y < sums.box.y.end; ++y) {
-            const CellRows::Row row = rows.row(y);
+            const RowReader::Row row = rows.row(y);
             const auto* value = row.values<Voxel>();
             const VoxelSum* cells = sums.row(z, y);
             for (const int x : row.columns) {
                 // Most values pass this test, which needs no division.
                 const double excess = 2 * (*value * cells[x].count - cells[x].total);
                 if (!std::is_integral_v<Voxel> || excess <= -cells[x].count || excess > cells[x].count) {
-                    require(*value, cells[x], {level, z, y, x}, magnitude);
+                    require(*value, cells[x], {level, z, y, x});
                 }
                 ++value;
             }
@@ -35,25 +35,27 @@ void ValueCheck::checkRows(CellRows& rows, int level, const SumGrid& sums, doubl
     }
 }
 
-void ValueCheck::checkCells(int level, const SumGrid& sums, double magnitude) {
+void ValueCheck::checkCells(int level, const SumGrid& sums) {
     visitVoxelType(m_image.particles.type, [&]<class Voxel>(Voxel) {
         if (level > 0) {
-            checkRows<Voxel>(m_particles, level, sums, magnitude);
+            checkRows<Voxel>(m_particles, level, sums);
         }
         if (m_tree) {
-            checkRows<Voxel>(*m_tree, level, sums, magnitude);
+            checkRows<Voxel>(*m_tree, level, sums);
         }
     });
 }
 
-bool ValueCheck::accepts(double value, const VoxelSum& sum, int level, double magnitude) const {
+bool ValueCheck::accepts(double value, const VoxelSum& sum, int level) const {
     if (sum.count == 0) {
         return !std::isfinite(value);
     }
     const double mean = sum.mean();
     if (m_image.particles.type == VoxelType::Float32) {
-        constexpr double summingError = 1e-5;
-        return std::abs(value - mean) <= summingError * magnitude + std::numeric_limits<float>::denorm_min();
+        // Our means are rounded once, and LibAPR's at each level. The backends flush subnormal numbers to 0.
+        const double rounding = m_image.hasExactMeans ? 0x1p-22 : 1e-5;
+        return std::abs(value - mean) <=
+               rounding * sum.magnitude / sum.count + 2.0 * std::numeric_limits<float>::min();
     }
     // The sums of over 2³² voxels may have been rounded.
     double slack = sum.count > 0x1p32 ? 1e-6 : 0.0;
@@ -67,8 +69,8 @@ bool ValueCheck::accepts(double value, const VoxelSum& sum, int level, double ma
     return value >= stored(mean - slack) && value <= stored(mean + slack);
 }
 
-void ValueCheck::require(double value, const VoxelSum& sum, const Cell& cell, double magnitude) const {
-    if (accepts(value, sum, cell.level, magnitude)) {
+void ValueCheck::require(double value, const VoxelSum& sum, const Cell& cell) const {
+    if (accepts(value, sum, cell.level)) {
         return;
     }
     const int side = m_levels.cellSide(cell.level);

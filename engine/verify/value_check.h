@@ -1,18 +1,11 @@
 #pragma once
 
-#include "engine/aprfile/cell_rows.h"
 #include "engine/aprfile/quantization.h"
+#include "engine/aprfile/row_reader.h"
+#include "engine/verify/mismatch.h"
 #include "engine/verify/voxel_sums.h"
 
-#include <stdexcept>
-
 namespace apr {
-
-/// The file does not belong to the source. The text says what differs, and names neither.
-class Mismatch : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
 
 /// One channel at one time point of a file.
 struct StoredImage {
@@ -28,8 +21,7 @@ class ValueCheck {
 public:
     explicit ValueCheck(const StoredImage& image);
 
-    /// `magnitude` is that of the largest finite voxel in the cells, which bounds the rounding of floats.
-    void checkCells(int level, const SumGrid& sums, double magnitude);
+    void checkCells(int level, const SumGrid& sums);
 
     template <class Voxel>
     void checkVoxels(const CellGrid<Voxel>& voxels) {
@@ -37,13 +29,12 @@ public:
         for (int z = box.z.begin; z < box.z.end; ++z) {
             m_particles.load(m_levels.finest(), z, box.y);
             for (int y = box.y.begin; y < box.y.end; ++y) {
-                const CellRows::Row row = m_particles.row(y);
+                const RowReader::Row row = m_particles.row(y);
                 const auto* value = row.values<Voxel>();
                 const Voxel* source = voxels.row(z, y);
                 for (const int x : row.columns) {
                     if (*value != source[x]) {
-                        const double count = std::isfinite(source[x]) ? 1 : 0;
-                        require(*value, {count * source[x], count}, {m_levels.finest(), z, y, x}, 0);
+                        require(*value, sumOf(source[x]), {m_levels.finest(), z, y, x});
                     }
                     ++value;
                 }
@@ -60,14 +51,14 @@ private:
     };
 
     template <class Voxel>
-    void checkRows(CellRows& rows, int level, const SumGrid& sums, double magnitude);
-    [[nodiscard]] bool accepts(double value, const VoxelSum& sum, int level, double magnitude) const;
-    void require(double value, const VoxelSum& sum, const Cell& cell, double magnitude) const;
+    void checkRows(RowReader& rows, int level, const SumGrid& sums);
+    [[nodiscard]] bool accepts(double value, const VoxelSum& sum, int level) const;
+    void require(double value, const VoxelSum& sum, const Cell& cell) const;
 
     const StoredImage& m_image;
     Levels m_levels;
-    CellRows m_particles;
-    std::optional<CellRows> m_tree;
+    RowReader m_particles;
+    std::optional<RowReader> m_tree;
 };
 
 } // namespace apr

@@ -1,104 +1,20 @@
 #include "engine/verify/verify.h"
 
 #include "engine/aprfile/apr_file_error.h"
-#include "engine/aprfile/layout.h"
-#include "engine/aprfile/safe_output.h"
 #include "engine/aprfile/studio_attribute.h"
 #include "engine/core/work_parts.h"
+#include "engine/files/safe_output.h"
 #include "engine/hdf5/objects.h"
-#include "engine/readers/cropped_volume.h"
 #include "engine/statistics/noise.h"
 #include "engine/verify/comparison.h"
 #include "engine/verify/structure_check.h"
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 namespace apr {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// For the work between two shares of `control`'s, which must outlive it.
-RunControl spanOf(const RunControl& control, double from, double to) {
-    return {control.stop, [=, &control](double share) { control.advance(from + (to - from) * share); }};
-}
-
-std::string shapeText(Shape shape) {
-    return fmt::format("{} × {} × {}", shape.z, shape.y, shape.x);
-}
-
-/// The source's index for each of `storedCount` channels or time points.
-std::vector<int> sourceIndices(const std::vector<int>& asked, const std::vector<int>& recorded,
-                               int storedCount, int sourceCount, std::string_view what) {
-    std::vector<int> indices = asked.empty() ? recorded : asked;
-    if (indices.empty()) {
-        indices.resize(sourceCount);
-        std::iota(indices.begin(), indices.end(), 0);
-    }
-    if (std::ssize(indices) != storedCount) {
-        throw Mismatch(fmt::format("the number of {}s is {} in the file and {} in the source", what,
-                                   storedCount, indices.size()));
-    }
-    for (const int index : indices) {
-        if (!Range{0, sourceCount}.contains(index)) {
-            throw Mismatch(fmt::format("the source has no {} {}", what, index));
-        }
-    }
-    return indices;
-}
-
-/// False in LibAPR's files, and for values that pyapr has added to one of ours.
-bool isOurs(const AprFile& file, int channel) {
-    return file.facts().checksums.contains(layout::timePointGroup(0) + "/" + layout::valuesDataset(channel));
-}
-
-/// The parts of a source that a file was made from.
-class SourceSelection {
-public:
-    SourceSelection(const AprFile& file, const ImageSource& source, const VerifyOptions& options)
-        : m_source(source) {
-        const SourceDescription& stored = file.description();
-        const SourceDescription& found = source.description();
-        const AprOrigin origin = file.facts().origin.value_or(AprOrigin{{}, {}, stored.shape, {}, {}});
-        if (found.shape != origin.shape || found.type != stored.type) {
-            throw Mismatch(fmt::format("it was made from {} voxels of {}, but the source has {} of {}",
-                                       shapeText(origin.shape), voxelTypeName(stored.type),
-                                       shapeText(found.shape), voxelTypeName(found.type)));
-        }
-        m_region = origin.region;
-        if (m_region.value_or(Box::whole(found.shape)).shape() != stored.shape) {
-            throwDamaged(stored.path.string(), "its size is not that of the region that it records");
-        }
-        std::vector<int> recordedChannels;
-        for (const ChannelRecord& channel : file.facts().channels) {
-            if (isOurs(file, static_cast<int>(recordedChannels.size()))) {
-                recordedChannels.push_back(channel.sourceChannel);
-            }
-        }
-        const auto channelCount =
-            recordedChannels.empty() ? stored.channelCount() : std::ssize(recordedChannels);
-        m_channels = sourceIndices(options.sourceChannels, recordedChannels, static_cast<int>(channelCount),
-                                   found.channelCount(), "channel");
-        m_times = sourceIndices(options.sourceTimes, origin.times, stored.timePoints, found.timePoints,
-                                "time point");
-    }
-
-    [[nodiscard]] int channelCount() const { return static_cast<int>(m_channels.size()); }
-
-    /// For the file's own indices.
-    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const {
-        auto whole = m_source.volume(m_channels[channel], m_times[time]);
-        return m_region ? cropVolume(whole, *m_region) : whole;
-    }
-
-private:
-    const ImageSource& m_source;
-    std::optional<Box> m_region;
-    std::vector<int> m_channels;
-    std::vector<int> m_times;
-};
 
 void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, const RunControl& control) {
     const SourceDescription& stored = file.description();
@@ -121,15 +37,16 @@ void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, c
     }
 }
 
-ChannelReport compareChannel(const AprFile& file, const SourceSelection& source, int channel,
+ChannelReport compareChannel(const AprFile& file, const ImageSeries& source, int channel,
                              std::size_t memoryBytes, const RunControl& control) {
     const SourceDescription& stored = file.description();
+    const auto& volumes = source.channels[channel].timePoints;
     ErrorTotals errors;
     for (int time = 0; time < stored.timePoints; ++time) {
         const StoredImage image{stored.path.string(), file.particles(channel, time),
                                 file.quantization(channel, time), isOurs(file, channel)};
         try {
-            errors.merge(compareWithSource(image, *source.volume(channel, time), time, memoryBytes,
+            errors.merge(compareWithSource(image, *volumes[time], time, memoryBytes,
                                            partOf(control, time, stored.timePoints)));
         } catch (const Mismatch& mismatch) {
             throw Mismatch(
@@ -139,10 +56,9 @@ ChannelReport compareChannel(const AprFile& file, const SourceSelection& source,
         }
     }
     const double storedNoise = file.facts().origin ? file.facts().channels[channel].noise : 0.0;
-    const double noise = storedNoise > 0
-                             ? storedNoise
-                             : estimateNoise(*source.volume(channel, 0), nullptr, {control.stop, {}}).noise;
-    return {stored.channels[channel].name, errors.measured(), noise, errors.places()};
+    const double noise =
+        storedNoise > 0 ? storedNoise : estimateNoise(*volumes.front(), nullptr, {control.stop, {}}).noise;
+    return {stored.channels[channel].name, errors.measured(), noise, errors.places.list()};
 }
 
 std::string valuesFinding(const AprFacts& facts) {
@@ -151,18 +67,9 @@ std::string valuesFinding(const AprFacts& facts) {
                                     : ", within LibAPR's truncation and apart from cells cut by the edge");
 }
 
-std::shared_ptr<const ImageSource> openAsConverted(const fs::path& source, const AprFacts& facts,
-                                                   const SourceOptions& asked) {
-    const bool useRecord = facts.origin && asked == SourceOptions();
-    try {
-        return openSource(source, useRecord ? facts.origin->options : asked);
-    } catch (const SettingsError& error) {
-        if (!useRecord) {
-            throw;
-        }
-        throw InputError(std::string("the source is not laid out like the one that was converted: ") +
-                         error.what());
-    }
+std::string partialText(const std::optional<AprOrigin>& origin) {
+    const std::string part = origin ? origin->partText() : "";
+    return part.empty() ? "" : fmt::format("It holds only a part of the source: {}.", part);
 }
 
 /// `findSource` gives null to check the file alone.
@@ -174,23 +81,24 @@ VerifyReport verifyWith(const fs::path& path,
     try {
         const AprFile file(path, std::min(options.memoryBytes / 2, 2 * AprFile::defaultCacheBytes));
         const ImageSource* source = findSource(file);
-        std::optional<SourceSelection> selection;
+        std::optional<Original> original;
         if (source != nullptr) {
             sourceName = source->description().path.string();
-            selection.emplace(file, *source, options);
+            original = originalOf(file, *source, options.source);
         }
-        const double aloneShare = selection ? 0.2 : 1.0;
-        checkAlone(file, !selection, report, spanOf(control, 0, aloneShare));
+        const double aloneShare = original ? 0.2 : 1.0;
+        checkAlone(file, !original, report, spanOf(control, 0, aloneShare));
         std::vector<ChannelReport> channels;
-        const int channelCount = selection ? selection->channelCount() : 0;
+        const int channelCount = original ? static_cast<int>(original->series.channels.size()) : 0;
         for (int channel = 0; channel < channelCount; ++channel) {
-            channels.push_back(compareChannel(file, *selection, channel, options.memoryBytes / 2,
+            channels.push_back(compareChannel(file, original->series, channel, options.memoryBytes / 2,
                                               partOf(spanOf(control, aloneShare, 1), channel, channelCount)));
         }
         report.channels = std::move(channels);
+        report.partial = partialText(original ? original->origin : file.facts().origin);
         report.findings.push_back(fmt::format("The particles cover every voxel exactly once{}.",
                                               file.facts().hasTree ? ", and the tree fits them" : ""));
-        if (selection) {
+        if (original) {
             report.findings.push_back(valuesFinding(file.facts()));
         }
     } catch (const AprFileError& error) {
@@ -214,7 +122,7 @@ VerifyReport verifyApr(const fs::path& file, const fs::path& source, const Verif
     std::shared_ptr<const ImageSource> opened;
     const auto open = [&](const AprFile& stored) {
         if (!source.empty()) {
-            opened = openAsConverted(source, stored.facts(), options.source);
+            opened = openAsConverted(stored, source, options.source.options);
         }
         return opened.get();
     };
@@ -226,8 +134,11 @@ VerifyReport verifyAndRecord(const SafeOutput& output, const ImageSource& source
     const std::string name = output.destination().string();
     VerifyReport report = verifyApr(output.temporaryPath(), &source, options, control);
     if (!report.passed()) {
-        throw OutputError(
-            fmt::format("{} was not written, as it failed verification: {}", name, report.fault));
+        // The fault begins with the temporary name, which means nothing to the user.
+        const std::string temporary = output.temporaryPath().string();
+        const std::size_t skipped = report.fault.starts_with(temporary) ? temporary.size() : 0;
+        throw OutputError(fmt::format("{} was not written, as it failed verification: {}{}", name,
+                                      skipped > 0 ? "it" : "", report.fault.substr(skipped)));
     }
     std::vector<MeasuredError> errors;
     std::ranges::transform(report.channels, std::back_inserter(errors), &ChannelReport::error);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/aprfile/apr_file.h"
+#include "engine/verify/original.h"
 
 namespace apr {
 
@@ -30,6 +30,8 @@ struct VerifyReport {
     std::string fault;
     /// Sentences that say what was checked and held.
     std::vector<std::string> findings;
+    /// A sentence of warning if the file holds only a part of its source.
+    std::string partial;
     /// Empty without a source, or after a fault.
     std::vector<ChannelReport> channels;
 
@@ -39,10 +41,7 @@ struct VerifyReport {
 struct VerifyOptions {
     /// Roughly the most that buffers take.
     std::size_t memoryBytes = std::size_t{1} << 30;
-    /// What was converted, for a file that does not record it as ours do.
-    SourceOptions source;
-    std::vector<int> sourceChannels;
-    std::vector<int> sourceTimes;
+    SourceChoice source;
 };
 
 /// Checks the checksums and the structure of `file`, and with a `source` (the whole one, before any

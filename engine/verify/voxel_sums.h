@@ -3,7 +3,6 @@
 #include "engine/aprfile/cell_grid.h"
 
 #include <cmath>
-#include <utility>
 
 /// Compiles a voxel loop for AVX2 as well. The choice is made too early at start-up for ThreadSanitizer.
 #if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
@@ -19,10 +18,13 @@ namespace apr {
 struct VoxelSum {
     double total = 0.0;
     double count = 0.0;
+    /// The sum of the magnitudes, which bounds the rounding of floats; 0 for integers.
+    double magnitude = 0.0;
 
     VoxelSum& operator+=(const VoxelSum& other) {
         total += other.total;
         count += other.count;
+        magnitude += other.magnitude;
         return *this;
     }
     /// NaN without a finite voxel.
@@ -54,53 +56,51 @@ inline SumGrid zeroSums(std::vector<VoxelSum>& storage, const Box& box) {
     return SumGrid::packed(box, storage.data());
 }
 
-/// Adds a row of voxels to the totals of their columns, and takes those that are not finite off the counts.
-template <class Voxel, class Total>
-APR_ALSO_FOR_AVX2 void addToColumns(const Voxel* row, int width, Total* __restrict totals,
-                                    int* __restrict counts) {
+/// Adds a row of integers to the totals of their columns.
+template <class Voxel>
+APR_ALSO_FOR_AVX2 void addToColumns(const Voxel* row, int width, int* __restrict totals) {
     for (int x = 0; x < width; ++x) {
-        const bool finite = std::is_integral_v<Voxel> || std::isfinite(row[x]);
-        totals[x] += finite ? row[x] : 0;
-        counts[x] -= finite ? 0 : 1;
+        totals[x] += row[x];
     }
 }
 
-template <int Side, class Total>
-APR_ALSO_FOR_AVX2 void sumColumns(const Total* totals, const int* counts, int cellCount,
-                                  VoxelSum* __restrict cells) {
-    for (int cell = 0; cell < cellCount; ++cell) {
-        Total total = 0;
-        int count = 0;
-        for (int i = 0; i < Side; ++i) {
-            total += totals[Side * cell + i];
-            count += counts[Side * cell + i];
-        }
-        cells[cell] = {static_cast<double>(total), static_cast<double>(count)};
-    }
+inline VoxelSum sumOf(float voxel) {
+    const double value = std::isfinite(voxel) ? voxel : 0;
+    return {value, std::isfinite(voxel) ? 1.0 : 0.0, std::abs(value)};
 }
 
-/// The sums over cells of side `2^Shift` for whole rows of voxels that start at a cell's corner.
-template <int Shift, class Voxel>
+/// The sums over cells of side 2 for whole rows of voxels that start at a cell's corner.
+template <class Voxel>
 SumGrid sumVoxels(const CellGrid<Voxel>& voxels, std::vector<VoxelSum>& storage) {
-    constexpr int side = 1 << Shift;
-    const SumGrid sums = SumGrid::in(storage, coarsened(voxels.box, Shift));
+    const SumGrid sums = SumGrid::in(storage, coarsened(voxels.box, 1));
     const int width = voxels.box.x.end;
-    std::vector<std::conditional_t<std::is_integral_v<Voxel>, int, double>> totals(roundUp(width, side));
-    std::vector<int> counts(totals.size());
-    int countedRows = 0;
-    for (const Range planes : cutAtMultiples(voxels.box.z, side)) {
-        for (const Range rows : cutAtMultiples(voxels.box.y, side)) {
+    std::vector<int> totals(roundUp(width, 2));
+    for (const Range planes : cutAtMultiples(voxels.box.z, 2)) {
+        for (const Range rows : cutAtMultiples(voxels.box.y, 2)) {
             const int rowCount = planes.size() * rows.size();
-            if (std::exchange(countedRows, rowCount) != rowCount || !std::is_integral_v<Voxel>) {
-                std::fill_n(counts.begin(), width, rowCount);
+            const auto row = [&](int i) {
+                return voxels.row(planes.begin + i / rows.size(), rows.begin + i % rows.size());
+            };
+            VoxelSum* cells = sums.row(planes.begin / 2, rows.begin / 2);
+            if constexpr (std::is_integral_v<Voxel>) {
+                std::ranges::fill(totals, 0);
+                for (int i = 0; i < rowCount; ++i) {
+                    addToColumns(row(i), width, totals.data());
+                }
+                for (int x = 0; x < sums.box.x.end; ++x) {
+                    cells[x] = {static_cast<double>(totals[2 * x] + totals[2 * x + 1]), 2.0 * rowCount, 0};
+                }
+                cells[sums.box.x.end - 1].count -= width % 2 * rowCount;
+            } else {
+                std::fill_n(cells, sums.box.x.end, VoxelSum{});
+                for (int i = 0; i < rowCount; ++i) {
+                    const float* values = row(i);
+                    for (int x = 0; x < width / 2; ++x) {
+                        cells[x] += sumOf(values[2 * x]) += sumOf(values[2 * x + 1]);
+                    }
+                    cells[sums.box.x.end - 1] += width % 2 != 0 ? sumOf(values[width - 1]) : VoxelSum{};
+                }
             }
-            std::ranges::fill(totals, 0);
-            for (int i = 0; i < rowCount; ++i) {
-                addToColumns(voxels.row(planes.begin + i / rows.size(), rows.begin + i % rows.size()), width,
-                             totals.data(), counts.data());
-            }
-            sumColumns<side>(totals.data(), counts.data(), sums.box.x.end,
-                             sums.row(planes.begin / side, rows.begin / side));
         }
     }
     return sums;

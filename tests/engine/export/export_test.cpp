@@ -1,5 +1,6 @@
 #include "engine/export/export.h"
 #include "engine/export/strip_deflater.h"
+#include "engine/files/safe_output.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
 
@@ -109,6 +110,15 @@ private slots:
         QCOMPARE(exported.stagePositionUm, source.facts.stagePositionUm);
         QVERIFY(QString::fromStdString(exported.metadata.at(0).text)
                     .contains("&lt;laser power=\"5 µW\"/&gt;\n\uFFFD end"));
+    }
+
+    void neverReplacesTheRawData() {
+        const test::BlobSource source({5, 20, 30}, VoxelType::UInt16);
+        test::writeApr(m_file, source);
+        const ExportRequest request = requestFor(source.facts.path.filename().string());
+        writeFileSafely(request.output, "raw", false);
+        QVERIFY_THROWS_EXCEPTION(OutputError, exportApr(AprFile(m_file), request));
+        QCOMPARE(fs::file_size(request.output), 3U);
     }
 
     void leavesNothingAfterAFailure() {

@@ -104,6 +104,14 @@ private slots:
         }
     }
 
+    void aSavedQueueKeepsTheErrorInUnitsOfNoise() {
+        const JobFolder folder;
+        std::vector<JobStatus> saved = savedJobs();
+        saved[0].outcome.worstError = WorstError{6.5, 40, 1.25};
+        writeBytes(folder / "now.json", QByteArray::fromStdString(queueToText(saved)));
+        QCOMPARE(readQueue(folder / "now.json").at(0).outcome, saved[0].outcome);
+    }
+
     void aNewerOrDamagedQueueIsRefused() {
         const JobFolder folder;
         for (const auto& [text, cause] : {std::pair{R"({"format_version": 2})", "newer version"},

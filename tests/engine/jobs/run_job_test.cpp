@@ -110,6 +110,64 @@ private slots:
         QCOMPARE(runAlone(job).state, JobState::Skipped);
     }
 
+    void aSkippedOutputIsStillVerified() {
+        const JobFolder folder;
+        Job job = folder.addJob("a");
+        job.skipExisting = true;
+        runAlone(job);
+        job.verify = true;
+        const JobStatus skipped = runAlone(job);
+        QCOMPARE(skipped.state, JobState::Skipped);
+        fs::remove(job.output);
+        QVERIFY(skipped.outcome.worstError.value() == runAlone(job).outcome.worstError.value());
+        QVERIFY(skipped.outcome.worstError == runAlone(job).outcome.worstError);
+    }
+
+    void setsAsideOnlyAnEarlierResultOfTheSameStack() {
+        const JobFolder folder;
+        Job job = folder.addJob("a");
+        job.skipExisting = job.keepEarlier = true;
+        runAlone(job);
+        const QByteArray first = bytesOf(job.output);
+        folder.addStack("a.tif", {9, 48, 64});
+        QCOMPARE(runAlone(job).state, JobState::Done);
+        QCOMPARE(bytesOf(folder / "a.earlier1.apr"), first);
+        job.input = folder.addStack("b.tif");
+        QCOMPARE(runAlone(job).state, JobState::Failed);
+    }
+
+    void neverOverwritesAnotherStack() {
+        const JobFolder folder;
+        Job job = folder.addJob("a");
+        job.overwrite = true;
+        job.output = folder.addStack("b.tif");
+        const QByteArray raw = bytesOf(job.output);
+        QVERIFY(runAlone(job).outcome.error.find("is not an .apr file") != std::string::npos);
+        QCOMPARE(bytesOf(job.output), raw);
+    }
+
+    void aFolderThatGainsAPlaneMidReadFails() {
+        const JobFolder folder;
+        Job job;
+        for (const char* name : {"planes/p0.tif", "planes/p1.tif", "planes/p2.tif"}) {
+            job.input = folder.addStack(name, {1, 48, 64}).parent_path();
+        }
+        job.output = job.input / "all.apr";
+        job.overwrite = true;
+        runWatched(job, {{}, [&](JobStage, double) { writeBytes(job.input / "log.txt", "a stray file"); }});
+        const auto grow = [&](JobStage, double) { folder.addStack("planes/p3.tif", {1, 48, 64}); };
+        QVERIFY_THROWS_EXCEPTION(InputError, runWatched(job, {{}, grow}));
+    }
+
+    void saysWhenNoDetailWasKept() {
+        const JobFolder folder;
+        Job job = folder.addJob("a", {40, 100, 100});
+        job.overwrite = true;
+        QVERIFY(runAlone(job).outcome.notes.empty());
+        job.settings.thresholds.intensity = 60'000;
+        QVERIFY(runAlone(job).outcome.notes.at(0).starts_with("No detail was kept"));
+    }
+
     void redoesOnlyTheMissingTimePoints() {
         const JobFolder folder;
         Job job = seriesJob(folder);

@@ -225,6 +225,10 @@ private slots:
         QVERIFY(std::ranges::is_sorted(curve, {}, &TradeOff::voxelsPerParticle));
         QVERIFY(curve.front().cost.fileBytes > 10 * curve.back().cost.fileBytes);
         QVERIFY(curve.front().cost.rmsError < curve.back().cost.rmsError);
+        const auto isGap = [](const TradeOff& a, const TradeOff& b) {
+            return a.cost.fileBytes > 3 * b.cost.fileBytes;
+        };
+        QVERIFY(std::ranges::adjacent_find(curve, isGap) == curve.end());
         preview.setSettings(curve[6].settings);
         QCOMPARE(preview.counts().voxelsPerParticle, curve[6].voxelsPerParticle);
         QCOMPARE(preview.cost(0).fileBytes, curve[6].cost.fileBytes);

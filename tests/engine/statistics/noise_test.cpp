@@ -5,6 +5,7 @@
 
 #include <QTest>
 
+#include <cfloat>
 #include <random>
 
 using namespace apr;
@@ -64,6 +65,31 @@ private slots:
         const auto quietOutside =
             noisy(shape, VoxelType::UInt16, [](int, int, int x) { return x < 100 ? 6 : 2; });
         QVERIFY(withinATenth(estimateNoise(*quietOutside, mask.get()).noise, 6));
+    }
+
+    void extremeValuesDoNotRaiseIt() {
+        std::mt19937 random(5);
+        std::normal_distribution normal;
+        const std::vector<std::function<double(int y, int x, double value)>> spoilers{
+            [](int y, int x, double value) { return y % 50 == 7 && x % 50 == 9 ? 1e9 : value; },
+            [](int, int x, double value) { return x < 5 ? -FLT_MAX : value; },
+            [](int, int x, double value) { return x < 130 ? FLT_MAX : value; },
+            [](int, int x, double value) { return x == 70 ? 0x1p32 : value; },
+            // Flat-field division by a dead corner, which is noise around zero.
+            [&](int y, int x, double value) {
+                return y < 90 && x < 90 ? 100 * value / normal(random) : value;
+            }};
+        for (const auto& spoil : spoilers) {
+            const auto volume = test::makeVolume({20, 200, 200}, VoxelType::Float32, [&](int, int y, int x) {
+                return spoil(y, x, 10'000 + 50 * normal(random));
+            });
+            const float noise = estimateNoise(*volume).noise;
+            QVERIFY2(noise > 45 && noise < 60, QByteArray::number(noise));
+        }
+        const auto labels = test::makeVolume({20, 200, 200}, VoxelType::Float32, [](int, int y, int x) {
+            return x < 40 ? -FLT_MAX : static_cast<float>(y / 20);
+        });
+        QCOMPARE_LT(estimateNoise(*labels).noise, 1e-4F);
     }
 
     void rarePhotonsAreNotPadding() {

@@ -141,6 +141,26 @@ private slots:
         }
     }
 
+    void theTargetHoldsForAllTimePointsTogether() {
+        for (const int timeCount : {5, 13}) {
+            const Shape shape{32, 128, 128};
+            ImageSeries series = seriesOf({makeSampleStack({shape, SampleDensity::Sparse})});
+            auto& timePoints = series.channels[0].timePoints;
+            timePoints.resize(timeCount, timePoints[0]);
+            timePoints[1] = timePoints[3] = makeSampleStack({shape, SampleDensity::Dense});
+            const Settings settings = withTarget(50);
+            const SeriesThresholds thresholds = find(series, settings);
+            double particles = 0;
+            for (int time = 0; time < timeCount; ++time) {
+                const Conversion conversion = conversionFor(settings, series, thresholds, time);
+                particles +=
+                    static_cast<double>(convert(*makeCpuBackend(), conversion).particles.particles->size());
+            }
+            const double ratio = static_cast<double>(shape.count()) * timeCount / particles;
+            QVERIFY2(std::abs(ratio / 50 - 1) < 0.05, QByteArray::number(ratio));
+        }
+    }
+
     void aTargetLeavesAnExplicitThresholdAlone() {
         Settings settings = withTarget(100);
         settings.thresholds.gradient = 2;

@@ -1,4 +1,5 @@
 #include "engine/aprfile/apr_writer.h"
+#include "engine/verify/error_places.h"
 #include "engine/verify/verify.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
@@ -6,6 +7,7 @@
 #include <QTemporaryDir>
 #include <QTest>
 
+#include <cfloat>
 #include <fstream>
 
 using namespace apr;
@@ -86,6 +88,66 @@ private slots:
         QCOMPARE(faultAgainst(source), "");
         QVERIFY(faultAgainst(test::BlobSource({20, 50, 60}, VoxelType::UInt16, 2, 3))
                     .contains("has no channel 2"));
+        const std::string warning =
+            "It holds only a part of the source: channels 2,1 of 3; time points 2,1 of 3; "
+            "region 3:20,7:44,1:58 of 20 × 50 × 60.";
+        QCOMPARE(verifyApr(m_file, &source).partial, warning);
+        QCOMPARE(verifyApr(m_file, nullptr).partial, warning);
+    }
+
+    void warnsOfOtherSeries() {
+        test::BlobSource source({5, 20, 20}, VoxelType::UInt8);
+        test::writeApr(m_file, source);
+        QCOMPARE(verifyApr(m_file, &source).partial, "");
+        source.facts.series.resize(6);
+        QVERIFY(verifyApr(m_file, &source).partial.ends_with(": series 0 of 6."));
+        test::writeApr(m_file, source);
+        QVERIFY(verifyApr(m_file, nullptr).partial.ends_with(": series 0 of 6."));
+    }
+
+    void anExtremeFloatHidesNoOtherDifference() {
+        test::BlobSource source({40, 130, 140}, VoxelType::Float32);
+        const auto flat = [&](double step) {
+            return test::makeVolume(source.facts.shape, VoxelType::Float32, [step](int z, int y, int x) {
+                return z + y + x == 0 ? -FLT_MAX : y < 16 && x >= 128 ? 100 + step : 100;
+            });
+        };
+        source.volumes[0] = flat(0);
+        test::writeApr(m_file, source);
+        QCOMPARE(faultAgainst(source), "");
+        source.volumes[0] = flat(1);
+        QVERIFY(faultAgainst(source).contains("does not belong"));
+    }
+
+    void acceptsTailsThatFadeIntoSubnormalNumbers() {
+        test::BlobSource source({40, 80, 80}, VoxelType::Float32);
+        source.volumes[0] = test::makeVolume(source.facts.shape, VoxelType::Float32, [](int z, int y, int x) {
+            return 1000 * std::exp(-(z * z + y * y + x * x) / 30.0);
+        });
+        test::writeApr(m_file, source);
+        QCOMPARE(faultAgainst(source), "");
+    }
+
+    void findsASpotThatWasLostWithinASmallCell() {
+        const Shape shape{16, 16, 16};
+        std::vector<std::uint16_t> source(shape.count(), 100);
+        std::vector<std::uint16_t> stored = source;
+        const auto at = [&](std::vector<std::uint16_t>& voxels) {
+            return CellGrid<std::uint16_t>::packed(Box::whole(shape), voxels.data());
+        };
+        for (int i = 0; i < 64; ++i) {
+            const int z = 4 + i / 16;
+            const int y = 8 + i / 4 % 4;
+            const int x = 4 + i % 4;
+            at(source).row(z, y)[x] += z < 6 && y < 10 && x < 6 ? 640 : 0;
+            at(stored).row(z, y)[x] += 80;
+        }
+        ErrorPlaces places;
+        std::vector<float> scratch;
+        places.search(at(source), at(stored), shape, 0, scratch);
+        const ErrorPlace worst = places.list().at(0);
+        QCOMPARE((std::array{worst.z, worst.y, worst.x}), (std::array{4, 8, 4}));
+        QCOMPARE(worst.smoothedError, 70);
     }
 
     void leavesOutVoxelsThatAreNotFinite() {

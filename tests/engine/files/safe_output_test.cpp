@@ -1,5 +1,5 @@
-#include "engine/aprfile/safe_output.h"
 #include "engine/export/export.h"
+#include "engine/files/safe_output.h"
 #include "tests/support/test_apr_files.h"
 
 #include <QProcess>

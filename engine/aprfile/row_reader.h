@@ -19,7 +19,7 @@ struct RowBand {
 [[nodiscard]] std::vector<RowBand> rowBands(const Levels& levels);
 
 /// Reads rows of cells and checks their indices, which may come from a damaged file. For one thread.
-class CellRows {
+class RowReader {
 public:
     struct Row {
         /// Ascending, and within the level's grid.
@@ -34,7 +34,7 @@ public:
 
     /// Reads the particles or the tree of `set`, with the values of `channel` if one is given.
     /// Both `set` and `fileName` must outlive it.
-    CellRows(const ParticleSet& set, bool tree, std::optional<int> channel, const std::string& fileName);
+    RowReader(const ParticleSet& set, bool tree, std::optional<int> channel, const std::string& fileName);
 
     /// Replaces what was loaded by the rows `y` of plane `z` on the grid of `level`. Throws AprFileError.
     void load(int level, int z, Range y);

@@ -1,7 +1,7 @@
-#include "engine/aprfile/safe_output.h"
+#include "engine/files/safe_output.h"
 
-#include "engine/aprfile/temporary_files.h"
 #include "engine/core/errors.h"
+#include "engine/files/temporary_files.h"
 
 #include <fmt/format.h>
 

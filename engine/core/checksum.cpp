@@ -1,4 +1,4 @@
-#include "engine/aprfile/checksum.h"
+#include "engine/core/checksum.h"
 
 #include <libdeflate.h>
 #include <zlib.h>

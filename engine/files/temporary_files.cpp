@@ -1,4 +1,4 @@
-#include "engine/aprfile/temporary_files.h"
+#include "engine/files/temporary_files.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "engine/aprfile/cell_rows.h"
+#include "engine/aprfile/row_reader.h"
 
 #include "engine/aprfile/apr_file_error.h"
 #include "engine/aprfile/cell_grid.h"
@@ -30,7 +30,8 @@ std::vector<RowBand> rowBands(const Levels& levels) {
     return bands;
 }
 
-CellRows::CellRows(const ParticleSet& set, bool tree, std::optional<int> channel, const std::string& fileName)
+RowReader::RowReader(const ParticleSet& set, bool tree, std::optional<int> channel,
+                     const std::string& fileName)
     : m_cells(tree ? *set.tree : *set.particles),
       m_levels(set.shape),
       m_tree(tree),
@@ -38,7 +39,7 @@ CellRows::CellRows(const ParticleSet& set, bool tree, std::optional<int> channel
       m_valueBytes(channel ? bytesPerVoxel(set.type) : 0),
       m_fileName(fileName) {}
 
-void CellRows::load(int level, int z, Range y) {
+void RowReader::load(int level, int z, Range y) {
     const Shape grid = m_levels.grid(level);
     const auto require = [&](bool sound) {
         if (!sound) {
@@ -62,7 +63,7 @@ void CellRows::load(int level, int z, Range y) {
     }
 }
 
-bool CellRows::rowEndsAreSound(int width) const {
+bool RowReader::rowEndsAreSound(int width) const {
     const auto isUnsound = [width](std::uint64_t begin, std::uint64_t end) {
         return end < begin || end - begin > static_cast<std::uint64_t>(width);
     };
@@ -70,7 +71,7 @@ bool CellRows::rowEndsAreSound(int width) const {
            m_rowEnds.back() <= m_cells.size();
 }
 
-bool CellRows::columnsAreSound(int width) const {
+bool RowReader::columnsAreSound(int width) const {
     std::uint16_t faults = 0;
     for (int y = m_rows.begin; y < m_rows.end; ++y) {
         const std::span<const std::uint16_t> columns = row(y).columns;
@@ -82,13 +83,13 @@ bool CellRows::columnsAreSound(int width) const {
     return faults == 0;
 }
 
-CellRows::Row CellRows::row(int y) const {
+RowReader::Row RowReader::row(int y) const {
     const std::size_t begin = m_rowEnds[y - m_rows.begin] - m_rowEnds.front();
     const std::size_t end = m_rowEnds[y - m_rows.begin + 1] - m_rowEnds.front();
     return {{m_columns.data() + begin, end - begin}, m_values.data() + begin * m_valueBytes};
 }
 
-CellRows::Row CellRows::row(int y, Range x) const {
+RowReader::Row RowReader::row(int y, Range x) const {
     const Row whole = row(y);
     if (whole.columns.empty() || (x.contains(whole.columns.front()) && x.contains(whole.columns.back()))) {
         return whole;

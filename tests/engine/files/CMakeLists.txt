@@ -1,0 +1,1 @@
+apr_add_test(safe_output_test)
