@@ -56,6 +56,7 @@ json reportAsJson(const SourceDescription& description, const std::vector<Channe
         report["channels"].push_back({{"min", summary.minimum},
                                       {"max", summary.maximum},
                                       {"mean", summary.mean},
+                                      {"deviation", summary.deviation},
                                       {"finite_voxels", summary.finiteCount},
                                       {"background", estimate.background},
                                       {"noise", estimate.noise}});
@@ -78,10 +79,12 @@ void printLines(const std::vector<SummaryLine>& lines) {
 std::vector<SummaryLine> statisticsLines(const std::vector<ChannelStatistics>& channels) {
     std::vector<SummaryLine> lines;
     for (const auto& [summary, estimate] : channels) {
-        lines.emplace_back(channels.size() > 1 ? fmt::format("Values {}", lines.size()) : "Values",
-                           fmt::format("min {:.7g}, max {:.7g}, mean {:.7g}, background {:.5g}, noise {:.4g}",
-                                       summary.minimum, summary.maximum, summary.mean, estimate.background,
-                                       estimate.noise));
+        lines.emplace_back(
+            channels.size() > 1 ? fmt::format("Values {}", lines.size()) : "Values",
+            fmt::format(
+                "min {:.7g}, max {:.7g}, mean {:.7g}, deviation {:.5g}, background {:.5g}, noise {:.4g}",
+                summary.minimum, summary.maximum, summary.mean, summary.deviation, estimate.background,
+                estimate.noise));
     }
     return lines;
 }
@@ -137,7 +140,8 @@ Command infoCommand() {
         "--metadata",
         {{"INPUT", "", "A file, a folder of planes, a Zarr store or FILE.h5:/dataset", &arguments->input,
           true},
-         {"--stats", "", "Also measure each channel's range, mean, background and noise at time point 0",
+         {"--stats", "",
+          "Also measure each channel's range, mean, deviation, background and noise at time point 0",
           &arguments->stats},
          {"--metadata", "", "Also print the acquisition's own metadata", &arguments->metadata},
          {"--json", "", "Print one JSON object", &arguments->json}},

@@ -13,6 +13,7 @@ std::vector<Option> sourceOptions(SourceOptions& target) {
          [&target](const std::string& text) { target.voxelSizeUm = parseLengths(text); }},
         {"--accept-partial", "", "Use the readable planes of an interrupted acquisition",
          &target.acceptPartial},
+        {"--sparse", "", "The chunks that a Zarr or HDF5 image lacks are empty, not lost", &target.sparse},
     };
 }
 

@@ -5,7 +5,7 @@
 
 namespace apr::cli {
 
-/// --series, --axes, --voxel-size and --accept-partial.
+/// --series, --axes, --voxel-size, --accept-partial and --sparse.
 [[nodiscard]] std::vector<Option> sourceOptions(SourceOptions& target);
 
 /// An option such as --channels 0,2,5-7. `target` stays empty if it is not given.

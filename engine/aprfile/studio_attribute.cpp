@@ -26,6 +26,7 @@ Json sourceToJson(const AprRecord& record) {
             {"series_count", source.series.size()},
             {"axes_override", record.sourceOptions.axes},
             {"accept_partial", record.sourceOptions.acceptPartial},
+            {"sparse", record.sourceOptions.sparse},
             {"region", regionToJson(record.region)}};
 }
 
@@ -46,6 +47,8 @@ AprOrigin originOf(const Json& attribute) {
     origin.options.series = source.at("series").get<int>();
     source.at("axes_override").get_to(origin.options.axes);
     source.at("accept_partial").get_to(origin.options.acceptPartial);
+    // Without the key, a source that was converted whole had its absent chunks taken as empty.
+    origin.options.sparse = source.value("sparse", !origin.options.acceptPartial);
     origin.shape = {shape.at(2), shape.at(3), shape.at(4)};
     origin.seriesCount = source.value("series_count", 1);
     origin.timePoints = shape.at(0);

@@ -1,18 +1,12 @@
 #include "engine/core/volume.h"
 
+#include "engine/core/ranges.h"
+
 #include <tbb/parallel_for_each.h>
 
 #include <cstring>
 
 namespace apr {
-namespace {
-
-/// The end of the piece that starts at `begin`, on the grid of multiples of `step`.
-int pieceEnd(int begin, int step, int limit) {
-    return std::min(limit, (begin / step + 1) * step);
-}
-
-} // namespace
 
 std::vector<Box> splitForReading(const Volume& volume, const Box& box, std::size_t targetBytes) {
     std::vector<Box> pieces;
@@ -27,10 +21,9 @@ std::vector<Box> splitForReading(const Volume& volume, const Box& box, std::size
     const int rows = chunk.y * unitsWithinTarget(rowBytes * chunk.y * std::min(chunk.z, box.z.size()));
     const int planes = chunk.z * unitsWithinTarget(rowBytes * box.y.size() * chunk.z);
     const int rowStep = rows >= box.y.size() ? box.y.end : rows;
-    for (int z = box.z.begin; z < box.z.end; z = pieceEnd(z, planes, box.z.end)) {
-        for (int y = box.y.begin; y < box.y.end; y = pieceEnd(y, rowStep, box.y.end)) {
-            pieces.push_back(
-                {{z, pieceEnd(z, planes, box.z.end)}, {y, pieceEnd(y, rowStep, box.y.end)}, box.x});
+    for (const Range z : cutAtMultiples(box.z, planes)) {
+        for (const Range y : cutAtMultiples(box.y, rowStep)) {
+            pieces.push_back({z, y, box.x});
         }
     }
     return pieces;

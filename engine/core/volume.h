@@ -18,7 +18,7 @@ public:
     [[nodiscard]] virtual VoxelType type() const = 0;
 
     /// Copies `box`, which lies inside the volume, to `out`. Rows are packed and planes start
-    /// `planeStrideBytes` apart. Works on the calling thread; many may call at once. Throws InputError.
+    /// `planeStrideBytes` apart. Many threads may call at once, and idle ones may help. Throws InputError.
     virtual void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const = 0;
 
     /// The unit that is decoded at once: a box aligned to it wastes no work.

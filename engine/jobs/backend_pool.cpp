@@ -27,11 +27,8 @@ double secondsSavedOnGpu(const Demand& demand, int threads) {
 } // namespace
 
 Demand demandOf(const OpenedJob& opened) {
-    const Volume& volume = *opened.outline.channels.front().volume;
-    const auto chunkVoxels = static_cast<std::size_t>(volume.chunkShape().count());
     return {opened.job.backend, opened.voxelsPerTimePoint(), opened.times.size(),
-            leastMemoryBytes(*makeCpuBackend(), opened),
-            chunkVoxels > 1 ? chunkVoxels * bytesPerVoxel(volume.type()) : 0};
+            leastMemoryBytes(*makeCpuBackend(), opened), opened.source->decodedChunkBytes()};
 }
 
 StartedGpus startGpus(const Gpus& gpus, const std::vector<int>& devices) {

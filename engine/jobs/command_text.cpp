@@ -34,6 +34,7 @@ std::vector<std::string> wordsOf(const Job& job, const ResourceLimits& limits) {
     addIf(size != LengthsUm{}, "--voxel-size",
           fmt::format("{},{},{}", lengthText(size[0]), lengthText(size[1]), lengthText(size[2])));
     addIf(job.source.acceptPartial, "--accept-partial");
+    addIf(job.source.sparse, "--sparse");
     addIf(!job.channels.empty(), "--channels", indexListText(job.channels));
     addIf(!job.times.empty(), "--times", indexListText(job.times));
     addIf(job.region.has_value(), "--region",

@@ -19,23 +19,28 @@ std::string textOf(const Json& json, int indent = -1) {
 }
 
 Json jobToJson(const Job& job) {
-    return {{"input", job.input.string()},
-            {"series", valueOrNull(job.source.series)},
-            {"axes", job.source.axes},
-            {"voxel_size_um", lengthsToJson(job.source.voxelSizeUm)},
-            {"accept_partial", job.source.acceptPartial},
-            {"channels", job.channels},
-            {"times", job.times},
-            {"region", regionToJson(job.region)},
-            {"settings", settingsToJson(job.settings)},
-            {"tree", job.withTree},
-            {"output", job.output.string()},
-            {"single_file", job.singleFile},
-            {"create_folder", job.createFolder},
-            {"overwrite", job.overwrite},
-            {"skip_existing", job.skipExisting},
-            {"verify", job.verify},
-            {"backend", backendChoiceName(job.backend)}};
+    Json json{{"input", job.input.string()},
+              {"series", valueOrNull(job.source.series)},
+              {"axes", job.source.axes},
+              {"voxel_size_um", lengthsToJson(job.source.voxelSizeUm)},
+              {"accept_partial", job.source.acceptPartial},
+              {"channels", job.channels},
+              {"times", job.times},
+              {"region", regionToJson(job.region)},
+              {"settings", settingsToJson(job.settings)},
+              {"tree", job.withTree},
+              {"output", job.output.string()},
+              {"single_file", job.singleFile},
+              {"create_folder", job.createFolder},
+              {"overwrite", job.overwrite},
+              {"skip_existing", job.skipExisting},
+              {"verify", job.verify},
+              {"backend", backendChoiceName(job.backend)}};
+    // This text is part of the fingerprint in existing outputs, which must stay up to date.
+    if (job.source.sparse) {
+        json["sparse"] = true;
+    }
+    return json;
 }
 
 Job jobFromJson(const Json& json) {
@@ -45,6 +50,7 @@ Job jobFromJson(const Json& json) {
     json.at("axes").get_to(job.source.axes);
     job.source.voxelSizeUm = lengthsOf(json.at("voxel_size_um"));
     json.at("accept_partial").get_to(job.source.acceptPartial);
+    job.source.sparse = json.value("sparse", false);
     json.at("channels").get_to(job.channels);
     json.at("times").get_to(job.times);
     job.region = regionOf(json.at("region"));

@@ -3,6 +3,7 @@
 #include "engine/aprfile/apr_writer.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/jobs/existing_output.h"
+#include "engine/pipeline/block_plan.h"
 #include "engine/settings/settings_json.h"
 #include "engine/thresholds/thresholds.h"
 #include "engine/verify/verify.h"
@@ -54,7 +55,10 @@ public:
             return JobState::Skipped;
         }
         m_outcome.setBackend(*m_workplace.backend);
-        withFallback([this] { checkMemory(); });
+        withFallback([this] {
+            checkMemory();
+            lendMemoryToSource();
+        });
         createFolder();
         planProgress(missing);
         for (const OutputFile& output : missing) {
@@ -116,6 +120,28 @@ private:
         }
     }
 
+    /// Decoded chunks wait in it: those of the noise sample for the conversion, and those that hold several
+    /// channels or slabs for the others. It is half of what the plan leaves for finished particles.
+    void lendMemoryToSource() {
+        constexpr std::size_t sampledTimePoints = 3;
+        const ImageSource& source = *m_opened.source;
+        const std::size_t useful = m_opened.series.shape().count() * source.description().channelCount() *
+                                   bytesPerVoxel(m_opened.series.type()) * sampledTimePoints;
+        if (source.decodedChunkBytes() == 0 || useful <= defaultCacheBytes) {
+            return;
+        }
+        Conversion outline = m_opened.outline;
+        outline.memoryBytes = m_convertBytes;
+        Backend& backend = *m_workplace.backend;
+        const std::size_t lent = std::min(useful, planBlocks(backend, outline).spoolBytes / 2);
+        m_convertBytes -= lent;
+        m_cacheBytes += lent;
+        // The last job's buffers may fill the memory that is now the source's.
+        if (!backend.isGpu()) {
+            backend.releaseIdleMemory();
+        }
+    }
+
     void createFolder() const {
         std::error_code error;
         if (m_job.createFolder && !fs::create_directories(m_folder, error) && error) {
@@ -155,11 +181,13 @@ private:
             m_job.settings.targetRatio
                 ? selectSeries(*m_opened.source, m_job.channels, m_opened.times, m_opened.series.region)
                 : m_opened.series;
+        m_opened.source->expectReads(ReadPattern::Sampling, m_cacheBytes);
         const RunControl control = beginStage(JobStage::Thresholds, thresholdWork());
         withFallback([&] {
             m_thresholds =
                 findThresholds(*m_workplace.backend, m_job.settings, series, m_convertBytes, control);
         });
+        m_opened.source->expectReads(ReadPattern::Once, m_cacheBytes);
         addNotes(m_thresholds.notes);
         for (const ChannelThresholds& channel : m_thresholds.channels) {
             m_outcome.thresholds.push_back(channel.thresholds);
@@ -272,6 +300,7 @@ private:
     fs::path m_folder;
     std::size_t m_verifyBytes;
     std::size_t m_convertBytes;
+    std::size_t m_cacheBytes = defaultCacheBytes;
     SeriesThresholds m_thresholds;
     double m_allWork = 1;
     double m_workBegun = 0;

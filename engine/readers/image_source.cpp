@@ -1,5 +1,6 @@
 #include "engine/readers/image_source.h"
 
+#include "engine/readers/array/chunk_cache.h"
 #include "engine/readers/folder/folder_sources.h"
 #include "engine/readers/folder/tiff_folder.h"
 #include "engine/readers/foreign_formats.h"
@@ -50,6 +51,10 @@ StoredImage openFolder(OpenRequest request) {
     if (isZarr(request.path)) {
         return openZarr(request);
     }
+    // NDTiff keeps each level of a pyramid in a folder.
+    if (const fs::path finest = request.path / "Full resolution"; fs::is_directory(finest)) {
+        request.path = finest;
+    }
     const FolderListing listing = listFolder(request.path);
     const std::size_t tiffs = listing.visible(isTiffName).size();
     if (tiffs > 1) {
@@ -92,7 +97,7 @@ StoredImage openLocation(OpenRequest request) {
 
 std::shared_ptr<const ImageSource> openSource(const fs::path& path, const SourceOptions& options,
                                               std::size_t cacheBytes) {
-    const OpenRequest request{path, options, cacheBytes};
+    const OpenRequest request{path, options, std::make_shared<ChunkCache>(cacheBytes)};
     try {
         return makeSource(openLocation(request), request);
     } catch (...) {

@@ -19,6 +19,8 @@ struct SourceOptions {
     LengthsUm voxelSizeUm;
     /// Opens the readable part of an interrupted acquisition instead of throwing IncompleteSourceError.
     bool acceptPartial = false;
+    /// Vouches that the chunks which a Zarr or HDF5 image lacks are empty, where they look lost.
+    bool sparse = false;
 
     bool operator==(const SourceOptions&) const = default;
 };
@@ -30,6 +32,16 @@ public:
     using InputError::InputError;
 };
 
+/// How a source is about to be read, which decides what decoded chunks are worth keeping.
+enum class ReadPattern : std::uint8_t {
+    /// Here and there: keeps the chunks that a read took only a part of.
+    Browsing,
+    /// Before a pass over everything: keeps every chunk.
+    Sampling,
+    /// Each voxel once: keeps a chunk until all of it, in all of its channels, has been read.
+    Once,
+};
+
 /// An opened image. Any thread may use it.
 class ImageSource {
 public:
@@ -39,9 +51,14 @@ public:
 
     /// Cheap, and the volume may outlive the source. Throws SettingsError for an index out of range.
     [[nodiscard]] virtual std::shared_ptr<const Volume> volume(int channel, int time) const = 0;
+
+    /// What a thread decodes at once, with all the channels in it; 0 if the image is read in place.
+    [[nodiscard]] virtual std::size_t decodedChunkBytes() const { return 0; }
+    /// Lets it keep `cacheBytes` of decoded chunks, which changes nothing but speed.
+    virtual void expectReads(ReadPattern /*pattern*/, std::size_t /*cacheBytes*/) const {}
 };
 
-/// Bounds the decoded chunks that a source keeps for reads that take only a part of one.
+/// Bounds the decoded chunks that a source keeps.
 inline constexpr std::size_t defaultCacheBytes = std::size_t{32} << 20;
 
 /// Reads the description of a file, a folder of planes, a Zarr store or "FILE.h5:/dataset".

@@ -1,5 +1,7 @@
 #include "engine/resident/block_geometry.h"
 
+#include "engine/core/ranges.h"
+
 namespace apr {
 namespace {
 
@@ -93,11 +95,7 @@ Box relativeTo(const Box& box, const Box& frame) {
 
 std::vector<Box> boxesMeeting(const Box& box, Shape shape, Shape stack) {
     const auto along = [](Range range, int side, int length) {
-        std::vector<Range> parts;
-        for (int begin = range.begin / side * side; begin < range.end; begin += side) {
-            parts.push_back({begin, std::min(begin + side, length)});
-        }
-        return parts;
+        return cutAtMultiples({range.begin / side * side, std::min(roundUp(range.end, side), length)}, side);
     };
     std::vector<Box> boxes;
     for (const Range z : along(box.z, shape.z, stack.z)) {

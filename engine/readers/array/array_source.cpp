@@ -1,5 +1,7 @@
 #include "engine/readers/array/array_source.h"
 
+#include "engine/readers/array/chunk_cache.h"
+#include "engine/readers/array/voxel_rows.h"
 #include "engine/readers/read_failure.h"
 
 #include <fmt/format.h>
@@ -11,6 +13,7 @@ struct MappedArray {
     SourceDescription description;
     std::shared_ptr<const StoredArray> array;
     AxisMap map;
+    std::shared_ptr<ChunkCache> cache;
 };
 
 class ArrayVolume final : public Volume {
@@ -39,6 +42,7 @@ public:
                 m_image->array->read(regionOf({{z, z + planesAtOnce}, box.y, box.x},
                                               out + (z - box.z.begin) * planeStrideBytes, planeStrideBytes));
             }
+            publishVoxels();
         } catch (...) {
             rethrowNaming(m_image->description.path);
         }
@@ -81,6 +85,14 @@ public:
         return std::make_shared<ArrayVolume>(m_image, channel, time);
     }
 
+    [[nodiscard]] std::size_t decodedChunkBytes() const override {
+        return m_image->array->decodedChunkBytes();
+    }
+
+    void expectReads(ReadPattern pattern, std::size_t cacheBytes) const override {
+        m_image->cache->expect(pattern, cacheBytes);
+    }
+
 private:
     void requireIndex(std::string_view what, int index, int count) const {
         if (index < 0 || index >= count) {
@@ -95,9 +107,10 @@ private:
 } // namespace
 
 std::shared_ptr<const ImageSource> makeArraySource(SourceDescription description,
-                                                   std::shared_ptr<const StoredArray> array, AxisMap map) {
+                                                   std::shared_ptr<const StoredArray> array, AxisMap map,
+                                                   std::shared_ptr<ChunkCache> cache) {
     return std::make_shared<ArraySource>(
-        MappedArray{std::move(description), std::move(array), std::move(map)});
+        MappedArray{std::move(description), std::move(array), std::move(map), std::move(cache)});
 }
 
 } // namespace apr::readers

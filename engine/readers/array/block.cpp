@@ -1,24 +1,18 @@
 #include "engine/readers/array/block.h"
 
-#include "engine/readers/array/byte_swap.h"
+#include "engine/readers/array/voxel_rows.h"
 #include "engine/readers/read_failure.h"
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <utility>
 
 namespace apr::readers {
 namespace {
 
-/// Small enough that what was read is still in the processor's cache when it is converted.
-constexpr std::int64_t pieceBytes = 128 << 10;
 /// Reading a gap of this size costs about as much as another system call.
 constexpr std::int64_t skipBytes = 4 << 10;
-
-struct Loop {
-    std::int64_t count = 1;
-    std::int64_t inStride = 0;
-    std::int64_t outStride = 0;
-};
 
 /// A region as three nested loops in storage order, with packed axes joined.
 struct Walk {
@@ -26,6 +20,8 @@ struct Walk {
     Loop outer;
     Loop middle;
     Loop inner;
+
+    [[nodiscard]] Loop& slowest() { return outer.count > 1 ? outer : middle.count > 1 ? middle : inner; }
 };
 
 Walk planWalk(const Index& strideBytes, ElementType type, const Region& region) {
@@ -54,57 +50,48 @@ Walk planWalk(const Index& strideBytes, ElementType type, const Region& region) 
 }
 
 bool isPackedVoxels(const Loop& loop, ElementType type) {
-    return type.isVoxelType() && loop.inStride == type.bytes && loop.outStride == type.bytes;
+    return type.isVoxelType() && !type.needsSwap() && loop.inStride == type.bytes &&
+           loop.outStride == type.bytes;
 }
 
-void readVoxels(const InputFile& file, std::uint64_t offset, ElementType type, std::span<std::byte> out) {
-    if (!type.needsSwap()) {
-        file.read(offset, out);
-        return;
-    }
-    for (std::size_t done = 0; done < out.size(); done += pieceBytes) {
-        const auto piece = out.subspan(done, std::min<std::size_t>(pieceBytes, out.size() - done));
-        file.read(offset + done, piece);
-        swapBytes(piece, type.bytes);
+void copyWalk(ElementType type, const std::byte* in, const Walk& walk, std::byte* out) {
+    for (std::int64_t i = 0; i < walk.outer.count; ++i) {
+        convertRows(type, in + i * walk.outer.inStride, out + i * walk.outer.outStride, walk.middle,
+                    walk.inner);
     }
 }
 
-/// How many turns of `loop` to read at once, if each needs `spanBytes` from the file.
-std::int64_t turnsPerRead(const Loop& loop, std::int64_t spanBytes) {
-    if (loop.count == 1 || loop.inStride - spanBytes > skipBytes) {
-        return 1;
-    }
-    return std::clamp<std::int64_t>(pieceBytes / loop.inStride, 1, loop.count);
-}
-
-/// Reads the middle and inner loops through a small buffer.
-void readRows(const InputFile& file, std::uint64_t offset, ElementType type, const Walk& walk,
-              std::byte* out) {
-    const Loop& rows = walk.middle;
-    const Loop& items = walk.inner;
-    const auto spanOf = [&](std::int64_t rowCount, std::int64_t itemCount) {
-        return (rowCount - 1) * rows.inStride + (itemCount - 1) * items.inStride + type.bytes;
-    };
-    const std::int64_t itemStep = turnsPerRead(items, type.bytes);
-    const std::int64_t rowStep = itemStep == items.count ? turnsPerRead(rows, spanOf(1, items.count)) : 1;
-    const bool direct = rowStep == 1 && isPackedVoxels(items, type);
-    const Bytes buffer(direct ? 0 : spanOf(rowStep, itemStep));
-    for (std::int64_t row = 0; row < rows.count; row += rowStep) {
-        const std::uint64_t rowOffset = offset + row * rows.inStride;
-        if (direct) {
-            readVoxels(file, rowOffset, type,
-                       std::span(out + row * rows.outStride, items.count * type.bytes));
-            continue;
+/// From a walk's first byte to its last; empty if it has gaps that are not worth reading.
+std::optional<std::int64_t> denseSpan(const Walk& walk, ElementType type) {
+    std::int64_t span = type.bytes;
+    for (const Loop& loop : {walk.inner, walk.middle, walk.outer}) {
+        if (loop.count > 1 && loop.inStride - span > skipBytes) {
+            return std::nullopt;
         }
-        const std::int64_t rowCount = std::min(rowStep, rows.count - row);
-        for (std::int64_t item = 0; item < items.count; item += itemStep) {
-            const std::int64_t itemCount = std::min(itemStep, items.count - item);
-            file.read(rowOffset + item * items.inStride, buffer.span().first(spanOf(rowCount, itemCount)));
-            for (std::int64_t i = 0; i < rowCount; ++i) {
-                convertElements(type, buffer.data() + i * rows.inStride, items.inStride,
-                                out + (row + i) * rows.outStride + item * items.outStride, items.outStride,
-                                itemCount);
-            }
+        span += (loop.count - 1) * loop.inStride;
+    }
+    return span;
+}
+
+/// Cuts the walk along its slowest loop until its pieces fit `buffer`, or need none.
+void readWalk(const InputFile& file, std::uint64_t offset, ElementType type, Walk walk, std::byte* out,
+              Bytes& buffer) {
+    Loop& slowest = walk.slowest();
+    const std::optional<std::int64_t> span = denseSpan(walk, type);
+    if (&slowest == &walk.inner && isPackedVoxels(slowest, type)) {
+        file.read(offset, std::span(out, *span));
+    } else if (span && *span <= Block::pieceBytes) {
+        if (std::cmp_less(buffer.size(), *span)) {
+            buffer = Bytes(*span);
+        }
+        file.read(offset, buffer.span().first(*span));
+        copyWalk(type, buffer.data(), walk, out);
+    } else {
+        const Loop whole = slowest;
+        const std::int64_t step = span ? std::max<std::int64_t>(1, Block::pieceBytes / whole.inStride) : 1;
+        for (std::int64_t i = 0; i < whole.count; i += step) {
+            slowest.count = std::min(step, whole.count - i);
+            readWalk(file, offset + i * whole.inStride, type, walk, out + i * whole.outStride, buffer);
         }
     }
 }
@@ -130,22 +117,14 @@ Block::Block(const Index& shape, ElementType type, const Index& order)
 }
 
 void Block::copy(const std::byte* elements, const Region& region) const {
-    const auto [first, outer, middle, inner] = planWalk(m_strideBytes, m_type, region);
-    for (std::int64_t i = 0; i < outer.count; ++i) {
-        for (std::int64_t j = 0; j < middle.count; ++j) {
-            convertElements(m_type, elements + first + i * outer.inStride + j * middle.inStride,
-                            inner.inStride, region.out + i * outer.outStride + j * middle.outStride,
-                            inner.outStride, inner.count);
-        }
-    }
+    const Walk walk = planWalk(m_strideBytes, m_type, region);
+    copyWalk(m_type, elements + walk.first, walk, region.out);
 }
 
 void Block::read(const InputFile& file, std::uint64_t offset, const Region& region) const {
     const Walk walk = planWalk(m_strideBytes, m_type, region);
-    for (std::int64_t i = 0; i < walk.outer.count; ++i) {
-        readRows(file, offset + walk.first + i * walk.outer.inStride, m_type, walk,
-                 region.out + i * walk.outer.outStride);
-    }
+    Bytes buffer;
+    readWalk(file, offset + walk.first, m_type, walk, region.out, buffer);
 }
 
 void Block::fill(const std::byte* element, const Region& region) const {
@@ -156,7 +135,7 @@ void Block::fill(const std::byte* element, const Region& region) const {
 
 bool Block::equalsOutput(const Region& region) const {
     const Loop inner = planWalk(m_strideBytes, m_type, region).inner;
-    return isPackedVoxels(inner, m_type) && !m_type.needsSwap() && inner.count * m_type.bytes == m_bytes;
+    return isPackedVoxels(inner, m_type) && inner.count * m_type.bytes == m_bytes;
 }
 
 } // namespace apr::readers

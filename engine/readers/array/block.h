@@ -29,6 +29,9 @@ private:
 /// Elements that lie together, in memory or in a file: a chunk, a page, a whole dataset.
 class Block {
 public:
+    /// Read at once: small enough to be still in the processor's cache when it is converted.
+    static constexpr std::int64_t pieceBytes = 256 << 10;
+
     /// `order` lists the axes from the slowest in storage to the fastest; by default as they come.
     Block(const Index& shape, ElementType type, const Index& order = {});
 

@@ -5,49 +5,83 @@
 
 namespace apr::readers {
 
+void ChunkCache::expect(ReadPattern pattern, std::size_t capacityBytes) {
+    const std::scoped_lock lock(m_mutex);
+    m_pattern = pattern;
+    m_capacityBytes = capacityBytes;
+    makeRoom();
+}
+
 void ChunkCache::read(std::int64_t owner, const Block& block, const ChunkPart& part,
                       const ChunkDecoder& decode) {
-    if (block.equalsOutput(part.region)) {
+    if (const std::shared_ptr<Entry> entry = entryToRead({owner, part.number}, block.bytes(), part)) {
+        block.copy(entry->decoded(block.bytes(), decode)->data(), part.region);
+    } else if (block.equalsOutput(part.region)) {
         decode(std::span(part.region.out, block.bytes()));
-    } else if (part.whole) {
+    } else {
         const Bytes decoded(block.bytes());
         decode(decoded.span());
         block.copy(decoded.data(), part.region);
-    } else {
-        block.copy(get({owner, part.number}, block.bytes(), decode)->data(), part.region);
     }
 }
 
-std::shared_ptr<const Bytes> ChunkCache::get(Key key, std::size_t bytes, const ChunkDecoder& decode) {
+std::shared_ptr<const HostBuffer> ChunkCache::get(Key key, std::size_t bytes, const ChunkDecoder& decode) {
+    std::unique_lock lock(m_mutex);
     const std::shared_ptr<Entry> entry = entryFor(key, bytes);
-    const std::scoped_lock lock(entry->decoding);
+    lock.unlock();
+    return entry->decoded(bytes, decode);
+}
+
+std::shared_ptr<const HostBuffer> ChunkCache::Entry::decoded(std::size_t size, const ChunkDecoder& decode) {
+    const std::scoped_lock lock(decoding);
     // The size differs if the file was rewritten since the entry was made.
-    if (!entry->bytes || entry->bytes->size() != bytes) {
-        auto decoded = std::make_shared<Bytes>(bytes);
-        decode(decoded->span());
-        entry->bytes = std::move(decoded);
+    if (!bytes || bytes->size() != size) {
+        auto fresh = std::make_shared<HostBuffer>(size);
+        decode(std::span(fresh->data(), size));
+        bytes = std::move(fresh);
     }
-    return entry->bytes;
+    return bytes;
+}
+
+std::shared_ptr<ChunkCache::Entry> ChunkCache::entryToRead(Key key, std::size_t bytes,
+                                                           const ChunkPart& part) {
+    const std::scoped_lock lock(m_mutex);
+    if (part.isWhole() && m_pattern != ReadPattern::Sampling && !m_byKey.contains(key)) {
+        return nullptr;
+    }
+    std::shared_ptr<Entry> entry = entryFor(key, bytes);
+    if (m_pattern == ReadPattern::Once &&
+        (entry->elementsRead += part.region.elements()) >= part.chunkElements) {
+        drop(m_newestFirst.begin());
+    }
+    return entry;
 }
 
 std::shared_ptr<ChunkCache::Entry> ChunkCache::entryFor(Key key, std::size_t bytes) {
     constexpr std::size_t bookkeepingBytes = 256;
-    const std::scoped_lock lock(m_mutex);
     if (const auto found = m_byKey.find(key); found != m_byKey.end()) {
         m_newestFirst.splice(m_newestFirst.begin(), m_newestFirst, found->second);
         return m_newestFirst.front();
     }
-    auto entry = std::make_shared<Entry>();
+    const std::shared_ptr<Entry>& entry = m_newestFirst.emplace_front(std::make_shared<Entry>());
     entry->key = key;
-    entry->cost = bytes + bookkeepingBytes;
+    entry->cost = HostBuffer::footprint(bytes) + bookkeepingBytes;
     m_heldBytes += entry->cost;
-    for (; m_heldBytes > m_capacityBytes && !m_newestFirst.empty(); m_newestFirst.pop_back()) {
-        m_heldBytes -= m_newestFirst.back()->cost;
-        m_byKey.erase(m_newestFirst.back()->key);
-    }
-    m_newestFirst.push_front(entry);
     m_byKey[key] = m_newestFirst.begin();
+    makeRoom();
     return entry;
+}
+
+void ChunkCache::makeRoom() {
+    while (m_heldBytes > m_capacityBytes && m_newestFirst.size() > 1) {
+        drop(std::prev(m_newestFirst.end()));
+    }
+}
+
+void ChunkCache::drop(Entries::iterator entry) {
+    m_heldBytes -= (*entry)->cost;
+    m_byKey.erase((*entry)->key);
+    m_newestFirst.erase(entry);
 }
 
 void requirePlausibleChunk(std::int64_t decodedBytes, std::uint64_t storedBytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/readers/array/block.h"
+#include "engine/readers/image_source.h"
 
 #include <list>
 #include <map>
@@ -11,8 +12,8 @@ namespace apr::readers {
 /// Fills all of its argument, or throws.
 using ChunkDecoder = std::function<void(std::span<std::byte>)>;
 
-/// Keeps the chunks that reads took only a part of, so that the neighbouring reads need not decode them
-/// again. It holds at most its capacity, or one chunk if that is larger. Any thread may use it.
+/// Keeps decoded chunks, so that later reads need not decode them again. It holds at most its capacity, or
+/// one chunk if that is larger. Any thread may use it.
 class ChunkCache {
 public:
     /// The plane or dataset, and the chunk within it.
@@ -20,25 +21,38 @@ public:
 
     explicit ChunkCache(std::size_t capacityBytes) : m_capacityBytes(capacityBytes) {}
 
+    void expect(ReadPattern pattern, std::size_t capacityBytes);
+
     /// Delivers `part` of a chunk that decodes to `block`.
     void read(std::int64_t owner, const Block& block, const ChunkPart& part, const ChunkDecoder& decode);
 
     /// Threads that ask for one chunk at once wait for a single decoding.
-    [[nodiscard]] std::shared_ptr<const Bytes> get(Key key, std::size_t bytes, const ChunkDecoder& decode);
+    [[nodiscard]] std::shared_ptr<const HostBuffer> get(Key key, std::size_t bytes,
+                                                        const ChunkDecoder& decode);
 
 private:
     struct Entry {
         Key key;
         std::size_t cost = 0;
+        /// Counted only under ReadPattern::Once.
+        std::int64_t elementsRead = 0;
         std::mutex decoding;
-        std::shared_ptr<const Bytes> bytes;
+        std::shared_ptr<const HostBuffer> bytes;
+
+        std::shared_ptr<const HostBuffer> decoded(std::size_t size, const ChunkDecoder& decode);
     };
     using Entries = std::list<std::shared_ptr<Entry>>;
 
+    /// Null if the chunk is not held and not worth holding.
+    std::shared_ptr<Entry> entryToRead(Key key, std::size_t bytes, const ChunkPart& part);
+    /// These need the lock.
     std::shared_ptr<Entry> entryFor(Key key, std::size_t bytes);
+    void makeRoom();
+    void drop(Entries::iterator entry);
 
-    std::size_t m_capacityBytes;
     std::mutex m_mutex;
+    ReadPattern m_pattern = ReadPattern::Browsing;
+    std::size_t m_capacityBytes;
     std::size_t m_heldBytes = 0;
     Entries m_newestFirst;
     std::map<Key, Entries::iterator> m_byKey;

@@ -1,8 +1,8 @@
 #include "engine/readers/array/element_type.h"
 
-#include <cmath>
+#include <hwy/base.h>
+
 #include <cstring>
-#include <limits>
 
 namespace apr::readers {
 namespace {
@@ -24,15 +24,7 @@ Bits reversed(Bits bits) {
 struct Half {
     std::uint16_t bits;
 
-    explicit operator float() const {
-        const int exponent = bits >> 10 & 31;
-        const auto fraction = static_cast<float>(bits & 1023);
-        using Limits = std::numeric_limits<float>;
-        const float size = exponent == 31  ? (fraction == 0 ? Limits::infinity() : Limits::quiet_NaN())
-                           : exponent == 0 ? std::ldexp(fraction, -24)
-                                           : std::ldexp(fraction + 1024, exponent - 25);
-        return bits >> 15 != 0 ? -size : size;
-    }
+    explicit operator float() const { return hwy::F32FromF16(hwy::BitCastScalar<hwy::float16_t>(bits)); }
 };
 
 struct Run {

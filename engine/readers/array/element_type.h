@@ -19,7 +19,7 @@ struct ElementType {
     /// The name that NumPy uses.
     [[nodiscard]] std::string name() const;
     [[nodiscard]] VoxelType voxelType() const;
-    /// Whether elements are voxels already, or become voxels by swapBytes().
+    /// Whether elements are voxels, apart from the order of their bytes.
     [[nodiscard]] bool isVoxelType() const;
     [[nodiscard]] bool needsSwap() const { return bytes > 1 && order != std::endian::native; }
 };

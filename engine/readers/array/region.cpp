@@ -1,6 +1,10 @@
 #include "engine/readers/array/region.h"
 
 #include "engine/core/geometry.h"
+#include "engine/readers/array/voxel_rows.h"
+
+#include <tbb/parallel_for_each.h>
+#include <tbb/task_arena.h>
 
 #include <limits>
 
@@ -31,6 +35,14 @@ std::int64_t ravel(const Index& position, const Index& shape) {
     return flat;
 }
 
+std::int64_t Region::elements() const {
+    std::int64_t count = 1;
+    for (const AxisRange& range : axes) {
+        count *= std::max<std::int64_t>(0, range.count);
+    }
+    return count;
+}
+
 Index chunkCounts(const Index& shape, const Index& chunk) {
     Index counts(shape.size());
     std::ranges::transform(shape, chunk, counts.begin(), divideUp<std::int64_t>);
@@ -50,7 +62,7 @@ void forEachChunk(const Index& shape, const Index& chunk, const Region& region,
     for (std::int64_t i = 0, count = product(touched); i < count; ++i) {
         part.position = unravel(i, touched);
         part.region.out = region.out;
-        part.whole = true;
+        part.chunkElements = 1;
         for (std::size_t axis = 0; axis < rank; ++axis) {
             const AxisRange& range = region.axes[axis];
             part.position[axis] += range.begin / chunk[axis];
@@ -59,11 +71,29 @@ void forEachChunk(const Index& shape, const Index& chunk, const Region& region,
             const std::int64_t end = std::min(origin + chunk[axis], range.begin + range.count);
             part.region.axes[axis] = {begin - origin, end - begin, range.outStride};
             part.region.out += (begin - range.begin) * range.outStride;
-            part.whole = part.whole && end - begin == std::min(chunk[axis], shape[axis] - origin);
+            part.chunkElements *= std::min(chunk[axis], shape[axis] - origin);
         }
         part.number = ravel(part.position, grid);
         visit(part);
     }
+}
+
+void forEachChunkInParallel(const Index& shape, const Index& chunk, const Region& region,
+                            const std::function<void(const ChunkPart&)>& visit) {
+    constexpr std::int64_t elementsWorthATask = 1 << 16;
+    if (product(chunk) < elementsWorthATask) {
+        forEachChunk(shape, chunk, region, visit);
+        return;
+    }
+    std::vector<ChunkPart> parts;
+    forEachChunk(shape, chunk, region, [&](const ChunkPart& part) { parts.push_back(part); });
+    // Isolated, or a thread that waits here would start another read while it holds its caller's buffer.
+    tbb::this_task_arena::isolate([&] {
+        tbb::parallel_for_each(parts, [&](const ChunkPart& part) {
+            visit(part);
+            publishVoxels();
+        });
+    });
 }
 
 void forEachSubarray(const Index& leading, const Region& region,

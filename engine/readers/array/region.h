@@ -26,6 +26,8 @@ struct AxisRange {
 struct Region {
     std::vector<AxisRange> axes;
     std::byte* out = nullptr;
+
+    [[nodiscard]] std::int64_t elements() const;
 };
 
 /// The share of a region that lies in one chunk.
@@ -36,14 +38,20 @@ struct ChunkPart {
     std::int64_t number = 0;
     /// Relative to the chunk's first element.
     Region region;
-    /// Whether it takes all of the chunk that lies inside the array.
-    bool whole = false;
+    /// How many of the chunk's elements lie inside the array.
+    std::int64_t chunkElements = 0;
+
+    [[nodiscard]] bool isWhole() const { return region.elements() == chunkElements; }
 };
 
 [[nodiscard]] Index chunkCounts(const Index& shape, const Index& chunk);
 
 void forEachChunk(const Index& shape, const Index& chunk, const Region& region,
                   const std::function<void(const ChunkPart&)>& visit);
+
+/// Likewise, with the help of idle threads: a row of large chunks is more than one thread should decode.
+void forEachChunkInParallel(const Index& shape, const Index& chunk, const Region& region,
+                            const std::function<void(const ChunkPart&)>& visit);
 
 /// Visits each position on the first `leading` axes, with the region on the remaining axes.
 void forEachSubarray(const Index& leading, const Region& region,

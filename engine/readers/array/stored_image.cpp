@@ -50,8 +50,9 @@ void keepReadablePart(StoredImage& image, const OpenRequest& request) {
     const std::string summary =
         fmt::format("{} of {} planes are readable ({})", readable * shortfall.planesEach,
                     shortfall.readable.size() * shortfall.planesEach, plainText(shortfall.cause));
+    const char* remedy = shortfall.mayBeSparse ? Shortfall::sparseRemedy : "";
     if (!shortfall.readable.front()) {
-        fail("{}, and the first is not among them", summary);
+        fail("{}{}{}", summary, readable > 0 ? ", and the first is not among them" : "", remedy);
     }
     Index shape = lengthsOf(image.axes);
     shape.resize(shortfall.rank);
@@ -59,8 +60,8 @@ void keepReadablePart(StoredImage& image, const OpenRequest& request) {
     const std::int64_t kept = product(box) * shortfall.planesEach;
     if (!request.options.acceptPartial) {
         throw IncompleteSourceError(fmt::format("{} is incomplete: {}. The {} that form a whole image can be "
-                                                "converted on request (--accept-partial).",
-                                                request.path.string(), summary, kept));
+                                                "converted on request (--accept-partial){}.",
+                                                request.path.string(), summary, kept, remedy));
     }
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
         image.axes[axis].length = box[axis];
@@ -168,7 +169,7 @@ void requireSupportedSize(const Axes& axes) {
     const Index volume{lengthAlong(axes, 'Z'), lengthAlong(axes, 'Y'), lengthAlong(axes, 'X')};
     if (std::max(std::ranges::max(volume), lengthAlong(axes, 'T')) > limits::axisLength ||
         lengthAlong(axes, 'C') > limits::channels || product(volume) > limits::volumeVoxels ||
-        product(lengths) > limits::volumeVoxels << 10) {
+        product(lengths) > limits::imageVoxels) {
         fail("it claims a size of {} ({}), which is past the limits", lengthsText(lengths), lettersOf(axes));
     }
 }
@@ -195,7 +196,7 @@ std::shared_ptr<const ImageSource> makeSource(StoredImage image, const OpenReque
     std::set<std::filesystem::path::string_type> listed;
     std::erase_if(description.files, [&](const auto& file) { return !listed.insert(file.native()).second; });
     makeTextPlain(description);
-    return makeArraySource(std::move(description), std::move(image.array), std::move(map));
+    return makeArraySource(std::move(description), std::move(image.array), std::move(map), request.cache);
 }
 
 } // namespace apr::readers

@@ -6,6 +6,8 @@
 
 namespace apr::readers {
 
+class ChunkCache;
+
 /// The elements of an image on the axes that its format gives them.
 class StoredArray {
 public:
@@ -15,10 +17,15 @@ public:
     virtual void read(const Region& region) const = 0;
     /// The unit that is decoded at once.
     [[nodiscard]] virtual Index chunkShape() const = 0;
+    /// 0 if it is read in place.
+    [[nodiscard]] virtual std::int64_t decodedChunkBytes() const = 0;
 };
 
 /// What an interrupted acquisition lacks.
 struct Shortfall {
+    static constexpr const char* sparseRemedy =
+        ". If the absent chunks are meant to be empty, say so (--sparse)";
+
     /// The number of leading axes that `readable` covers.
     std::size_t rank = 0;
     /// For each position on those axes. Empty if nothing is missing.
@@ -26,6 +33,8 @@ struct Shortfall {
     std::int64_t planesEach = 1;
     /// A clause, such as "the file is truncated".
     std::string cause;
+    /// Whether SourceOptions::sparse would open all of it.
+    bool mayBeSparse = false;
 };
 
 /// What a format's reader finds. makeSource() derives the description's shape, axes and types from the rest.
@@ -46,7 +55,8 @@ struct StoredImage {
 struct OpenRequest {
     std::filesystem::path path;
     SourceOptions options;
-    std::size_t cacheBytes = 0;
+    /// Null if only the description is wanted.
+    std::shared_ptr<ChunkCache> cache = {};
 
     /// The series to open, out of `count`. Throws SettingsError.
     [[nodiscard]] int series(std::size_t count, std::size_t byDefault = 0) const;

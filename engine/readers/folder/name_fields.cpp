@@ -76,7 +76,6 @@ void guessUnlabelled(std::vector<NameField>& fields, std::string taken) {
     constexpr std::size_t mostChannels = 4;
     std::vector<NameField*> open;
     for (NameField& field : fields) {
-
         field.letter == 0 ? open.push_back(&field) : taken.push_back(field.letter);
     }
     const auto isFree = [&](char letter) { return taken.find(letter) == std::string::npos; };

@@ -1,3 +1,4 @@
+#include "engine/readers/array/lost_chunks.h"
 #include "engine/readers/hdf5/dataset.h"
 #include "engine/readers/hdf5/hdf5_formats.h"
 #include "engine/readers/limits.h"
@@ -117,14 +118,11 @@ void readVoxelSize(StoredImage& image, const std::vector<double>& sizes) {
     image.description.voxelSizeOrigin = "element_size_um attribute";
 }
 
-void findUnwrittenPlanes(StoredImage& image, const Dataset& dataset) {
-    const std::size_t rank = planeRank(image.axes);
-    std::vector<bool> written = dataset.writtenPlanes(rank);
-    if (std::find(written.begin(), written.end(), true) != written.end()) {
-        image.shortfall = {rank, std::move(written), 1, "the others were never written"};
-    } else if (!written.empty()) {
-        image.description.notes.emplace_back(
-            "No data was ever written to this dataset, so every voxel is 0.");
+void findUnwrittenPlanes(StoredImage& image, const Dataset& dataset, const SourceOptions& options) {
+    if (const ChunkCensus census = dataset.census(); census.stored.empty()) {
+        image.description.notes.emplace_back("No data was ever written to this dataset, so it is blank.");
+    } else {
+        accountForAbsentChunks(image, census, {.storesEmptyEnd = !dataset.hasOwnFillValue()}, options);
     }
 }
 
@@ -140,16 +138,15 @@ StoredImage openDataset(const OpenRequest& request, hid_t file, const std::strin
     const std::vector<std::string_view> steps = splitText(path, "/");
     const bool unsignedBits =
         steps.size() == 4 && steps[3] == "cells" && holdsUnsignedBits(file, std::string(steps[1]));
-    const auto dataset =
-        std::make_shared<Dataset>(own(H5Dopen2, file, path.c_str(), H5P_DEFAULT),
-                                  std::make_shared<ChunkCache>(request.cacheBytes), 0, unsignedBits);
+    const auto dataset = std::make_shared<Dataset>(own(H5Dopen2, file, path.c_str(), H5P_DEFAULT),
+                                                   request.cache, 0, unsignedBits);
     StoredImage image;
     image.array = dataset;
     image.type = dataset->type();
     SourceDescription& description = image.description;
     description.format = "HDF5";
     description.typeOrigin = unsignedBits ? "BigDataViewer's convention" : "HDF5 dataset";
-    description.files = dataset->files();
+    description.files = filesOf(dataset->handle());
     description.files.push_back(request.path);
     description.seriesIndex = chosen;
     description.series.clear();
@@ -159,7 +156,7 @@ StoredImage openDataset(const OpenRequest& request, hid_t file, const std::strin
     readAxes(image, *dataset);
     requireSupportedSize(image.axes);
     readVoxelSize(image, hdf5::readNumbers(dataset->handle(), "element_size_um"));
-    findUnwrittenPlanes(image, *dataset);
+    findUnwrittenPlanes(image, *dataset, request.options);
     const std::string group = path.substr(0, std::max<std::size_t>(1, path.rfind('/')));
     std::string attributes = attributesAsText(file, "/");
     attributes += (group == "/" ? "" : attributesAsText(file, group)) + attributesAsText(file, path);

@@ -1,10 +1,12 @@
 #include "engine/readers/hdf5/dataset.h"
 
+#include "engine/readers/array/raw_chunks.h"
 #include "engine/readers/hdf5/filters.h"
 #include "engine/readers/limits.h"
 #include "engine/readers/read_failure.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace apr::readers {
 namespace fs = std::filesystem;
@@ -12,21 +14,6 @@ using hdf5::call;
 using hdf5::Handle;
 using hdf5::own;
 namespace {
-
-/// For HDF5's functions that first give a text's length and then the text.
-template <class Function, class... Arguments>
-std::string textFrom(Function function, Arguments... arguments) {
-    std::string text(call(function, arguments..., nullptr, 0), '\0');
-    call(function, arguments..., text.data(), text.size() + 1);
-    return text;
-}
-
-/// The file's own type, unless it has bits that are not part of the value.
-Handle memoryTypeOf(hid_t dataset) {
-    Handle type = own(H5Dget_type, dataset);
-    const bool padded = H5Tget_precision(type) != 8 * H5Tget_size(type);
-    return padded ? own(H5Tget_native_type, type, H5T_DIR_ASCEND) : std::move(type);
-}
 
 /// H5Dchunk_iter gives wrong offsets for a dataset that can grow along one axis only, unless that is the
 /// first.
@@ -38,34 +25,8 @@ bool canListChunks(hid_t dataset) {
 
 } // namespace
 
-std::optional<ElementType> elementTypeOf(hid_t dataset) {
-    const H5T_class_t kind = call(H5Tget_class, own(H5Dget_type, dataset));
-    if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) {
-        return std::nullopt;
-    }
-    const Handle stored = memoryTypeOf(dataset);
-    using Kind = ElementType::Kind;
-    const ElementType type{kind == H5T_FLOAT                           ? Kind::Float
-                           : call(H5Tget_sign, stored) == H5T_SGN_NONE ? Kind::Unsigned
-                                                                       : Kind::Signed,
-                           static_cast<int>(H5Tget_size(stored)),
-                           call(H5Tget_order, stored) == H5T_ORDER_BE ? std::endian::big
-                                                                      : std::endian::little};
-    constexpr std::size_t halfBias = 15;
-    const bool otherHalf = kind == H5T_FLOAT && type.bytes == 2 && H5Tget_ebias(stored) != halfBias;
-    return type.isSupported() && !otherHalf ? std::optional(type) : std::nullopt;
-}
-
-Index shapeOf(hid_t dataset) {
-    const std::vector<hsize_t> extent = hdf5::extentOf(dataset);
-    return {extent.begin(), extent.end()};
-}
-
-fs::path fileOf(hid_t object) {
-    return fs::path(textFrom(H5Fget_name, object)).lexically_normal();
-}
-
-Dataset::Dataset(Handle dataset, std::shared_ptr<ChunkCache> cache, std::int64_t owner, bool unsignedBits)
+Dataset::Dataset(Handle dataset, std::shared_ptr<ChunkCache> cache, std::int64_t owner, bool unsignedBits,
+                 const Index& extent)
     : m_dataset(std::move(dataset)),
       m_properties(own(H5Dget_create_plist, m_dataset)),
       m_layout(call(H5Pget_layout, m_properties)),
@@ -84,17 +45,20 @@ Dataset::Dataset(Handle dataset, std::shared_ptr<ChunkCache> cache, std::int64_t
         m_type.kind = ElementType::Kind::Unsigned;
     }
     m_memoryType = memoryTypeOf(m_dataset);
-    planChunks();
+    if (!extent.empty() && !std::ranges::equal(m_shape, extent, std::greater_equal())) {
+        fail("a dataset is {}, where the image is {}", lengthsText(m_shape), lengthsText(extent));
+    }
+    planChunks(extent.empty() ? m_shape : std::exchange(m_shape, extent));
     if (!m_addresses.empty()) {
         m_file.emplace(fileOf(m_dataset));
     }
 }
 
-void Dataset::planChunks() {
+void Dataset::planChunks(const Index& storedShape) {
     constexpr std::int64_t mostAddresses = 1 << 20;
     constexpr std::int64_t libraryChunkElements = 1 << 20;
     const bool plain = call(H5Tequal, m_memoryType, own(H5Dget_type, m_dataset)) > 0;
-    m_chunk = m_shape;
+    m_chunk = storedShape;
     if (m_layout == H5D_CHUNKED) {
         std::vector<hsize_t> chunk(m_shape.size());
         call(H5Pget_chunk, m_properties, static_cast<int>(chunk.size()), chunk.data());
@@ -132,45 +96,49 @@ Index Dataset::chunkShape() const {
     return m_layout == H5D_CONTIGUOUS && !m_addresses.empty() ? Index(m_shape.size(), 1) : m_chunk;
 }
 
-std::vector<fs::path> Dataset::files() const {
-    std::vector<fs::path> files{fileOf(m_dataset)};
-    std::size_t sources = 0;
-    if (m_layout == H5D_VIRTUAL) {
-        call(H5Pget_virtual_count, m_properties, &sources);
-    }
-    for (std::size_t i = 0; i < sources; ++i) {
-        const fs::path name = textFrom(H5Pget_virtual_filename, hid_t{m_properties}, i);
-        const fs::path folder = files.front().parent_path();
-        files.push_back(name == "." ? files.front()
-                                    : folder / (fs::exists(folder / name) ? name : name.filename()));
-        const std::string source = textFrom(H5Pget_virtual_dsetname, hid_t{m_properties}, i);
-        if (!fs::exists(files.back()) || !hdf5::exists(hdf5::openFile(files.back()), source)) {
-            fail("a part of its data is kept in {}:{}, which is missing", name.string(), source);
-        }
-    }
-    return files;
+std::int64_t Dataset::decodedChunkBytes() const {
+    return m_addresses.empty() ? Block(m_chunk, m_type).bytes() : 0;
 }
 
-std::vector<bool> Dataset::writtenPlanes(std::size_t rank) const {
+bool Dataset::holdsLastChunk() const {
+    if (m_layout != H5D_CHUNKED) {
+        return m_layout != H5D_CONTIGUOUS || H5Dget_storage_size(m_dataset) > 0;
+    }
     const Index grid = chunkCounts(m_shape, m_chunk);
-    const Index planes(m_shape.begin(), m_shape.begin() + static_cast<std::ptrdiff_t>(rank));
+    return storedBytes(unravel(product(grid) - 1, grid)) > 0;
+}
+
+bool Dataset::hasOwnFillValue() const {
     H5D_fill_value_t fill{};
     call(H5Pfill_value_defined, m_properties, &fill);
-    if (m_layout != H5D_CHUNKED || fill == H5D_FILL_VALUE_USER_DEFINED || product(planes) > limits::planes ||
-        !canListChunks(m_dataset) || storedBytes(unravel(product(grid) - 1, grid)) > 0) {
-        return {};
+    return fill == H5D_FILL_VALUE_USER_DEFINED;
+}
+
+ChunkCensus Dataset::census() const {
+    ChunkCensus census{this, m_type.voxelType(), m_shape, m_layout == H5D_CHUNKED ? m_chunk : m_shape, {},
+                       {}};
+    const Index grid = census.grid();
+    if (m_layout != H5D_CHUNKED) {
+        census.stored.resize(holdsLastChunk() ? 1 : 0);
+    } else if (canListChunks(m_dataset)) {
+        forEachStoredChunk(
+            [&](const Index& position, std::uint64_t) { census.stored.push_back(ravel(position, grid)); });
+        std::ranges::sort(census.stored);
+        census.stored.erase(std::ranges::unique(census.stored).begin(), census.stored.end());
+    } else {
+        constexpr std::int64_t mostProbesInVain = 100'000;
+        hsize_t count = 0;
+        call(H5Dget_num_chunks, m_dataset, H5S_ALL, &count);
+        if (std::cmp_greater(product(grid) - mostProbesInVain, count)) {
+            fail("it is incomplete: it holds only {} of its {} chunks", count, product(grid));
+        }
+        for (std::int64_t number = 0; number < product(grid); ++number) {
+            if (storedBytes(unravel(number, grid)) > 0) {
+                census.stored.push_back(number);
+            }
+        }
     }
-    const Index layers = chunkCounts(planes, m_chunk);
-    std::vector<bool> layerWritten(product(layers));
-    forEachStoredChunk(
-        [&](const Index& position, std::uint64_t) { layerWritten[ravel(position, layers)] = true; });
-    std::vector<bool> written(product(planes));
-    for (std::int64_t plane = 0; plane < std::ssize(written); ++plane) {
-        Index position = unravel(plane, planes);
-        std::ranges::transform(position, m_chunk, position.begin(), std::divides());
-        written[plane] = layerWritten[ravel(position, layers)];
-    }
-    return written;
+    return census;
 }
 
 void Dataset::forEachStoredChunk(const ChunkVisitor& visit) const {
@@ -207,14 +175,18 @@ std::uint64_t Dataset::storedBytes(const Index& position) const {
 
 void Dataset::read(const Region& region) const {
     const Block block(m_chunk, m_type);
+    const auto readEncoded = [&](const ChunkPart& part) {
+        m_cache->read(m_owner, block, part, [&](std::span<std::byte> out) { decode(part.position, out); });
+    };
+    if (m_addresses.empty()) {
+        forEachChunkInParallel(m_shape, m_chunk, region, readEncoded);
+        return;
+    }
+    RawChunks chunks(*m_file, block);
     forEachChunk(m_shape, m_chunk, region, [&](const ChunkPart& part) {
-        if (!m_addresses.empty() && m_addresses[part.number] != 0) {
-            block.read(*m_file, m_addresses[part.number], part.region);
-        } else {
-            m_cache->read(m_owner, block, part,
-                          [&](std::span<std::byte> out) { decode(part.position, out); });
-        }
+        m_addresses[part.number] != 0 ? chunks.read(m_addresses[part.number], part) : readEncoded(part);
     });
+    chunks.finish();
 }
 
 void Dataset::decode(const Index& position, std::span<std::byte> out) const {

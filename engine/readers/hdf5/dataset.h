@@ -1,41 +1,38 @@
 #pragma once
 
-#include "engine/hdf5/objects.h"
 #include "engine/readers/array/chunk_cache.h"
+#include "engine/readers/array/chunk_census.h"
 #include "engine/readers/array/codecs.h"
-#include "engine/readers/array/stored_image.h"
+#include "engine/readers/hdf5/dataset_facts.h"
 
 namespace apr::readers {
-
-/// Empty unless the dataset holds plain numbers.
-[[nodiscard]] std::optional<ElementType> elementTypeOf(hid_t dataset);
-[[nodiscard]] Index shapeOf(hid_t dataset);
-/// Where an object really is, which an external link makes another file than the one opened.
-[[nodiscard]] std::filesystem::path fileOf(hid_t object);
 
 /// An HDF5 dataset. HDF5 runs one call at a time, so as far as possible it only says where the data is.
 class Dataset final : public StoredArray {
 public:
     /// `owner` tells its chunks from those of other datasets in `cache`.
     /// With `unsignedBits`, int16 is read as the uint16 that has the same bits.
-    Dataset(hdf5::Handle dataset, std::shared_ptr<ChunkCache> cache, std::int64_t owner, bool unsignedBits);
+    /// `extent`, if given, is the part that is image and not padding.
+    Dataset(hdf5::Handle dataset, std::shared_ptr<ChunkCache> cache, std::int64_t owner, bool unsignedBits,
+            const Index& extent = {});
 
     [[nodiscard]] hid_t handle() const { return m_dataset; }
     [[nodiscard]] const Index& shape() const { return m_shape; }
     [[nodiscard]] ElementType type() const { return m_type; }
-    /// With those that a virtual dataset draws on. Fails if one is missing, as HDF5 would read it as zeros.
-    [[nodiscard]] std::vector<std::filesystem::path> files() const;
-    /// For each position on the first `rank` axes, whether any chunk was written there. Empty if the last
-    /// chunk was, or if the writer chose a value for those that were not.
-    [[nodiscard]] std::vector<bool> writtenPlanes(std::size_t rank) const;
+    [[nodiscard]] bool holdsLastChunk() const;
+    /// Whether the writer chose a value for the chunks that it does not write.
+    [[nodiscard]] bool hasOwnFillValue() const;
+    /// A dataset that is not cut into chunks counts as one.
+    [[nodiscard]] ChunkCensus census() const;
 
     void read(const Region& region) const override;
     [[nodiscard]] Index chunkShape() const override;
+    [[nodiscard]] std::int64_t decodedChunkBytes() const override;
 
 private:
     using ChunkVisitor = std::function<void(const Index& position, std::uint64_t address)>;
 
-    void planChunks();
+    void planChunks(const Index& storedShape);
     void forEachStoredChunk(const ChunkVisitor& visit) const;
     [[nodiscard]] std::vector<hsize_t> originOf(const Index& position) const;
     [[nodiscard]] std::uint64_t storedBytes(const Index& position) const;

@@ -1,5 +1,6 @@
 #include "engine/readers/hdf5/dataset_grid.h"
 
+#include "engine/readers/array/lost_chunks.h"
 #include "engine/readers/limits.h"
 #include "engine/readers/read_failure.h"
 
@@ -12,12 +13,9 @@ namespace {
 
 class GridArray final : public StoredArray {
 public:
-    GridArray(DatasetGrid grid, std::size_t cacheBytes)
-        : m_grid(std::move(grid)),
-          m_cache(std::make_shared<ChunkCache>(cacheBytes)),
-          m_first(open(0)),
-          m_cropped(!m_grid.volume.empty()) {
-        m_grid.volume = m_cropped ? m_grid.volume : m_first->shape();
+    GridArray(DatasetGrid grid, std::shared_ptr<ChunkCache> cache)
+        : m_grid(std::move(grid)), m_cache(std::move(cache)), m_extent(m_grid.volume), m_first(open(0)) {
+        m_grid.volume = m_first->shape();
         requireAlike(0, m_first->shape(), m_first->type());
     }
 
@@ -33,32 +31,12 @@ public:
         return chunk;
     }
 
+    [[nodiscard]] std::int64_t decodedChunkBytes() const override { return m_first->decodedChunkBytes(); }
+
     void read(const Region& region) const override {
         forEachSubarray(
             {m_grid.timePoints, m_grid.channels}, region,
             [this](std::int64_t entry, const Region& inDataset) { dataset(entry)->read(inDataset); });
-    }
-
-    /// Up to the last plane that holds a chunk.
-    [[nodiscard]] std::int64_t writtenDepth(std::int64_t entry) const {
-        const std::vector<bool> written = dataset(entry)->writtenPlanes(1);
-        return written.empty() ? m_grid.volume[0]
-                               : written.rend() - std::find(written.rbegin(), written.rend(), true);
-    }
-
-private:
-    [[nodiscard]] std::shared_ptr<const Dataset> open(std::int64_t entry) const {
-        return std::make_shared<Dataset>(hdf5::own(H5Dopen2, m_grid.file, pathOf(entry).c_str(), H5P_DEFAULT),
-                                         m_cache, entry, m_grid.unsignedBits);
-    }
-
-    void requireAlike(std::int64_t entry, const Index& shape, ElementType elementType) const {
-        const bool fits = m_cropped ? std::ranges::equal(shape, m_grid.volume, std::greater_equal())
-                                    : shape == m_grid.volume;
-        if (shape.size() != 3 || !fits || elementType.name() != type().name()) {
-            fail("{} is {}, {}, where the image is {}, {}", pathOf(entry), lengthsText(shape),
-                 elementType.name(), lengthsText(m_grid.volume), type().name());
-        }
     }
 
     /// Only the last few stay open, since each may hold a file of its own.
@@ -74,10 +52,24 @@ private:
         return slot;
     }
 
+private:
+    [[nodiscard]] std::shared_ptr<const Dataset> open(std::int64_t entry) const {
+        return std::make_shared<Dataset>(hdf5::own(H5Dopen2, m_grid.file, pathOf(entry).c_str(), H5P_DEFAULT),
+                                         m_cache, entry, m_grid.unsignedBits, m_extent);
+    }
+
+    void requireAlike(std::int64_t entry, const Index& shape, ElementType elementType) const {
+        if (shape.size() != 3 || shape != m_grid.volume || elementType.name() != type().name()) {
+            fail("{} is {}, {}, where the image is {}, {}", pathOf(entry), lengthsText(shape),
+                 elementType.name(), lengthsText(m_grid.volume), type().name());
+        }
+    }
+
     DatasetGrid m_grid;
     std::shared_ptr<ChunkCache> m_cache;
+    /// Empty if the datasets have no padding.
+    Index m_extent;
     std::shared_ptr<const Dataset> m_first;
-    bool m_cropped;
     mutable std::mutex m_mutex;
     mutable std::array<std::pair<std::int64_t, std::shared_ptr<const Dataset>>, 16> m_open;
 };
@@ -91,26 +83,50 @@ std::filesystem::path fileHolding(hid_t file, const std::string& path) {
     }
 }
 
-/// An interruption leaves the end of the last volume unwritten. Chunks absent elsewhere are empty ones.
+void countByPlanes(Shortfall& shortfall) {
+    if (shortfall.rank == 2) {
+        std::vector<bool> planes;
+        for (const bool readable : shortfall.readable) {
+            planes.insert(planes.end(), shortfall.planesEach, readable);
+        }
+        shortfall.rank = 3;
+        shortfall.readable = std::move(planes);
+        shortfall.planesEach = 1;
+    }
+}
+
+/// Volumes are written in turn, and from their first chunk to their last. So an interruption is looked for in
+/// the last of them, and further back for as long as it shows.
 void findUnwrittenEnd(Shortfall& shortfall, const GridArray& array) {
-    const std::vector<bool>& volumes = shortfall.readable;
+    constexpr std::int64_t alwaysChecked = 64;
+    const std::vector<bool> volumes = shortfall.readable;
     const std::int64_t last = volumes.rend() - std::find(volumes.rbegin(), volumes.rend(), true) - 1;
     const std::int64_t depth = shortfall.planesEach;
-    const std::int64_t written = array.writtenDepth(last);
-    if (written >= depth) {
-        return;
+    const bool byPlanes = std::ssize(volumes) * depth <= limits::planes;
+    const bool allPresent = shortfall.cause.empty();
+    for (std::int64_t entry = last, faulty = last; entry >= std::max<std::int64_t>(0, faulty - alwaysChecked);
+         --entry) {
+        if (!volumes[entry] || array.dataset(entry)->holdsLastChunk()) {
+            continue;
+        }
+        const std::shared_ptr<const Dataset> dataset = array.dataset(entry);
+        const ChunkCensus census = dataset->census();
+        const std::string cause =
+            whyChunksAreLost(census, makeAxes("ZYX", census.shape), {.storesEmptyEnd = entry == last});
+        if (cause.empty()) {
+            continue;
+        }
+        faulty = entry;
+        shortfall.cause = fmt::format("in {}, {}", array.pathOf(entry), cause);
+        shortfall.mayBeSparse = allPresent;
+        if (byPlanes) {
+            countByPlanes(shortfall);
+            const std::vector<bool> whole = census.wholePlanes(1);
+            std::copy(whole.begin(), whole.end(), shortfall.readable.begin() + entry * depth);
+        } else {
+            shortfall.readable[entry] = false;
+        }
     }
-    const std::string cause = array.pathOf(last) + " was not written to its end";
-    if (std::ssize(volumes) * depth > limits::planes) {
-        shortfall.readable[last] = false;
-        shortfall.cause = cause;
-        return;
-    }
-    std::vector<bool> planes(volumes.size() * depth);
-    for (std::int64_t plane = 0; plane < last * depth + written; ++plane) {
-        planes[plane] = volumes[plane / depth];
-    }
-    shortfall = {3, std::move(planes), 1, cause};
 }
 
 } // namespace
@@ -124,7 +140,7 @@ StoredImage assembleGrid(DatasetGrid grid, const OpenRequest& request) {
     if (fileHolding(grid.file, grid.pathOf(0, 0)).empty()) {
         fail("its first volume, {}, is missing, or is in a linked file that is", grid.pathOf(0, 0));
     }
-    const auto array = std::make_shared<GridArray>(std::move(grid), request.cacheBytes);
+    const auto array = std::make_shared<GridArray>(std::move(grid), request.cache);
     const DatasetGrid& held = array->grid();
     StoredImage image;
     image.array = array;
@@ -143,7 +159,9 @@ StoredImage assembleGrid(DatasetGrid grid, const OpenRequest& request) {
             image.shortfall.cause = array->pathOf(entry) + " is missing";
         }
     }
-    findUnwrittenEnd(image.shortfall, *array);
+    if (!request.options.sparse) {
+        findUnwrittenEnd(image.shortfall, *array);
+    }
     return image;
 }
 

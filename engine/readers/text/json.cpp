@@ -13,6 +13,10 @@ const Json nothing;
 } // namespace
 
 Json parseJson(std::string_view text, std::string_view what) {
+    if (std::ssize(text) > limits::jsonBytes) {
+        fail("its {} has {} MiB, and at most {} MiB of JSON are supported", what, text.size() >> 20,
+             limits::jsonBytes >> 20);
+    }
     const auto startsItem = [](char letter) { return letter == ',' || letter == '[' || letter == '{'; };
     if (std::ranges::count_if(text, startsItem) > limits::jsonItems) {
         fail("its {} has more than the {} items that are supported", what, limits::jsonItems);

@@ -1,22 +1,15 @@
 #include "engine/readers/text/plain_text.h"
 
+#include "engine/core/text.h"
+
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace apr::readers {
 namespace {
-
-template <class Number>
-std::optional<Number> parseWhole(std::string_view text) {
-    text = trimmed(text);
-    Number value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
 
 /// Unlike std::tolower, this leaves the bytes of UTF-8 alone in every locale.
 std::string withLettersMoved(std::string_view text, char from, char to) {
@@ -67,12 +60,12 @@ std::vector<std::string_view> splitText(std::string_view text, std::string_view 
 }
 
 std::optional<double> parseNumber(std::string_view text) {
-    const auto value = parseWhole<double>(text);
+    const auto value = toNumber<double>(trimmed(text));
     return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 std::optional<std::int64_t> parseInteger(std::string_view text) {
-    return parseWhole<std::int64_t>(text);
+    return toNumber<std::int64_t>(trimmed(text));
 }
 
 std::string listSome(const std::vector<std::string>& names, std::size_t most) {

@@ -80,9 +80,11 @@ std::optional<double> toMicrometres(std::optional<double> value, std::string_vie
 }
 
 std::optional<double> toVoxelSize(std::optional<double> value, std::string_view unit) {
+    // Zeiss writes 1e-19 m as the depth of a single plane.
+    constexpr double leastUm = 1e-7;
     const double size = std::abs(toMicrometres(value, unit).value_or(0));
     const bool paperUnit = toMicrometres(1, unit) == inchUm || toMicrometres(1, unit) == 1e4;
-    return size == 0 || (paperUnit && isPrintResolution(size)) ? std::nullopt : std::optional(size);
+    return size < leastUm || (paperUnit && isPrintResolution(size)) ? std::nullopt : std::optional(size);
 }
 
 std::optional<double> toSeconds(std::optional<double> value, std::string_view unit) {

@@ -8,8 +8,8 @@ namespace apr::readers {
 /// Empty if there is no value, or `unit` is no length, as "pixel" is not.
 [[nodiscard]] std::optional<double> toMicrometres(std::optional<double> value, std::string_view unit);
 
-/// As toMicrometres(), but without the sign, and empty for zero and for the resolutions of screens and
-/// printers, which programs write when they know none.
+/// As toMicrometres(), but without the sign, and empty for next to nothing and for the resolutions of screens
+/// and printers, which programs write when they know none.
 [[nodiscard]] std::optional<double> toVoxelSize(std::optional<double> value, std::string_view unit);
 
 /// Empty unless it is a positive time.

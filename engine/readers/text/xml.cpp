@@ -13,11 +13,29 @@ bool hasName(pugi::xml_node node, std::string_view name) {
     return full.substr(full.find(':') + 1) == name;
 }
 
+/// No less than pugixml's tree takes: a node for each opening tag and each text between tags.
+std::int64_t treeBytes(std::string_view text) {
+    constexpr std::int64_t nodeBytes = 64;
+    constexpr std::int64_t attributeBytes = 40;
+    std::int64_t nodes = 0;
+    for (std::size_t end = text.find('<');
+         end != std::string_view::npos && nodes < limits::parsedXmlBytes / nodeBytes;) {
+        const std::size_t begin = end + 1;
+        end = text.find('<', begin);
+        const std::string_view tag = text.substr(begin, end - begin);
+        nodes += tag.starts_with('/') ? 0 : 1;
+        nodes += tag.find('>') != tag.find_last_not_of(" \t\r\n") ? 1 : 0;
+    }
+    return nodes * nodeBytes + std::ranges::count(text, '=') * attributeBytes;
+}
+
 } // namespace
 
 pugi::xml_document parseXml(std::string_view text, std::string_view what) {
-    if (std::ranges::count(text, '<') + std::ranges::count(text, '=') > limits::xmlItems) {
-        fail("its {} has more than the {} tags and attributes that are supported", what, limits::xmlItems);
+    if (2 * std::ssize(text) + treeBytes(text) > limits::parsedXmlBytes) {
+        fail("its {} has too many tags and attributes: they would take more than the {} MiB that are "
+             "supported",
+             what, limits::parsedXmlBytes >> 20);
     }
     pugi::xml_document document;
     const pugi::xml_parse_result result =

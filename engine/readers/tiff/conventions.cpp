@@ -20,7 +20,9 @@ TiffPlan OpenedTiff::startPlan(std::string format, std::string axesOrigin,
     plan.description.format = std::move(format);
     plan.description.axesOrigin = axesOrigin;
     plan.description.voxelSizeOrigin = std::move(axesOrigin);
-    plan.description.metadata.push_back({std::move(descriptionName), description});
+    if (!descriptionName.empty()) {
+        plan.description.metadata.push_back({std::move(descriptionName), description});
+    }
     plan.shortfallCause = file->damage().empty() ? "the file holds no more" : file->damage();
     return plan;
 }

@@ -15,7 +15,7 @@ struct OpenedTiff {
     TiffDirectory directory;
     std::string description;
 
-    /// A plan with this file as file 0 and its description as metadata.
+    /// A plan with this file as file 0 and, unless it is given no name, its description as metadata.
     [[nodiscard]] TiffPlan startPlan(std::string format, std::string axesOrigin,
                                      std::string descriptionName = "image_description") const;
     /// Along y and x. The resolution tags count pixels per `unit`, by default the unit that the TIFF names.

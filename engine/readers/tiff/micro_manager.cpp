@@ -5,7 +5,11 @@
 #include "engine/readers/text/units.h"
 #include "engine/readers/tiff/conventions.h"
 
+#include <fmt/format.h>
+
 #include <map>
+#include <ranges>
+#include <set>
 
 // Micro-Manager writes its OME-XML last, so an interrupted acquisition has none; NDTiff files never have one.
 // The summary after the TIFF header and the JSON of each plane then say where the planes belong.
@@ -15,7 +19,7 @@ namespace {
 
 struct TaggedPlane {
     PlaneLocation location;
-    /// Stage position, time, channel and z. NDTiff may give names or negative numbers.
+    /// The series, time, channel and z. NDTiff may give names or negative numbers.
     std::array<Json, 4> place;
 };
 
@@ -43,14 +47,36 @@ std::array<Json, 4> placeOf(const Json& plane) {
         const Json& value = member(axes, axis);
         return value.is_string() || value.is_number() ? value : Json(numberIn(plane, key).value_or(0));
     };
-    for (const auto& [axis, value] : axes.items()) {
-        if (axis != "position" && axis != "time" && axis != "channel" && axis != "z" && value != 0) {
-            fail("it has an axis named \"{}\", which is not supported: export it as OME-TIFF or OME-Zarr",
-                 axis);
+    // NDTiff allows any axes, such as the rows and columns of tiles.
+    Json series = axes.is_object() ? axes : Json::object();
+    for (const char* axis : {"time", "channel", "z"}) {
+        series.erase(axis);
+    }
+    series["position"] = along("position", "PositionIndex");
+    return {series, along("time", "FrameIndex"), along("channel", "ChannelIndex"), along("z", "SliceIndex")};
+}
+
+/// "column 4, row 3": the axes on which the series differ.
+std::vector<SeriesDescription> nameSeries(const std::map<Json, PlaneLocation>& stages) {
+    std::set<std::string> varying;
+    for (const Json& stage : std::views::keys(stages)) {
+        for (const auto& [axis, value] : stage.items()) {
+            if (value != member(stages.begin()->first, axis)) {
+                varying.insert(axis);
+            }
         }
     }
-    return {along("position", "PositionIndex"), along("time", "FrameIndex"), along("channel", "ChannelIndex"),
-            along("z", "SliceIndex")};
+    std::vector<SeriesDescription> series;
+    for (const Json& stage : std::views::keys(stages)) {
+        std::string& name = series.emplace_back().name;
+        for (const auto& [axis, value] : stage.items()) {
+            if (varying.contains(axis)) {
+                name += fmt::format("{}{} {}", name.empty() ? "" : ", ", axis,
+                                    value.is_number() ? fmt::to_string(*numberOf(value)) : textOf(value));
+            }
+        }
+    }
+    return series;
 }
 
 /// A stack that outgrows 4 GiB goes on in name_1, name_2 and so on.
@@ -166,7 +192,7 @@ std::optional<TiffPlan> planMicroManager(const OpenedTiff& tiff) {
         stages.emplace(plane.place[0], plane.location);
     }
     description.seriesIndex = tiff.request.series(stages.size());
-    description.series.resize(stages.size());
+    description.series = nameSeries(stages);
     const auto& [stage, first] = *std::next(stages.begin(), description.seriesIndex);
     std::erase_if(planes, [&](const TaggedPlane& plane) { return plane.place[0] != stage; });
 

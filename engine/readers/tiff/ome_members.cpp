@@ -52,13 +52,25 @@ OmeMembers::OmeMembers(const OpenedTiff& tiff)
             fail("its OME-XML is kept in {}, which is missing", name);
         }
         m_unlisted.reset();
-        parse(xmlIn(master), master);
+        load(master);
     }
     findOwnName();
 }
 
 OmeMembers::OmeMembers(const fs::path& companion) {
-    parse(xmlIn(companion), companion);
+    load(companion);
+}
+
+std::string OmeMembers::releaseText() && {
+    m_images.clear();
+    m_document.reset();
+    return m_loadedText.empty() ? std::string(m_text) : std::move(m_loadedText);
+}
+
+void OmeMembers::load(const fs::path& file) {
+    m_document.reset();
+    m_loadedText = xmlIn(file);
+    parse(m_loadedText, file);
 }
 
 void OmeMembers::parse(std::string_view text, const fs::path& file) {

@@ -10,11 +10,12 @@ namespace apr::readers {
 /// The OME-XML of a set of files, and the way from the names in it to the files, which may have been renamed.
 class OmeMembers {
 public:
-    /// Follows a BinaryOnly element to the file that has the whole XML.
+    /// Follows a BinaryOnly element to the file that has the whole XML. `tiff` must outlive it.
     explicit OmeMembers(const OpenedTiff& tiff);
     explicit OmeMembers(const std::filesystem::path& companion);
 
-    [[nodiscard]] const std::string& text() const { return m_text; }
+    /// Frees the tree first, since both can be large.
+    [[nodiscard]] std::string releaseText() &&;
     [[nodiscard]] const std::filesystem::path& xmlFile() const { return m_xmlFile; }
     [[nodiscard]] const std::vector<OmeImage>& images() const { return m_images; }
 
@@ -25,6 +26,7 @@ public:
 
 private:
     void parse(std::string_view text, const std::filesystem::path& file);
+    void load(const std::filesystem::path& file);
     void findOwnName();
     [[nodiscard]] std::filesystem::path locate(const std::string& name, const std::string& uuid);
 
@@ -33,7 +35,9 @@ private:
     /// The name under which the XML knows the opened file.
     std::string m_openedName;
     std::filesystem::path m_xmlFile;
-    std::string m_text;
+    /// The opened file's description, or `m_loadedText`.
+    std::string_view m_text;
+    std::string m_loadedText;
     pugi::xml_document m_document;
     std::vector<OmeImage> m_images;
     /// The UUID of each file that the XML names.

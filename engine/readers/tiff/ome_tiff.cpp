@@ -141,11 +141,26 @@ void placePlanes(TiffPlan& plan, OmeMembers& members, const OmeImage& image) {
     }
 }
 
-void planImage(TiffPlan& plan, OmeMembers& members, const OpenRequest& request) {
+/// OME has five axes, and keeps a further one, such as angles, phases or lifetimes, within one of them.
+/// Within z it would make one stack of unrelated planes, so it is counted with time instead.
+void unfoldFurtherAxis(TiffPlan& plan, const OmeImage& image) {
+    const auto z = std::ranges::find(plan.axes, 'Z', &Axis::letter);
+    if (const std::int64_t steps = image.foldedSteps('Z'); steps > 1 && z->length % steps == 0) {
+        z->length /= steps;
+        plan.axes.insert(z + 1, {'T', steps});
+        plan.description.notes.push_back(fmt::format(
+            "Its OME-XML folds a further axis of {} steps into z; each step counts as a time point.", steps));
+    }
+    if (image.foldedSteps('C') > 1 || image.foldedSteps('T') > 1) {
+        plan.description.notes.emplace_back("Its channels or time points also count the steps of a further "
+                                            "axis, such as angles or lifetimes.");
+    }
+}
+
+void planImage(TiffPlan& plan, OmeMembers&& members, const OpenRequest& request) {
     SourceDescription& description = plan.description;
     description.format = "OME-TIFF";
     description.axesOrigin = description.voxelSizeOrigin = "OME-XML";
-    description.metadata = {{"ome_xml", members.text()}};
     description.seriesIndex = request.series(members.images().size(), firstSeriesInOpenedFile(members));
     description.series.clear();
     std::ranges::transform(members.images(), std::back_inserter(description.series), &OmeImage::summary);
@@ -153,11 +168,8 @@ void planImage(TiffPlan& plan, OmeMembers& members, const OpenRequest& request) 
     image.describe(description);
     placePlanes(plan, members, image);
     description.files = {request.path, members.xmlFile()};
-    if (members.text().find("ModuloAlong") != std::string::npos) {
-        description.notes.emplace_back(
-            "Its OME-XML folds a further axis, such as angles or lifetimes, into z, "
-            "channels or time; it is left folded.");
-    }
+    unfoldFurtherAxis(plan, image);
+    description.metadata.push_back({"ome_xml", std::move(members).releaseText()});
 }
 
 /// Pages like the image's own that the XML does not mention would be lost without a word.
@@ -174,9 +186,8 @@ std::int64_t countUnlistedPages(const TiffPlan& plan, const TiffFile& file) {
 }
 
 TiffPlan planOpenedFile(const OpenedTiff& tiff) {
-    OmeMembers members(tiff);
-    TiffPlan plan = tiff.startPlan({}, {});
-    planImage(plan, members, tiff.request);
+    TiffPlan plan = tiff.startPlan({}, {}, {});
+    planImage(plan, OmeMembers(tiff), tiff.request);
     if (const std::int64_t unlisted = countUnlistedPages(plan, *tiff.file); unlisted > 0) {
         TiffPlan plain = planPlainTiff(tiff, fmt::format("its OME-XML leaves out {} of its pages", unlisted));
         plain.description.voxelSizeUm = plan.description.voxelSizeUm;
@@ -209,10 +220,9 @@ std::optional<TiffPlan> planOmeTiff(const OpenedTiff& tiff) {
 }
 
 TiffPlan planOmeCompanion(const OpenRequest& request) {
-    OmeMembers members(request.path);
     TiffPlan plan;
     plan.shortfallCause = "its OME-XML lists no more";
-    planImage(plan, members, request);
+    planImage(plan, OmeMembers(request.path), request);
     return plan;
 }
 

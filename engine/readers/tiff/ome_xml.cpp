@@ -5,6 +5,8 @@
 #include "engine/readers/text/units.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 namespace apr::readers {
 namespace {
@@ -59,6 +61,28 @@ Axes OmeImage::pageAxes(std::int64_t samplesPerPage) const {
 
 std::int64_t OmeImage::samplesPerPixel() const {
     return std::max(1, childNamed(m_pixels, "Channel").attribute("SamplesPerPixel").as_int());
+}
+
+std::int64_t OmeImage::foldedSteps(char letter) const {
+    std::set<std::string_view> ids;
+    for (const pugi::xml_node owner : {m_image, m_pixels}) {
+        for (const pugi::xml_node reference : childrenNamed(owner, "AnnotationRef")) {
+            ids.insert(reference.attribute("ID").value());
+        }
+    }
+    for (const pugi::xml_node annotation : childNamed(m_image.parent(), "StructuredAnnotations")) {
+        const pugi::xml_node along = childNamed(childNamed(childNamed(annotation, "Value"), "Modulo"),
+                                                std::string("ModuloAlong") + letter);
+        if (along && ids.contains(annotation.attribute("ID").value())) {
+            const auto number = [&](const char* name, double fallback) {
+                return parseNumber(along.attribute(name).value()).value_or(fallback);
+            };
+            const double steps = std::round((number("End", 0) - number("Start", 0)) / number("Step", 1)) + 1;
+            const std::int64_t labels = std::ssize(childrenNamed(along, "Label"));
+            return labels > 0 ? labels : steps > 1 && steps < 1e9 ? static_cast<std::int64_t>(steps) : 1;
+        }
+    }
+    return 1;
 }
 
 SeriesDescription OmeImage::summary() const {

@@ -24,6 +24,8 @@ public:
     [[nodiscard]] Axes pageAxes(std::int64_t samplesPerPage) const;
     /// As the first channel states it.
     [[nodiscard]] std::int64_t samplesPerPixel() const;
+    /// The length of the axis that a Modulo annotation folds into Z, C or T; 1 if there is none.
+    [[nodiscard]] std::int64_t foldedSteps(char letter) const;
     [[nodiscard]] SeriesDescription summary() const;
 
     /// Sets the voxel size, channels, time interval and stage position.

@@ -1,5 +1,6 @@
 #include "engine/readers/tiff/page_reader.h"
 
+#include "engine/readers/array/raw_chunks.h"
 #include "engine/readers/read_failure.h"
 #include "engine/readers/tiff/tiff_decoder.h"
 
@@ -45,9 +46,13 @@ public:
             return;
         }
         const Block block(m_layout.chunk, type);
+        RawChunks chunks(stream.file, block);
         forEachChunk(m_shape, m_layout.chunk, *m_region, [&](const ChunkPart& part) {
-            block.read(stream.file, m_offsets[part.number - m_first], part.region);
+            // The last strip is stored without padding.
+            const std::uint64_t offset = m_offsets[part.number - m_first];
+            m_layout.tiled ? chunks.read(offset, part) : block.read(stream.file, offset, part.region);
         });
+        chunks.finish();
     }
 
     void readEncoded(ChunkCache& cache, std::int64_t plane, bool lsm) const {

@@ -21,13 +21,14 @@ const TiffPage* completePage(const TiffFile& file, std::uint32_t index) {
 
 class TiffArray final : public StoredArray {
 public:
-    TiffArray(TiffPlan& plan, const PageLayout& layout, std::size_t cacheBytes)
+    TiffArray(TiffPlan& plan, const PageLayout& layout, std::shared_ptr<ChunkCache> cache)
         : m_files(plan.files),
           m_planes(std::move(plan.planes)),
           m_pageCounts(lengthsOf(plan.axes)),
           m_format(layout.format),
           m_chunk(m_pageCounts.size() + layout.chunk.size(), 1),
-          m_cache(cacheBytes) {
+          m_decodedChunkBytes(layout.raw ? 0 : Block(layout.chunk, m_format.type()).bytes()),
+          m_cache(std::move(cache)) {
         if (!layout.raw || layout.tiled) {
             std::ranges::copy(layout.chunk, m_chunk.begin() + std::ssize(m_pageCounts));
         }
@@ -35,6 +36,7 @@ public:
     }
 
     [[nodiscard]] Index chunkShape() const override { return m_chunk; }
+    [[nodiscard]] std::int64_t decodedChunkBytes() const override { return m_decodedChunkBytes; }
 
     void read(const Region& region) const override {
         if (m_singleBlock) {
@@ -55,7 +57,7 @@ public:
                     throw ReadFailure(whyUnreadable(file, location.page));
                 }
                 m_files->requireAlike(file, *page, m_format);
-                readPage(*stream, file, *page, inPage, m_cache, plane);
+                readPage(*stream, file, *page, inPage, *m_cache, plane);
             } catch (const ReadFailure& failure) {
                 fail("{}, at page {}", m_files->blame(location.file, failure.what()), location.page);
             }
@@ -88,9 +90,10 @@ private:
     Index m_pageCounts;
     PageFormat m_format;
     Index m_chunk;
+    std::int64_t m_decodedChunkBytes;
     std::optional<Block> m_singleBlock;
     std::uint64_t m_singleBlockOffset = 0;
-    mutable ChunkCache m_cache;
+    std::shared_ptr<ChunkCache> m_cache;
 };
 
 struct FileCheck {
@@ -209,7 +212,7 @@ StoredImage assembleTiff(TiffPlan plan, const OpenRequest& request) {
         const bool absent = pageAxes[i].length == 1 && i != PageFormat::Rows && i != PageFormat::Columns;
         image.axes.push_back(absent ? Axis{} : pageAxes[i]);
     }
-    image.array = std::make_shared<TiffArray>(plan, layout, request.cacheBytes);
+    image.array = std::make_shared<TiffArray>(plan, layout, request.cache);
     return image;
 }
 

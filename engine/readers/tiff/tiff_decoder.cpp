@@ -76,7 +76,6 @@ TiffDecoder::TiffDecoder(const TiffDirectory& directory, const PageLayout& layou
     const auto compression =
         static_cast<std::uint16_t>(directory.integer(TIFFTAG_COMPRESSION, COMPRESSION_NONE));
     if (TIFFIsCODECConfigured(compression) == 0) {
-
         fail("its compression, {} (TIFF code {}), is not supported: save it uncompressed or with LZW or "
              "deflate",
              compressionName(compression), compression);

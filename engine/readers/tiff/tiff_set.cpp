@@ -56,7 +56,6 @@ std::string TiffSet::blame(std::uint32_t index, std::string_view cause) const {
 }
 
 void TiffPlan::setAxes(Axes pageAxes) {
-
     const std::int64_t count = product(lengthsOf(pageAxes));
     if (count == 0 || count > limits::planes) {
         fail("it claims {} planes, which is past the limits: from 1 to {} are supported", count,

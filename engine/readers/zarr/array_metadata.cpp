@@ -5,24 +5,16 @@
 #include "engine/readers/limits.h"
 #include "engine/readers/text/plain_text.h"
 
+#include <isa-l/crc.h>
+
 #include <charconv>
 #include <numeric>
+#include <utility>
 
 namespace apr::readers {
 namespace {
 
 using Kind = ElementType::Kind;
-
-constexpr auto crcTable = [] {
-    std::array<std::uint32_t, 256> table{};
-    for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
-        table[byte] = byte;
-        for (int bit = 0; bit < 8; ++bit) {
-            table[byte] = table[byte] >> 1 ^ (table[byte] & 1) * 0x82F63B78U;
-        }
-    }
-    return table;
-}();
 
 /// "<u2" in version 2, "uint16" in version 3.
 ElementType parseType(const std::string& name) {
@@ -193,6 +185,9 @@ ZarrMetadata::ZarrMetadata(const Json& json)
     if (shape.empty() || shape.size() > mostAxes || product(shape) == 0) {
         fail("its array is empty, or has more than {} axes", mostAxes);
     }
+    if (product(shape) > limits::imageVoxels) {
+        fail("it claims a size of {}, which is past the limits", lengthsText(shape));
+    }
     std::iota(order.begin(), order.end(), 0);
     (member(json, "zarr_format") == 3 ? readVersion3 : readVersion2)(*this, json);
     std::ranges::reverse(codecs);
@@ -203,11 +198,9 @@ ZarrMetadata::ZarrMetadata(const Json& json)
 std::size_t checkCrc32c(ByteView in, std::span<std::byte> out) {
     const auto stated = numberAt<std::uint32_t>(in, in.size() - 4);
     in = in.first(in.size() - 4);
-    std::uint32_t crc = ~0U;
-    for (const std::byte byte : in) {
-        crc = crc >> 8 ^ crcTable[(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xFF];
-    }
-    if (~crc != stated) {
+    // ISA-L only reads through the pointer.
+    auto* bytes = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(in.data()));
+    if (!std::in_range<int>(in.size()) || ~crc32_iscsi(bytes, static_cast<int>(in.size()), ~0U) != stated) {
         failOnDamagedChunk();
     }
     return codecs::copy(in, out);

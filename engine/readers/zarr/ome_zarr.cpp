@@ -1,5 +1,6 @@
 #include "engine/readers/zarr/ome_zarr.h"
 
+#include "engine/readers/array/lost_chunks.h"
 #include "engine/readers/limits.h"
 #include "engine/readers/read_failure.h"
 #include "engine/readers/text/file_names.h"
@@ -37,6 +38,10 @@ public:
         return member(member(all, "ome").contains(key) ? member(all, "ome") : all, key);
     }
     [[nodiscard]] const Json& multiscale() const { return element(attribute("multiscales"), 0); }
+    /// Where a level of the pyramid is, below the folder; empty if there is none.
+    [[nodiscard]] std::string levelPath(std::size_t level) const {
+        return textOf(member(element(member(multiscale(), "datasets"), level), "path"));
+    }
     [[nodiscard]] bool isImage() const { return !multiscale().is_null() || !array().is_null(); }
 
 private:
@@ -44,11 +49,12 @@ private:
         if (!fs::exists(m_folder / name)) {
             return {};
         }
-        const std::string text = InputFile(m_files.emplace_back(m_folder / name)).wholeText();
+        std::string text = InputFile(m_files.emplace_back(m_folder / name)).wholeText();
+        Json json = parseJson(text, name);
         if (keep != nullptr) {
-            *keep = text;
+            *keep = std::move(text);
         }
-        return parseJson(text, name);
+        return json;
     }
 
     fs::path m_folder;
@@ -179,6 +185,21 @@ void readOmeXml(SourceDescription& description, const fs::path& root) {
     }
 }
 
+void findLostChunks(StoredImage& image, const ChunkCensus& census, const Node& group,
+                    const SourceOptions& options) {
+    const bool hasPyramid = !group.levelPath(1).empty();
+    std::optional<ZarrArray> level;
+    ChunkCensus coarser;
+    if (hasPyramid && census.absentCount() > 0 && !options.sparse) {
+        if (const Node node(group.folder() / group.levelPath(1)); !node.array().is_null()) {
+            level.emplace(node.folder(), ZarrMetadata(node.array()),
+                          std::make_shared<ChunkCache>(defaultCacheBytes));
+            coarser = level->census();
+        }
+    }
+    accountForAbsentChunks(image, census, {.coarser = hasPyramid ? &coarser : nullptr}, options);
+}
+
 } // namespace
 
 bool isZarr(const fs::path& folder) {
@@ -200,14 +221,14 @@ StoredImage openZarr(const OpenRequest& request) {
     readOmeXml(description, request.path);
 
     const Node group(request.path / images[description.seriesIndex]);
-    const std::string level = textOf(member(element(member(group.multiscale(), "datasets"), 0), "path"));
+    const std::string level = group.levelPath(0);
     const Node arrayNode(group.folder() / level);
     if (arrayNode.array().is_null()) {
         fail("its array \"{}\" is missing",
              (fs::path(images[description.seriesIndex]) / level).generic_string());
     }
     const auto array =
-        std::make_shared<ZarrArray>(arrayNode.folder(), ZarrMetadata(arrayNode.array()), request.cacheBytes);
+        std::make_shared<ZarrArray>(arrayNode.folder(), ZarrMetadata(arrayNode.array()), request.cache);
     image.array = array;
     image.type = array->metadata().type;
     description.format = group.multiscale().is_null() ? "Zarr" : "OME-Zarr";
@@ -219,11 +240,7 @@ StoredImage openZarr(const OpenRequest& request) {
     describeAxes(image, group, arrayNode, array->metadata().shape);
     requireSupportedSize(image.axes);
     describeChannels(description, member(group.attribute("omero"), "channels"));
-    if (array->lacksLastPlane(planeRank(image.axes))) {
-        description.notes.emplace_back(
-            "No chunks are stored for its last planes, which Zarr defines to hold the fill "
-            "value. If the acquisition or the copy was interrupted, leave them out (--region, --times).");
-    }
+    findLostChunks(image, array->census(), group, request.options);
     return image;
 }
 

@@ -9,8 +9,11 @@ target_link_libraries(apr_reader_examples
     PUBLIC apr_engine Qt6::Core ${HDF5_C_LIBRARIES} libdeflate::libdeflate_shared)
 target_compile_options(apr_reader_examples PRIVATE -O1)
 
+apr_add_test(absent_chunks_test apr_reader_examples)
+apr_add_test(chunk_cache_test apr_reader_examples)
 apr_add_test(conventions_test apr_reader_examples)
 apr_add_test(folder_test apr_reader_examples)
+apr_add_test(hdf5_structure_test apr_reader_examples)
 apr_add_test(hdf5_source_test apr_reader_examples)
 apr_add_test(mutation_test apr_reader_examples)
 apr_add_test(tiff_test apr_reader_examples TIFF::TIFF)

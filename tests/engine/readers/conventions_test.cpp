@@ -105,6 +105,16 @@ private slots:
         VERIFY_NONE(mismatch(*openSource(path, withSeries(1)), extent(1, 3, 1)));
     }
 
+    void takesAnAxisThatIsFoldedIntoZOutOfIt() {
+        const Scratch scratch;
+        const fs::path path = writeDescribed(
+            scratch, placesInOrder("ZT", exampleExtent),
+            R"(<OME><Image><Pixels SizeX="9" SizeY="6" SizeZ="8"/><AnnotationRef ID="m"/></Image><StructuredAnnotations>)"
+            R"(<XMLAnnotation ID="m"><Value><Modulo><ModuloAlongZ Start="0" Step="90" End="90"/></Modulo></Value>)"
+            "</XMLAnnotation></StructuredAnnotations></OME>");
+        VERIFY_NONE(mismatch(*openSource(path), extent(2, 1, 4)));
+    }
+
     void opensAnOmeSetFromAnyMemberEvenIfOneWasRenamed() {
         for (const std::string master : {"c0.ome.tif", "set.companion.ome"}) {
             for (const std::string renamed : {"", "c0.ome.tif", "c2.ome.tif"}) {
@@ -159,6 +169,20 @@ private slots:
         VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), extent(1, 3, 4)));
     }
 
+    void takesTheOtherAxesOfNdTiffAsSeries() {
+        const Scratch scratch;
+        TiffBuilder tiff;
+        tiff.append(bytesOf(483729, 3, 3, 2355492, 2) + "{}");
+        for (const Place& place : placesInOrder("TZ", exampleExtent)) {
+            const nlohmann::json axes{{"Axes", {{"row", 4}, {"column", -place.t}, {"z", place.z - 2}}}};
+            tiff.addPage(place, {{51123, textTag(axes.dump())}});
+        }
+        writeFile(scratch / "Full resolution/a_NDTiffStack.tif", tiff.bytes());
+        const auto source = openSource(scratch.path(), withSeries(1));
+        VERIFY_NONE(mismatch(*source, extent(1, 1, 4)));
+        QCOMPARE(source->description().series.at(0).name, "column -1");
+    }
+
     void skipsScanImagesFlybackFrames() {
         const Scratch scratch;
         const fs::path path = writeScanImage(scratch.path());
@@ -203,6 +227,7 @@ private slots:
         QCOMPARE(readers::toVoxelSize(650, "nm"), 0.65);
         QCOMPARE(readers::toVoxelSize(-2, "mm"), 2000);
         QCOMPARE(readers::toVoxelSize(0.5, "cm"), 5000);
+        QVERIFY(!readers::toVoxelSize(1e-19, "m"));
         for (const char* unit : {"pixel", "pixels", "", "reference frame", "ms"}) {
             QVERIFY(!readers::toVoxelSize(1, unit));
         }

@@ -59,6 +59,36 @@ Path writeZarr2(const Path& folder) {
     return root;
 }
 
+Path writeSparseZarr(const Path& folder, Place extent, Place chunkShape, int levels, const Values& values) {
+    const Path root = folder / "sparse.zarr";
+    std::filesystem::remove_all(root);
+    writeFile(
+        root / ".zattrs",
+        fmt::format(R"({{"multiscales": [{{"axes": ["z", "y", "x"], "datasets": [{{"path": "0"}}{}]}}]}})",
+                    levels > 1 ? R"(, {"path": "1"})" : ""));
+    for (int level = 0; level < levels; ++level) {
+        const Place size{1, 1, extent.z >> level, extent.y >> level, extent.x >> level};
+        writeFile(root / std::to_string(level) / ".zarray",
+                  fmt::format(
+                      R"({{"shape": [{}, {}, {}], "chunks": [{}, {}, {}], "dtype": "<u2", "fill_value": 0}})",
+                      size.z, size.y, size.x, chunkShape.z, chunkShape.y, chunkShape.x));
+        for (const Place& at :
+             placesInOrder("ZYX", {1, 1, divideUp(size.z, chunkShape.z), divideUp(size.y, chunkShape.y),
+                                   divideUp(size.x, chunkShape.x)})) {
+            std::string bytes;
+            for (const Place& inner : placesInOrder("ZYX", chunkShape)) {
+                bytes += bytesOf(static_cast<std::uint16_t>(values(
+                    {0, 0, (at.z * chunkShape.z + inner.z) << level, (at.y * chunkShape.y + inner.y) << level,
+                     (at.x * chunkShape.x + inner.x) << level})));
+            }
+            if (bytes.find_first_not_of('\0') != std::string::npos) {
+                writeFile(root / fmt::format("{}/{}/{}/{}", level, at.z, at.y, at.x), bytes);
+            }
+        }
+    }
+    return root;
+}
+
 Path writeZarr3(const Path& folder) {
     const Path root = folder / "sharded.zarr";
     writeFile(root / "zarr.json",

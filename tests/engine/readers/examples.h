@@ -32,6 +32,8 @@ Path writeBigDataViewer(const Path& folder);
 
 /// In the layout of bioformats2raw.
 Path writeZarr2(const Path& folder);
+/// One volume in raw chunks of `chunk`, without those that are all 0. A second of `levels` halves every axis.
+Path writeSparseZarr(const Path& folder, Place extent, Place chunk, int levels, const Values& values);
 /// With shards, and transposed chunks.
 Path writeZarr3(const Path& folder);
 

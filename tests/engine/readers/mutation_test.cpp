@@ -73,7 +73,7 @@ void mutate(std::string& bytes, std::mt19937& random) {
     }
 }
 
-/// HDF5 files are left out: their structure is the HDF5 library's to check.
+/// HDF5 files are left out: their bytes are the library's to check, and hdf5_structure_test varies the rest.
 std::vector<fs::path> filesToDamage(const fs::path& folder) {
     std::vector<fs::path> files;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
@@ -100,12 +100,11 @@ const std::vector<std::function<fs::path(const fs::path&)>> examples{
     writeLsm,
     writeBigDataViewer,
     writeZarr2,
-    writeZarr3};
-
-int rounds() {
-    return qEnvironmentVariableIsSet("APR_FUZZ_ROUNDS") ? qEnvironmentVariableIntValue("APR_FUZZ_ROUNDS")
-                                                        : 300;
-}
+    writeZarr3,
+    [](const fs::path& folder) {
+        return writeSparseZarr(folder, {1, 1, 16, 16, 32}, {1, 1, 8, 16, 16}, 2,
+                               [](Place place) { return place.x < 12 ? patternAt(place) : 0; });
+    }};
 
 } // namespace
 
@@ -119,7 +118,7 @@ private slots:
             const fs::path path = write(scratch.path());
             const std::vector<fs::path> files = filesToDamage(scratch.path());
             int refused = 0;
-            for (int round = 0; round < rounds(); ++round) {
+            for (int round = 0; round < fuzzRounds(); ++round) {
                 const fs::path file = pick(files, m_random);
                 const std::string sound = readFile(file);
                 std::string damaged = sound;
@@ -132,7 +131,7 @@ private slots:
                 refused += error.empty() ? 0 : 1;
                 writeFile(file, sound);
             }
-            QVERIFY2(refused > 0 && refused < rounds(), path.c_str());
+            QVERIFY2(refused > 0 && refused < fuzzRounds(), path.c_str());
         }
     }
 
@@ -140,7 +139,7 @@ private slots:
         constexpr std::array words{"z", "_c", "T", "_", "pos", "img_", "Cy", "-", "", "."};
         constexpr std::array numbers{"0", "1", "01", "2", "3", "488", "561", "999999999999999999", ""};
         const std::string plane = tiffOf({{}});
-        for (int round = 0; round < rounds(); ++round) {
+        for (int round = 0; round < fuzzRounds(); ++round) {
             const Scratch scratch;
             const std::array<std::string, 3> texts{pick(words, m_random), pick(words, m_random),
                                                    pick(words, m_random)};
@@ -159,9 +158,9 @@ private slots:
     }
 
 private:
-    std::mt19937 m_random{static_cast<unsigned>(qEnvironmentVariableIntValue("APR_FUZZ_SEED"))};
-    std::array<SourceOptions, 6> m_options{
-        {{}, {}, acceptingPartial(), acceptingPartial(), withSeries(1), withAxes("ZC2YX")}};
+    std::mt19937 m_random{fuzzSeed()};
+    std::array<SourceOptions, 7> m_options{
+        {{}, {}, acceptingPartial(), acceptingPartial(), asSparse(), withSeries(1), withAxes("ZC2YX")}};
 };
 
 QTEST_APPLESS_MAIN(MutationTest)

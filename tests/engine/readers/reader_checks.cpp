@@ -129,6 +129,15 @@ std::string metadataOf(const ImageSource& source, const std::string& name) {
     return found == metadata.end() ? "" : found->text;
 }
 
+int fuzzRounds() {
+    return qEnvironmentVariableIsSet("APR_FUZZ_ROUNDS") ? qEnvironmentVariableIntValue("APR_FUZZ_ROUNDS")
+                                                        : 300;
+}
+
+unsigned fuzzSeed() {
+    return qEnvironmentVariableIntValue("APR_FUZZ_SEED");
+}
+
 SourceOptions withSeries(int series) {
     SourceOptions options;
     options.series = series;
@@ -138,6 +147,12 @@ SourceOptions withSeries(int series) {
 SourceOptions withAxes(std::string axes) {
     SourceOptions options;
     options.axes = std::move(axes);
+    return options;
+}
+
+SourceOptions asSparse() {
+    SourceOptions options;
+    options.sparse = true;
     return options;
 }
 

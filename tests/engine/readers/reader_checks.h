@@ -50,9 +50,14 @@ std::string lacks(const std::string& text, const std::string& part);
 std::string voxelSizeOf(const ImageSource& source);
 std::string metadataOf(const ImageSource& source, const std::string& name);
 
+/// From APR_FUZZ_ROUNDS and APR_FUZZ_SEED, if they are set.
+int fuzzRounds();
+unsigned fuzzSeed();
+
 SourceOptions withSeries(int series);
 SourceOptions withAxes(std::string axes);
 SourceOptions acceptingPartial();
+SourceOptions asSparse();
 
 } // namespace apr::test
 

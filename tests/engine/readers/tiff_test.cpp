@@ -22,7 +22,7 @@ struct Layout {
             return items.begin()[random() % items.size()];
         };
         const auto upTo = [&](int most) { return 1 + static_cast<int>(random() % most); };
-        extent = {1, among({1, 1, 3}), upTo(4), upTo(90), upTo(50)};
+        extent = {1, among({1, 1, 1, 2, 3, 4}), upTo(4), upTo(90), upTo(among({50, 150}))};
         std::tie(format, bits) = among({std::pair{1, 1},
                                         {1, 8},
                                         {1, 12},
@@ -41,7 +41,7 @@ struct Layout {
         planar = random() % 2 == 0;
         tiled = random() % 3 == 0;
         rows = tiled ? 16 * upTo(2) : among({1, 7, extent.y});
-        columns = tiled ? 16 : extent.x;
+        columns = tiled ? among({16, 48}) : extent.x;
     }
 
     [[nodiscard]] double valueAt(Place place) const {

@@ -1,11 +1,7 @@
-#include "engine/readers/array/chunk_cache.h"
 #include "tests/engine/readers/examples.h"
 #include "tests/support/test_volumes.h"
 
 #include <QTest>
-
-#include <atomic>
-#include <thread>
 
 using namespace apr;
 using namespace apr::test;
@@ -41,15 +37,16 @@ private slots:
         VERIFY_NONE(lacks(metadataOf(*openSource(scratch / "plate.ome.zarr"), "ome_xml"), "well"));
     }
 
-    void givesAbsentChunksTheFillValueAndWarnsOfAnAbsentEnd() {
+    void doesNotFillAnAbsentChannelUnlessToldThatItIsEmpty() {
         const Scratch scratch;
         const fs::path path = writeZarr3(scratch.path());
         fs::remove_all(path / "full/c/1/2");
-        const auto source = openSource(path);
-        VERIFY_NONE(mismatch(*source, exampleExtent, [](Place place) {
+        VERIFY_NONE(lacks(errorOf(path), "20 of 24 planes are readable"));
+        VERIFY_NONE(lacks(errorOf(path), "--sparse"));
+        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {2, 2, 4, exampleRows, exampleColumns}));
+        VERIFY_NONE(mismatch(*openSource(path, asSparse()), exampleExtent, [](Place place) {
             return place.t == 1 && place.c == 2 ? 5 : patternAt(place);
         }));
-        VERIFY_NONE(lacks(source->description().notes.at(0), "No chunks are stored for its last planes"));
     }
 
     void doesNotTakeAVanishedStoreForEmptyChunks() {
@@ -64,6 +61,7 @@ private slots:
         const fs::path sharded = writeZarr3(scratch.path());
         fs::resize_file(sharded / "full/c/0/1/0/0/1", 300);
         VERIFY_NONE(lacks(errorOf(sharded), "damaged, in c/0/1/0/0/1"));
+        VERIFY_NONE(lacks(errorOf(sharded, asSparse()), "20 of 24 planes are readable"));
         const fs::path path = writeZarr2(scratch.path());
         writeFile(path / "0/full/0.0.1.0.0", "");
         VERIFY_NONE(lacks(errorOf(path), "damaged, in 0.0.1.0.0"));
@@ -71,24 +69,6 @@ private slots:
         VERIFY_NONE(lacks(errorOf(path), "past the limits"));
         replaceInFile(path / "0/full/.zarray", "zlib", "bz2");
         VERIFY_NONE(lacks(errorOf(path), "codec \"bz2\""));
-    }
-
-    void cacheDecodesAChunkOnceAndStaysBounded() {
-        readers::ChunkCache cache(25'000);
-        std::atomic<int> decodings = 0;
-        const auto get = [&](int chunk) {
-            return cache.get({0, chunk}, 10'000, [&](std::span<std::byte>) { ++decodings; });
-        };
-        std::vector<std::jthread> threads(8);
-        for (int i = 0; std::jthread& thread : threads) {
-            thread = std::jthread(get, i++ % 2);
-        }
-        threads.clear();
-        QCOMPARE(decodings.load(), 2);
-        const std::weak_ptr oldest = get(0);
-        const std::weak_ptr newer = get(1);
-        get(2);
-        QVERIFY(oldest.expired() && !newer.expired());
     }
 };
 
