@@ -112,16 +112,17 @@ private slots:
         QTest::addColumn<int>("density");
         QTest::addColumn<int>("chunkRows");
         QTest::newRow("sparse") << 0 << 1;
-        QTest::newRow("medium, compressed planes") << 1 << 1100;
+        QTest::newRow("medium, compressed planes") << 1 << 256;
         QTest::newRow("dense") << 2 << 1;
     }
 
     void estimatesAreWithinATenth() {
         QFETCH(int, density);
         QFETCH(int, chunkRows);
+        // In wider planes the sample's objects repeat, which compresses as no real stack does.
         const ImageSeries series = seriesOf({std::make_shared<WatchedVolume>(
-            makeSampleStack({{200, 1100, 1000}, static_cast<SampleDensity>(density)}),
-            Shape{1, chunkRows, 1000})});
+            makeSampleStack({{3300, 256, 256}, static_cast<SampleDensity>(density)}),
+            Shape{1, chunkRows, 256})});
         const Converted file(series, {});
         Preview preview(series, std::size_t{300} << 20);
         const ParticleCounts counts = preview.counts();
@@ -131,9 +132,16 @@ private slots:
             static_cast<double>(preview.cost(0).fileBytes) / estimateAprBytes(file.particles, {});
         qInfo("estimated share of the particles %.3f, of the file %.3f", countShare, sizeShare);
         QVERIFY(std::abs(countShare - 1) < 0.1);
-        // The sample stack repeats along its rows, which compresses in the file but not in narrow blocks.
-        QVERIFY(std::abs(sizeShare - 1) < 0.25);
+        QVERIFY(std::abs(sizeShare - 1) < 0.15);
         QVERIFY(preview.particleCloud(0, 1000).provisional);
+    }
+
+    void theCountOfWidePlanesIsWithinATenthToo() {
+        const ImageSeries series = seriesOf({makeSampleStack({{200, 1100, 1000}})});
+        const auto particles = static_cast<double>(Converted(series, {}).particles.particles->size());
+        const ParticleCounts counts = Preview(series, std::size_t{300} << 20).counts();
+        QVERIFY(!counts.exact);
+        QVERIFY(std::abs(static_cast<double>(counts.total) / particles - 1) < 0.1);
     }
 
     void aThresholdChangeReadsNothing() {
