@@ -1,6 +1,7 @@
 #include "engine/jobs/backend_pool.h"
 
 #include "engine/cpu/cpu_backend.h"
+#include "engine/jobs/job_memory.h"
 #include "engine/jobs/system_memory.h"
 
 #include <tbb/info.h>
@@ -115,13 +116,6 @@ bool BackendPool::wantsGpu(const Demand& demand, std::size_t waitingJobs) {
     return worthWaiting;
 }
 
-int BackendPool::cpuJobsAtOnce(const Demand& demand) const {
-    if (demand.voxelsPerTimePoint <= cost::smallStackVoxels) {
-        return m_threads;
-    }
-    return m_threads >= cost::threadsForTwoLargeStacks ? 2 : 1;
-}
-
 bool BackendPool::reserveMemory(Lease& lease, const Demand& demand, int jobsAtOnce) {
     // Each thread may hold a chunk twice, as it is stored and decoded.
     const std::size_t cacheBytes = demand.chunkBytes > 0 ? std::max(defaultCacheBytes, demand.chunkBytes) : 0;
@@ -130,7 +124,10 @@ bool BackendPool::reserveMemory(Lease& lease, const Demand& demand, int jobsAtOn
     const std::size_t overhead = cost::bytesPerJob + cacheBytes + pinnedBytes +
                                  lease.threads * (cost::bytesPerThread + 2 * demand.chunkBytes);
     const std::size_t least = overhead + demand.leastBytes;
-    const std::size_t most = least + cost::spareBytes + cost::mostBytesPerVoxel * demand.voxelsPerTimePoint;
+    const auto lanes =
+        std::min<std::size_t>(demand.timePoints, std::max(lease.threads, cost::workersPerCard));
+    const std::size_t most = overhead + lanes * (demand.leastBytes + cost::spareBytes +
+                                                 cost::mostBytesPerVoxel * demand.voxelsPerTimePoint);
     const std::size_t share = std::max({budget() / jobsAtOnce, cost::comfortableBytes, 2 * least});
     lease.heldBytes = std::min({share, most, budget()});
     if (m_leases > 0 && m_leasedBytes + lease.heldBytes > budget()) {
@@ -170,8 +167,8 @@ std::optional<Lease> BackendPool::tryLease(const Demand& demand, std::size_t wai
         return std::nullopt;
     }
     const bool onGpu = gpuWanted && !m_gpus.devices.empty();
-    const int room =
-        onGpu ? m_workersPerCard * static_cast<int>(m_gpus.devices.size()) : cpuJobsAtOnce(demand);
+    const int room = onGpu ? m_workersPerCard * static_cast<int>(m_gpus.devices.size())
+                           : cost::cpuStacksAtOnce(demand.voxelsPerTimePoint, m_threads);
     const int jobsAtOnce = static_cast<int>(std::min<std::size_t>(room, m_leases + waitingJobs));
     Lease lease;
     if (onGpu) {

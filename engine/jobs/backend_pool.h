@@ -93,7 +93,6 @@ private:
     void measureMemory();
     [[nodiscard]] std::size_t budget() const;
     [[nodiscard]] bool wantsGpu(const Demand& demand, std::size_t waitingJobs);
-    [[nodiscard]] int cpuJobsAtOnce(const Demand& demand) const;
     [[nodiscard]] bool reserveMemory(Lease& lease, const Demand& demand, int jobsAtOnce);
     void reuseIdleBackend(Lease& lease);
     void count(const Lease& lease, int change);

@@ -23,6 +23,10 @@ inline constexpr std::uint64_t smallStackVoxels = std::uint64_t{32} << 20;
 /// From this many threads, a second large stack fills the gaps that the first one leaves.
 inline constexpr int threadsForTwoLargeStacks = 8;
 
+[[nodiscard]] constexpr int cpuStacksAtOnce(std::uint64_t voxels, int threads) {
+    return voxels <= smallStackVoxels ? threads : threads >= threadsForTwoLargeStacks ? 2 : 1;
+}
+
 /// Of the memory that is free, unless the user sets a limit.
 inline constexpr double defaultMemoryShare = 0.6;
 /// Where the system does not say what is free.
@@ -32,6 +36,8 @@ inline constexpr std::size_t comfortableBytes = std::size_t{2} << 30;
 /// No job has a use for more than its least, these spare bytes, and this much per voxel of a time point.
 inline constexpr std::size_t spareBytes = std::size_t{64} << 20;
 inline constexpr std::size_t mostBytesPerVoxel = 24;
+/// With a card, the host holds only the particles.
+inline constexpr std::size_t mostHostBytesPerGpuVoxel = 4;
 /// What a job's reader and writer need beside the conversion.
 inline constexpr std::size_t bytesPerJob = std::size_t{8} << 20;
 inline constexpr std::size_t bytesPerThread = std::size_t{4} << 20;

@@ -3,22 +3,19 @@
 #include "engine/aprfile/apr_writer.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/jobs/existing_output.h"
-#include "engine/pipeline/block_plan.h"
-#include "engine/settings/settings_json.h"
+#include "engine/jobs/input_check.h"
+#include "engine/jobs/job_memory.h"
+#include "engine/jobs/job_record.h"
+#include "engine/jobs/work_tally.h"
 #include "engine/thresholds/thresholds.h"
 #include "engine/verify/verify.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace apr {
 namespace {
 
 namespace fs = std::filesystem;
-using Clock = std::chrono::steady_clock;
-
-constexpr std::size_t mebibyte = std::size_t{1} << 20;
-constexpr std::size_t mostVerifyBytes = 256 * mebibyte;
 
 /// The usual cost of each stage for one time point, for the progress.
 constexpr double sampleWork = 0.03;
@@ -31,10 +28,17 @@ constexpr double flatParticles = 64;
 /// A tiny stack has that few particles anyway.
 constexpr double flatVoxelsPerParticle = 64;
 
-/// The backend keeps its buffers while a file is verified, so verification has a part of its own.
-std::size_t verifyBytesOf(std::size_t memoryBytes) {
-    return std::min(memoryBytes / 4, mostVerifyBytes);
-}
+/// Where one output is made.
+struct Lane {
+    /// Null to use the workplace's.
+    Backend* ownBackend;
+    std::stop_token stop;
+    decltype(&WorkTally::beginStage) beginStage;
+
+    [[nodiscard]] RunControl begin(WorkTally& tally, JobStage stage, double work) const {
+        return (tally.*beginStage)(stage, work, stop);
+    }
+};
 
 class JobRun {
 public:
@@ -44,9 +48,7 @@ public:
           m_workplace(workplace),
           m_control(control),
           m_outcome(outcome),
-          m_folder(opened.outputFolder()),
-          m_verifyBytes(verifyBytesOf(workplace.memoryBytes)),
-          m_convertBytes(workplace.memoryBytes - (m_job.verify ? m_verifyBytes : 0)) {}
+          m_folder(opened.outputFolder()) {}
 
     JobState run() {
         addNotes(m_opened.source->description().notes);
@@ -55,15 +57,15 @@ public:
             return JobState::Skipped;
         }
         m_outcome.setBackend(*m_workplace.backend);
-        withFallback([this] {
-            checkMemory();
-            lendMemoryToSource();
-        });
+        planMemory(missing.size());
         createFolder();
         planProgress(missing);
-        for (const OutputFile& output : missing) {
-            write(output, &output == &missing.back());
+        {
+            // Fails now rather than after the pass that thresholds may need.
+            const SafeOutput trial(missing.front().path, m_job.overwrite, /*clearStale=*/false);
         }
+        findSeriesThresholds();
+        writeAll(missing);
         std::ranges::sort(m_outcome.outputs);
         noteWeakResults();
         return JobState::Done;
@@ -77,7 +79,8 @@ private:
     std::vector<OutputFile> missingOutputs() {
         std::vector<OutputFile> missing;
         for (const OutputFile& output : m_opened.outputs) {
-            if (canSkip(m_opened, output, m_verifyBytes, beginStage(JobStage::Opening, 0), m_outcome)) {
+            if (canSkip(m_opened, output, verifyBytesOf(m_workplace.memoryBytes),
+                        beginStage(JobStage::Opening, 0), m_outcome)) {
                 m_outcome.outputs.push_back(output.path);
             } else {
                 missing.push_back(output);
@@ -107,38 +110,11 @@ private:
         work();
     }
 
-    void checkMemory() const {
-        // The next run may start out a little larger than this one.
-        constexpr std::size_t margin = 4 * mebibyte;
-        const std::size_t least = leastMemoryBytes(*m_workplace.backend, m_opened);
-        if (m_workplace.memoryBytes < least) {
-            const std::size_t mebibytes = divideUp(least + m_workplace.otherBytes + margin, mebibyte);
-            throw MemoryError(
-                fmt::format("too little memory to convert {0}: the least that will do is {1} MiB "
-                            "(--memory {1}M)",
-                            m_job.input.string(), mebibytes));
-        }
-    }
-
-    /// Decoded chunks wait in it: those of the noise sample for the conversion, and those that hold several
-    /// channels or slabs for the others. It is half of what the plan leaves for finished particles.
-    void lendMemoryToSource() {
-        constexpr std::size_t sampledTimePoints = 3;
-        const ImageSource& source = *m_opened.source;
-        const std::size_t useful = m_opened.series.shape().count() * source.description().channelCount() *
-                                   bytesPerVoxel(m_opened.series.type()) * sampledTimePoints;
-        if (source.decodedChunkBytes() == 0 || useful <= defaultCacheBytes) {
-            return;
-        }
-        Conversion outline = m_opened.outline;
-        outline.memoryBytes = m_convertBytes;
-        Backend& backend = *m_workplace.backend;
-        const std::size_t lent = std::min(useful, planBlocks(backend, outline).spoolBytes / 2);
-        m_convertBytes -= lent;
-        m_cacheBytes += lent;
+    void planMemory(std::size_t outputs) {
+        withFallback([&] { m_memory = shareMemory(m_opened, m_workplace, outputs); });
         // The last job's buffers may fill the memory that is now the source's.
-        if (!backend.isGpu()) {
-            backend.releaseIdleMemory();
+        if (m_memory.cacheBytes > defaultCacheBytes && !m_workplace.backend->isGpu()) {
+            m_workplace.backend->releaseIdleMemory();
         }
     }
 
@@ -157,116 +133,95 @@ private:
 
     void planProgress(const std::vector<OutputFile>& outputs) {
         const auto timePoints = static_cast<double>(outputs.size() * outputs.front().times.size());
-        m_allWork =
-            thresholdWork() + timePoints * (convertWork + writeWork + (m_job.verify ? verifyWork : 0));
+        m_tally.expect(thresholdWork() +
+                       timePoints * (convertWork + writeWork + (m_job.verify ? verifyWork : 0)));
     }
 
     RunControl beginStage(JobStage stage, double work) {
-        const double first = std::exchange(m_workBegun, m_workBegun + work);
-        RunControl control{m_control.stop, [this, stage, first, work](double share) {
-                               if (m_control.onProgress) {
-                                   m_control.onProgress(stage, (first + share * work) / m_allWork);
-                               }
-                           }};
-        control.advance(0);
-        return control;
+        return m_tally.beginStage(stage, work, m_control.stop);
     }
 
     /// They come from the whole series, so that time points which are converted apart still compare.
-    void findThresholdsOnce() {
-        if (!m_thresholds.channels.empty()) {
-            return;
-        }
+    void findSeriesThresholds() {
         const ImageSeries series =
             m_job.settings.targetRatio
                 ? selectSeries(*m_opened.source, m_job.channels, m_opened.times, m_opened.series.region)
                 : m_opened.series;
-        m_opened.source->expectReads(ReadPattern::Sampling, m_cacheBytes);
+        m_opened.source->expectReads(ReadPattern::Sampling, m_memory.cacheBytes);
         const RunControl control = beginStage(JobStage::Thresholds, thresholdWork());
         withFallback([&] {
-            m_thresholds =
-                findThresholds(*m_workplace.backend, m_job.settings, series, m_convertBytes, control);
+            m_thresholds = findThresholds(*m_workplace.backend, m_job.settings, series,
+                                          m_memory.thresholdBytes, control);
         });
-        m_opened.source->expectReads(ReadPattern::Once, m_cacheBytes);
+        m_opened.source->expectReads(ReadPattern::Once, m_memory.cacheBytes);
         addNotes(m_thresholds.notes);
         for (const ChannelThresholds& channel : m_thresholds.channels) {
             m_outcome.thresholds.push_back(channel.thresholds);
         }
     }
 
-    [[nodiscard]] AprRecord recordFor(const OutputFile& output) const {
-        AprRecord record;
-        record.source = m_opened.source->description();
-        record.sourceOptions = m_job.source;
-        if (m_opened.series.shape() != m_opened.series.sourceShape) {
-            record.region = m_opened.series.region;
-        }
-        record.channels.clear();
-        for (std::size_t i = 0; i < m_thresholds.channels.size(); ++i) {
-            const ChannelThresholds& found = m_thresholds.channels[i];
-            record.channels.push_back({m_opened.series.channels[i].index, found.thresholds,
-                                       m_opened.outline.channels[i].steers, found.estimate.noise,
-                                       found.estimate.background});
-        }
-        record.method = m_job.settings.method;
-        record.settingsJson = settingsToJson(withAbsolutePaths(m_job).settings)
-                                  .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-        record.fingerprint = m_opened.fingerprint(output);
-        record.quantization = m_job.settings.quantize;
-        return record;
-    }
-
-    ParticleSet convertTimePoint(int time) {
-        Conversion conversion = conversionFor(m_job.settings, m_opened.series, m_thresholds, time);
-        conversion.withTree = m_job.withTree;
-        conversion.memoryBytes = m_convertBytes;
-        conversion.spillFolder = m_folder;
-        const RunControl control = beginStage(JobStage::Converting, convertWork);
-        ConversionResult result;
-        withFallback([&] { result = convert(*m_workplace.backend, conversion, control); });
-        m_outcome.readFactor = std::max(m_outcome.readFactor, result.readFactor);
-        return result.particles;
-    }
-
-    void verify(const SafeOutput& file, std::size_t timePoints) {
-        const RunControl control =
-            beginStage(JobStage::Verifying, verifyWork * static_cast<double>(timePoints));
-        addErrors(verifyAndRecord(file, *m_opened.source, {m_verifyBytes, {}}, control).channels, m_outcome);
-    }
-
-    /// A source may have millions of files, so between time points this gets a twentieth of the time at most.
-    void checkInputUnchanged(bool isLast) {
-        const Clock::time_point start = Clock::now();
-        if (!isLast && start < m_nextInputCheck) {
+    void writeAll(const std::vector<OutputFile>& outputs) {
+        m_inputCheck.emplace(m_opened, outputs.size());
+        const Lanes& lanes = m_memory.lanes;
+        if (lanes.count == 1) {
+            for (const OutputFile& output : outputs) {
+                write(output, {nullptr, m_control.stop, &WorkTally::beginStage});
+            }
             return;
         }
-        if (m_opened.inputChanged()) {
-            throw InputError(
-                fmt::format("{} changed or vanished while it was being read", m_job.input.string()));
+        std::vector<std::unique_ptr<Backend>> backends(lanes.count);
+        if (!m_workplace.backend->isGpu()) {
+            m_workplace.backend->releaseIdleMemory();
+            std::ranges::generate(backends, makeCpuBackend);
         }
-        m_nextInputCheck = start + 20 * (Clock::now() - start);
+        const auto work = [&](std::size_t index, int lane, const std::stop_token& stop) {
+            write(outputs[index], {backends[lane].get(), stop, &WorkTally::beginSideStage});
+        };
+        lanes.run(outputs.size(), m_control.stop, work, [this] { m_tally.publish(); });
     }
 
-    void write(const OutputFile& output, bool isLast) {
+    ConversionResult convertTimePoint(int time, const Lane& lane) {
+        Conversion conversion = conversionFor(m_job.settings, m_opened.series, m_thresholds, time);
+        conversion.withTree = m_job.withTree;
+        conversion.memoryBytes = m_memory.convertBytes;
+        conversion.spillFolder = m_folder;
+        const RunControl control = lane.begin(m_tally, JobStage::Converting, convertWork);
+        if (lane.ownBackend != nullptr) {
+            return convert(*lane.ownBackend, conversion, control);
+        }
+        const std::scoped_lock turn(m_backendMutex);
+        ConversionResult result;
+        withFallback([&] { result = convert(*m_workplace.backend, conversion, control); });
+        return result;
+    }
+
+    void write(const OutputFile& output, const Lane& lane) {
         SafeOutput file(output.path, m_job.overwrite, /*clearStale=*/false);
-        findThresholdsOnce();
-        AprWriter writer(file, recordFor(output));
+        AprWriter writer(file, recordFor(m_opened, m_thresholds, output));
         std::uint64_t particleCount = 0;
+        double readFactor = 1;
         for (const int time : output.times) {
-            const ParticleSet particles = convertTimePoint(time);
-            writer.addTimePoint(particles, time, beginStage(JobStage::Writing, writeWork));
-            particleCount += particles.particles->size();
+            const ConversionResult result = convertTimePoint(time, lane);
+            writer.addTimePoint(result.particles, time, lane.begin(m_tally, JobStage::Writing, writeWork));
+            particleCount += result.particles.particles->size();
+            readFactor = std::max(readFactor, result.readFactor);
         }
         const std::uint64_t writtenBytes = writer.finish();
-        checkInputUnchanged(isLast);
+        m_inputCheck->beforeCommit();
+        VerifyReport report;
         if (m_job.verify) {
-            verify(file, output.times.size());
+            const double work = verifyWork * static_cast<double>(output.times.size());
+            report = verifyAndRecord(file, *m_opened.source, {m_memory.verifyBytes, {}},
+                                     lane.begin(m_tally, JobStage::Verifying, work));
         }
-        file.commit({m_control.stop, {}});
+        file.commit({lane.stop, {}});
 
         std::error_code moved;
         const std::uint64_t fileBytes = fs::file_size(output.path, moved);
+        const std::scoped_lock lock(m_outcomeMutex);
+        addErrors(report.channels, m_outcome);
         m_outcome.outputs.push_back(output.path);
+        m_outcome.readFactor = std::max(m_outcome.readFactor, readFactor);
         m_outcome.fileBytes += moved ? writtenBytes : fileBytes;
         m_outcome.particles += particleCount;
         m_outcome.voxels += m_opened.series.shape().count() * output.times.size();
@@ -298,21 +253,17 @@ private:
     const JobControl& m_control;
     JobOutcome& m_outcome;
     fs::path m_folder;
-    std::size_t m_verifyBytes;
-    std::size_t m_convertBytes;
-    std::size_t m_cacheBytes = defaultCacheBytes;
+    MemoryShares m_memory;
     SeriesThresholds m_thresholds;
-    double m_allWork = 1;
-    double m_workBegun = 0;
-    Clock::time_point m_nextInputCheck;
+    WorkTally m_tally{m_control.onProgress};
+
+    /// Lanes take turns on a card. That also guards the notes and the backend in the outcome.
+    std::mutex m_backendMutex;
+    std::mutex m_outcomeMutex;
+    std::optional<InputCheck> m_inputCheck;
 };
 
 } // namespace
-
-std::size_t leastMemoryBytes(const Backend& backend, const OpenedJob& opened) {
-    const std::size_t least = leastMemoryBytes(backend, opened.outline);
-    return opened.job.verify ? least + std::min(divideUp(least, std::size_t{3}), mostVerifyBytes) : least;
-}
 
 JobState runJob(const OpenedJob& opened, Workplace& workplace, const JobControl& control,
                 JobOutcome& outcome) {

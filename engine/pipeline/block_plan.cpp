@@ -58,12 +58,6 @@ public:
           m_levels(conversion.channels.front().volume->shape()) {}
 
     [[nodiscard]] BlockPlan fastest() const {
-        const Needs needed = least();
-        if (needed.hostBytes > m_conversion.memoryBytes) {
-            throw MemoryError(fmt::format("the conversion needs at least {} MiB of memory and has {} MiB",
-                                          divideUp(needed.hostBytes, mebibyte),
-                                          m_conversion.memoryBytes / mebibyte));
-        }
         std::optional<BlockPlan> best;
         for (const int keptLevel : keptLevels()) {
             const std::optional<BlockPlan> plan = widestThatFits(keptLevel);
@@ -75,6 +69,12 @@ public:
             }
         }
         if (!best) {
+            const Needs needed = least();
+            if (needed.hostBytes > m_conversion.memoryBytes) {
+                throw MemoryError(fmt::format("the conversion needs at least {} MiB of memory and has {} MiB",
+                                              divideUp(needed.hostBytes, mebibyte),
+                                              m_conversion.memoryBytes / mebibyte));
+            }
             throw DeviceError(fmt::format("{} has {} MiB free, and the conversion needs at least {} MiB",
                                           m_backend.name(), m_limits.deviceBytes / mebibyte,
                                           divideUp(needed.deviceBytes, mebibyte)));

@@ -34,6 +34,15 @@ Job copyTo(Job job, int number) {
     return job;
 }
 
+constexpr int seriesLength = 12;
+
+Job seriesJob(const JobFolder& folder, const std::string& name) {
+    Job job = folder.addJob(name, {8 * seriesLength, 48, 64});
+    job.source.axes = "T12ZYX";
+    job.verify = true;
+    return job;
+}
+
 std::ptrdiff_t countIn(const JobQueue& queue, JobState state) {
     return std::ranges::count(queue.jobs(), state, &JobStatus::state);
 }
@@ -183,6 +192,48 @@ private slots:
 
         queue.add(copyTo(job, 2));
         QCOMPARE(finishAll(queue)[2].outcome.backend, "cuda");
+    }
+
+    void timePointsSideBySideGiveTheSameFiles() {
+        const JobFolder folder;
+        const Job job = seriesJob(folder, "a");
+        const JobOutcome alone = runAlone(job, {{}, 1, {}}).outcome;
+        FakeCards cards;
+        JobQueue queue(cards.gpus(), {{}, 4, {}});
+        queue.add(copyTo(job, 0));
+        queue.add(copyTo(onCard(job), 1));
+        for (const JobStatus& status : finishAll(queue)) {
+            QCOMPARE(status.outcome.particles, alone.particles);
+            QVERIFY(status.outcome.worstError == alone.worstError);
+            for (int time = 0; time < seriesLength; ++time) {
+                QCOMPARE(particlesIn(status.outcome.outputs.at(time)), particlesIn(alone.outputs.at(time)));
+            }
+        }
+    }
+
+    void timePointsOnACardStopTogether() {
+        const JobFolder folder;
+        FakeCards cards;
+        JobQueue queue(cards.gpus());
+        cards.hold = true;
+        const JobId held = queue.add(onCard(seriesJob(folder, "a")));
+        QTRY_COMPARE(cards.heldJobs.load(), 1);
+        queue.setPaused(true);
+        QTest::qWait(200);
+        cards.hold = false;
+        QTest::qWait(200);
+        QCOMPARE(folder.names().filter(".apr").filter("a_t"), QStringList());
+        queue.cancel(held);
+        QCOMPARE(finishAll(queue)[0].state, JobState::Cancelled);
+        QCOMPARE(folder.names(), QStringList{"a.tif"});
+
+        queue.setPaused(false);
+        const Job failing = onCard(seriesJob(folder, "b"));
+        std::filesystem::create_directory(timePointFile(failing.output, 5));
+        queue.add(failing);
+        const JobOutcome outcome = finishAll(queue)[1].outcome;
+        QVERIFY(outcome.error.ends_with("b_t0005.apr: it is not a regular file"));
+        QCOMPARE(folder.names().size(), 3 + std::ssize(outcome.outputs));
     }
 
     void aJobThatFailsOnASharedCardGetsItAloneOnce() {
