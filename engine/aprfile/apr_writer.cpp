@@ -158,4 +158,12 @@ std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float
            attributeBytes + bytesPerDataset * datasets.sources.size();
 }
 
+std::uint64_t storedMetadataBytes(const SourceDescription& source) {
+    std::uint64_t bytes = 0;
+    for (const MetadataText& metadata : source.metadata) {
+        bytes += hdf5::textDatasetBytes(metadata.text);
+    }
+    return bytes;
+}
+
 } // namespace apr

@@ -38,4 +38,7 @@ private:
 [[nodiscard]] std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
                                              const RunControl& control = {});
 
+/// What the source's metadata adds to each file.
+[[nodiscard]] std::uint64_t storedMetadataBytes(const SourceDescription& source);
+
 } // namespace apr

@@ -1,9 +1,9 @@
 #include "engine/aprfile/cell_grid.h"
+#include "engine/core/deflater.h"
 #include "engine/core/ordered_pipeline.h"
 #include "engine/core/work_parts.h"
 #include "engine/export/image_writers.h"
 #include "engine/export/ome_xml_writer.h"
-#include "engine/export/strip_deflater.h"
 
 #include <fmt/format.h>
 #include <tiffio.h>
@@ -36,7 +36,7 @@ struct Strips {
     std::vector<std::span<std::byte>> stored;
     HostBuffer voxels;
     HostBuffer deflated;
-    StripDeflater deflater;
+    Deflater deflater;
 };
 
 class TiffPages {
@@ -76,7 +76,7 @@ public:
     /// Any thread may call it.
     void prepare(const Volume& volume, const Box& piece, Strips& strips) const {
         const std::size_t bytes = piece.y.size() * m_rowBytes;
-        const std::size_t room = StripDeflater::bound(bytes);
+        const std::size_t room = Deflater::bound(bytes);
         strips.voxels.reserve(bytes * piece.z.size());
         strips.deflated.reserve(m_deflates ? room * piece.z.size() : 0);
         volume.read(piece, strips.voxels.data(), bytes);
@@ -108,8 +108,7 @@ private:
     [[nodiscard]] bool needsBigTiff(std::size_t descriptionBytes) const {
         const std::uint64_t pages = imageBytes(m_image) / (m_rowBytes * m_image.shape.y);
         const std::uint64_t directoryBytes = 512 + 64 * divideUp(m_image.shape.y, m_stripRows);
-        return StripDeflater::bound(imageBytes(m_image)) + pages * directoryBytes + descriptionBytes >=
-               UINT32_MAX;
+        return Deflater::bound(imageBytes(m_image)) + pages * directoryBytes + descriptionBytes >= UINT32_MAX;
     }
 
     void describePage() {

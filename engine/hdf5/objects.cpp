@@ -1,11 +1,15 @@
 #include "engine/hdf5/objects.h"
 
+#include "engine/core/deflater.h"
 #include "engine/hdf5/write_driver.h"
 
 #include <algorithm>
+#include <array>
 
 namespace apr::hdf5 {
 namespace {
+
+constexpr std::size_t longestPlainText = 64 << 10;
 
 Handle accessWithoutLocks() {
     Handle access = own(H5Pcreate, H5P_FILE_ACCESS);
@@ -187,16 +191,35 @@ void writeText(hid_t object, const std::string& name, const std::string& text) {
 
 void writeTextDataset(hid_t parent, const std::string& name, const std::string& text) {
     const Handle type = textType(text);
-    Handle dataset = createDataset(parent, name, type, {}, datasetProperties());
-    call(H5Dwrite, dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data());
+    const Handle properties = datasetProperties();
+    Handle dataset;
+    if (text.size() <= longestPlainText) {
+        dataset = createDataset(parent, name, type, {}, properties);
+        call(H5Dwrite, dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data());
+    } else {
+        // A scalar takes no filter, so this is a list of one. It is compressed outside HDF5's lock.
+        const std::array<hsize_t, 1> one{1};
+        const hsize_t start = 0;
+        call(H5Pset_chunk, properties, 1, one.data());
+        call(H5Pset_deflate, properties, 1);
+        dataset = createDataset(parent, name, type, one, properties);
+        const std::vector<std::byte> stream = deflated(std::as_bytes(std::span(text)));
+        call(H5Dwrite_chunk, dataset, H5P_DEFAULT, 0, &start, stream.size(), stream.data());
+    }
     dataset.close();
 }
 
+std::size_t textDatasetBytes(const std::string& text) {
+    return text.size() <= longestPlainText ? text.size() : deflated(std::as_bytes(std::span(text))).size();
+}
+
 std::string readTextDataset(hid_t parent, const std::string& name) {
+    constexpr std::size_t deflatesLargestRatio = 1032;
     const Handle dataset = own(H5Dopen2, parent, name.c_str(), H5P_DEFAULT);
     const Handle type = own(H5Dget_type, dataset);
     if (call(H5Tget_class, type) != H5T_STRING || call(H5Tis_variable_str, type) > 0 ||
-        !extentOf(dataset).empty() || H5Tget_size(type) != H5Dget_storage_size(dataset)) {
+        call(H5Sget_simple_extent_npoints, own(H5Dget_space, dataset)) != 1 ||
+        H5Tget_size(type) / deflatesLargestRatio > H5Dget_storage_size(dataset)) {
         throw Failure(name + " is not a text");
     }
     std::string text(H5Tget_size(type), '\0');

@@ -59,8 +59,9 @@ void writeNumber(hid_t object, const std::string& name, Number value) {
 /// As a fixed-length scalar, of any size.
 void writeText(hid_t object, const std::string& name, const std::string& text);
 
-/// A dataset that is one string, kept byte for byte. `text` is not empty.
+/// A dataset that is one string, kept byte for byte, and deflated if it is long. `text` is not empty.
 void writeTextDataset(hid_t parent, const std::string& name, const std::string& text);
+[[nodiscard]] std::size_t textDatasetBytes(const std::string& text);
 [[nodiscard]] std::string readTextDataset(hid_t parent, const std::string& name);
 
 } // namespace apr::hdf5

@@ -1,5 +1,6 @@
+#include "engine/aprfile/apr_writer.h"
+#include "engine/core/deflater.h"
 #include "engine/export/export.h"
-#include "engine/export/strip_deflater.h"
 #include "engine/files/safe_output.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
@@ -69,11 +70,11 @@ private slots:
 
     void deflatesNoiseWithinItsBound() {
         std::mt19937 random(1);
-        StripDeflater deflater;
+        Deflater deflater;
         for (const std::size_t size : {1, 100, 65'535, 65'536, 1 << 20}) {
             std::vector<std::byte> strip(size);
             std::ranges::generate(strip, [&] { return static_cast<std::byte>(random()); });
-            std::vector<std::byte> stream(StripDeflater::bound(size));
+            std::vector<std::byte> stream(Deflater::bound(size));
             QCOMPARE_GT(deflater.deflate(strip, stream.data()).size(), size);
         }
     }
@@ -110,6 +111,18 @@ private slots:
         QCOMPARE(exported.stagePositionUm, source.facts.stagePositionUm);
         QVERIFY(QString::fromStdString(exported.metadata.at(0).text)
                     .contains("&lt;laser power=\"5 µW\"/&gt;\n\uFFFD end"));
+    }
+
+    void longMetadataIsStoredCompressedAndComesBack() {
+        test::BlobSource source({5, 20, 30}, VoxelType::UInt16);
+        std::string& text = source.facts.metadata.at(0).text;
+        for (int plane = 0; plane < 50'000; ++plane) {
+            text += "<Plane TheZ=\"" + std::to_string(plane) + "\" ExposureTime=\"0.1\"/>";
+        }
+        test::writeApr(m_file, source);
+        QCOMPARE_LT(fs::file_size(m_file), text.size() / 8);
+        QCOMPARE_LT(fs::file_size(m_file) - storedMetadataBytes(source.facts), 30'000U);
+        QVERIFY(AprFile(m_file).description().metadata.at(0).text == text);
     }
 
     void neverReplacesTheRawData() {

@@ -3,22 +3,26 @@
 #include "engine/core/host_buffer.h"
 
 #include <span>
+#include <vector>
 
 namespace apr {
 
 /// Compresses to zlib streams with ISA-L, which is three times as fast as libdeflate on reconstructions.
 /// For one thread.
-class StripDeflater {
+class Deflater {
 public:
     /// The most that deflate() makes of `bytes`.
     [[nodiscard]] static constexpr std::size_t bound(std::size_t bytes) { return bytes + bytes / 1024 + 32; }
 
-    /// Returns the stream, which starts at `out`. That has room for the bound of `strip`, which is under 4
+    /// Returns the stream, which starts at `out`. That has room for the bound of `bytes`, which is under 4
     /// GB.
-    std::span<std::byte> deflate(std::span<std::byte> strip, std::byte* out);
+    std::span<std::byte> deflate(std::span<const std::byte> bytes, std::byte* out);
 
 private:
     HostBuffer m_scratch;
 };
+
+/// The same, once.
+[[nodiscard]] std::vector<std::byte> deflated(std::span<const std::byte> bytes);
 
 } // namespace apr
