@@ -13,6 +13,7 @@ target_sources(apr_engine PRIVATE
     array/raw_chunks.cpp array/region.cpp array/stored_image.cpp array/voxel_rows.cpp
     text/file_names.cpp text/json.cpp text/plain_text.cpp text/units.cpp text/xml.cpp
     tiff/conventions.cpp tiff/imagej.cpp tiff/lsm.cpp tiff/meta_morph.cpp tiff/micro_manager.cpp
+    tiff/ndtiff_index.cpp
     tiff/ome_members.cpp tiff/ome_tiff.cpp tiff/ome_xml.cpp tiff/page_layout.cpp tiff/page_reader.cpp
     tiff/plain_tiff.cpp tiff/scan_image.cpp tiff/shaped.cpp tiff/tiff_array.cpp tiff/tiff_decoder.cpp
     tiff/tiff_directory.cpp tiff/tiff_file.cpp tiff/tiff_set.cpp

@@ -44,6 +44,9 @@ StoredImage openFile(const OpenRequest& request, const std::string& dataset = {}
     if (isBigDataViewerXml(head)) {
         return openBigDataViewer(request);
     }
+    if (endsWithAny(request.path, {".nd"})) {
+        fail("it only lists the files of a MetaMorph acquisition: open their folder");
+    }
     fail("it is not a TIFF file, nor an HDF5, BigDataViewer or OME-Zarr image");
 }
 

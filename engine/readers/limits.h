@@ -11,6 +11,7 @@ inline constexpr std::int64_t channels = 4096;
 inline constexpr std::int64_t volumeVoxels = std::int64_t{1} << 46;
 /// Of all channels and time points.
 inline constexpr std::int64_t imageVoxels = volumeVoxels << 10;
+inline constexpr std::int64_t omeFiles = 200'000;
 inline constexpr int series = 65'536;
 /// Time points times channels, where each has an HDF5 dataset of its own.
 inline constexpr std::int64_t datasets = 50'000;

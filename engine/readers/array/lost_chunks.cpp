@@ -7,26 +7,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace apr::readers {
 namespace {
 
-bool isSpatial(const Axis& axis) {
-    return axis.letter == 'Z' || axis.letter == 'Y' || axis.letter == 'X';
-}
-
-/// A stored chunk and the absent one beside it along `axis`.
-struct Border {
-    std::int64_t stored;
-    std::int64_t absent;
-    std::size_t axis;
-};
-
 class Inquiry {
 public:
     Inquiry(const ChunkCensus& census, const Axes& axes, LossClues clues)
-        : m_census(census), m_axes(axes), m_clues(clues), m_grid(census.grid()) {}
+        : m_census(census), m_axes(axes), m_clues(clues) {}
 
     [[nodiscard]] std::string_view findLoss() {
         if (!m_census.damage.empty()) {
@@ -38,119 +26,82 @@ public:
         if (m_clues.coarser != nullptr && m_clues.coarser->stored.empty()) {
             return "its smaller versions were never written";
         }
-        if (lacksWholeVolume()) {
+        if (m_census.lacksWholeVolume(m_axes)) {
             return "a whole time point or channel is among them";
         }
-        m_fill = readFill();
+        m_fill = m_census.fillValue(m_axes);
         if (m_clues.coarser != nullptr && coarserHasMore()) {
             return "its smaller version has data in their place";
         }
-        const std::vector<Border> borders = listBorders();
-        if (m_clues.coarser == nullptr && endsEarly(borders)) {
+        const std::vector<Border> borders = m_census.borders(m_axes);
+        if (endsEarly(borders)) {
             return "its last planes are among them";
         }
-        return anyOfSample(borders, [this](const Border& border) { return breaksOff(border); })
+        return std::ranges::any_of(sampleOf(borders),
+                                   [this](const Border& border) { return breaksOff(border); })
                    ? "the image breaks off at their edge"
                    : "";
     }
 
 private:
-    /// Each test decodes a chunk or a few, so it is put to an evenly spread sample.
-    template <class Item, class Test>
-    [[nodiscard]] bool anyOfSample(const std::vector<Item>& items, const Test& test) const {
+    /// Looking at an item decodes a chunk or a few, so only an evenly spread sample is looked at.
+    template <class Item>
+    [[nodiscard]] std::vector<Item> sampleOf(const std::vector<Item>& items) const {
         constexpr std::int64_t sampledElements = 32 << 20;
         const auto count = std::min<std::size_t>(
             items.size(), std::clamp<std::int64_t>(sampledElements / product(m_census.chunk), 4, 256));
+        std::vector<Item> sample;
         for (std::size_t i = 0; i < count; ++i) {
-            if (test(items[items.size() - 1 - i * items.size() / count])) {
-                return true;
-            }
+            sample.push_back(items[items.size() - 1 - i * items.size() / count]);
         }
-        return false;
+        return sample;
     }
 
-    /// Of its first time point and channel, and of a bounded part if it is huge.
-    [[nodiscard]] std::vector<float> read(const ChunkCensus& level, Region region) const {
-        constexpr std::int64_t mostVoxels = 4 << 20;
-        const auto voxelBytes = static_cast<std::int64_t>(bytesPerVoxel(level.type));
-        std::int64_t count = 1;
-        for (std::size_t axis = m_axes.size(); axis-- > 0;) {
-            AxisRange& range = region.axes[axis];
-            range.count = isSpatial(m_axes[axis]) ? std::min(range.count, mostVoxels / count) : 1;
-            range.outStride = count * voxelBytes;
-            count *= range.count;
-        }
-        return visitVoxelType(level.type, [&]<class Voxel>(Voxel) {
-            std::vector<Voxel> voxels(count);
-            region.out = reinterpret_cast<std::byte*>(voxels.data());
-            level.array->read(region);
-            return std::vector<float>(voxels.begin(), voxels.end());
-        });
+    [[nodiscard]] std::int64_t countData(std::span<const float> voxels) const {
+        return std::ranges::count_if(voxels,
+                                     [this](float voxel) { return voxel != m_fill && !std::isnan(voxel); });
     }
 
-    [[nodiscard]] float readFill() const {
-        std::int64_t absent = 0;
-        while (absent < std::ssize(m_census.stored) && m_census.stored[absent] == absent) {
-            ++absent;
+    /// How many voxels with data all `items` have, from a sample.
+    template <class Item, class Read>
+    [[nodiscard]] double estimateData(const std::vector<Item>& items, const Read& voxelsOf) const {
+        const std::vector<Item> sample = sampleOf(items);
+        double count = 0;
+        for (const Item& item : sample) {
+            count += static_cast<double>(countData(voxelsOf(item)) * std::ssize(items)) /
+                     static_cast<double>(sample.size());
         }
-        Region corner = m_census.regionOf(absent);
-        for (AxisRange& range : corner.axes) {
-            range.count = 1;
-        }
-        return read(m_census, corner).front();
-    }
-
-    [[nodiscard]] bool hasData(std::span<const float> voxels) const {
-        return std::ranges::any_of(voxels,
-                                   [this](float voxel) { return voxel != m_fill && !std::isnan(voxel); });
-    }
-
-    [[nodiscard]] bool lacksWholeVolume() const {
-        Index volumes = m_grid;
-        for (std::size_t axis = 0; axis < m_axes.size(); ++axis) {
-            volumes[axis] = isSpatial(m_axes[axis]) ? 1 : volumes[axis];
-        }
-        std::set<std::int64_t> seen;
-        for (const std::int64_t number : m_census.stored) {
-            Index position = unravel(number, m_grid);
-            std::ranges::transform(position, volumes, position.begin(), std::modulus());
-            seen.insert(ravel(position, volumes));
-        }
-        return std::ssize(seen) < product(volumes);
-    }
-
-    [[nodiscard]] std::vector<Border> listBorders() const {
-        std::vector<Border> borders;
-        std::int64_t stride = 1;
-        for (std::size_t axis = m_axes.size(); axis-- > 0; stride *= m_grid[axis]) {
-            for (std::size_t i = 0; isSpatial(m_axes[axis]) && i < m_census.stored.size(); ++i) {
-                const std::int64_t number = m_census.stored[i];
-                for (const std::int64_t step : {-1, 1}) {
-                    const std::int64_t place = number / stride % m_grid[axis] + step;
-                    if (place >= 0 && place < m_grid[axis] && !m_census.holds(number + step * stride)) {
-                        borders.push_back({number, number + step * stride, axis});
-                    }
-                }
-            }
-        }
-        return borders;
+        return count;
     }
 
     [[nodiscard]] std::vector<float> readFace(const Border& border) const {
         Region face = m_census.regionOf(border.stored);
         AxisRange& across = face.axes[border.axis];
         across = {border.absent > border.stored ? across.begin + across.count - 1 : across.begin, 1};
-        return read(m_census, face);
+        return m_census.read(face, m_axes);
     }
 
-    /// Whether the last layers of chunks are absent although the last plane before them is not empty.
+    /// Whether the last layers of chunks are absent although the image has not tapered off before them.
     [[nodiscard]] bool endsEarly(std::vector<Border> borders) const {
-        const std::int64_t perLayer = product(std::span(m_grid).subspan(planeRank(m_axes)));
+        constexpr double taperedShare = 1.0 / 8;
+        const Index grid = m_census.grid();
+        const std::int64_t perLayer = product(std::span(grid).subspan(planeRank(m_axes)));
         const std::int64_t lastLayer = m_census.stored.back() / perLayer;
         std::erase_if(borders, [&](const Border& border) { return border.absent / perLayer <= lastLayer; });
-        return anyOfSample(borders, [this](const Border& border) {
-            return m_clues.storesEmptyEnd || hasData(readFace(border));
+        if (borders.empty() || m_clues.storesEmptyEnd) {
+            return !borders.empty();
+        }
+        const double inLastPlane = estimateData(borders, [this](const Border& border) {
+            return isEmptyInCoarser(m_census.regionOf(border.absent)) ? std::vector<float>()
+                                                                      : readFace(border);
         });
+        const auto readChunk = [this](std::int64_t number) {
+            return m_census.read(m_census.regionOf(number), m_axes);
+        };
+        const std::int64_t planes =
+            (lastLayer - m_census.stored.front() / perLayer + 1) * m_census.chunk[borders.front().axis];
+        return inLastPlane > 0 && inLastPlane * static_cast<double>(planes) >
+                                      taperedShare * estimateData(m_census.stored, readChunk);
     }
 
     /// An object's outline seldom runs along a face of a chunk, whereas a camera's background fills it. Short
@@ -160,7 +111,7 @@ private:
         const std::size_t run = std::clamp<std::size_t>(face.size() / 16, 1, 32);
         std::size_t covered = 0;
         for (std::size_t first = 0; first + run <= face.size(); first += run) {
-            covered += hasData(std::span(face).subspan(first, run)) ? run : 0;
+            covered += countData(std::span(face).subspan(first, run)) > 0 ? run : 0;
         }
         return 2 * covered > face.size() && !isEmptyInCoarser(m_census.regionOf(border.absent));
     }
@@ -197,7 +148,7 @@ private:
         bool stored = false;
         forEachChunk(coarser->shape, coarser->chunk, *interior,
                      [&](const ChunkPart& part) { stored = stored || coarser->holds(part.number); });
-        return stored && !hasData(read(*coarser, *interior));
+        return stored && countData(coarser->read(*interior, m_axes)) == 0;
     }
 
     [[nodiscard]] bool coarserHasMore() const {
@@ -216,16 +167,16 @@ private:
         }
         const auto showsData = [&](const Region& region) {
             const std::optional<Region> interior = interiorInCoarser(region);
-            return interior && hasData(read(coarser, *interior));
+            return interior && countData(coarser.read(*interior, m_axes)) > 0;
         };
-        return anyOfSample(whollyAbsent, showsData) ||
-               anyOfSample(absent, [&](std::int64_t number) { return showsData(m_census.regionOf(number)); });
+        return std::ranges::any_of(sampleOf(whollyAbsent), showsData) ||
+               std::ranges::any_of(sampleOf(absent),
+                                   [&](std::int64_t number) { return showsData(m_census.regionOf(number)); });
     }
 
     const ChunkCensus& m_census;
     const Axes& m_axes;
     LossClues m_clues;
-    Index m_grid;
     float m_fill = 0;
 };
 

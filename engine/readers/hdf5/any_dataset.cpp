@@ -119,6 +119,10 @@ void readVoxelSize(StoredImage& image, const std::vector<double>& sizes) {
 }
 
 void findUnwrittenPlanes(StoredImage& image, const Dataset& dataset, const SourceOptions& options) {
+    if (const std::int64_t unmapped = unmappedElements(dataset.handle()); unmapped > 0 && !options.sparse) {
+        fail("it is a virtual dataset, and {} of its {} voxels have no source{}", unmapped,
+             product(dataset.shape()), Shortfall::sparseRemedy);
+    }
     if (const ChunkCensus census = dataset.census(); census.stored.empty()) {
         image.description.notes.emplace_back("No data was ever written to this dataset, so it is blank.");
     } else {

@@ -1,6 +1,9 @@
 #include "engine/readers/hdf5/dataset_facts.h"
 
+#include "engine/readers/array/input_file.h"
 #include "engine/readers/read_failure.h"
+
+#include <array>
 
 namespace apr::readers {
 namespace fs = std::filesystem;
@@ -15,6 +18,23 @@ std::string textFrom(Function function, Arguments... arguments) {
     std::string text(call(function, arguments..., nullptr, 0), '\0');
     call(function, arguments..., text.data(), text.size() + 1);
     return text;
+}
+
+/// HDF5 reads zeros past the end of a raw file, which it looks for in the current folder.
+void addRawFiles(hid_t dataset, hid_t properties, std::vector<fs::path>& files) {
+    std::uint64_t left = product(shapeOf(dataset)) * H5Tget_size(own(H5Dget_type, dataset));
+    for (int i = 0, count = call(H5Pget_external_count, properties); i < count && left > 0; ++i) {
+        std::array<char, 4096> name{};
+        HDoff_t offset = 0;
+        hsize_t bytes = 0;
+        call(H5Pget_external, properties, i, name.size() - 1, name.data(), &offset, &bytes);
+        bytes = std::min<std::uint64_t>(bytes, left);
+        left -= bytes;
+        if (!fs::is_regular_file(name.data()) || !InputFile(name.data()).holds(offset, bytes)) {
+            fail("a part of its data is kept in {}, which is missing or truncated", name.data());
+        }
+        files.emplace_back(name.data());
+    }
 }
 
 } // namespace
@@ -55,6 +75,7 @@ fs::path fileOf(hid_t object) {
 std::vector<fs::path> filesOf(hid_t dataset) {
     const Handle properties = own(H5Dget_create_plist, dataset);
     std::vector<fs::path> files{fileOf(dataset)};
+    addRawFiles(dataset, properties, files);
     std::size_t sources = 0;
     if (call(H5Pget_layout, properties) == H5D_VIRTUAL) {
         call(H5Pget_virtual_count, properties, &sources);
@@ -70,6 +91,22 @@ std::vector<fs::path> filesOf(hid_t dataset) {
         }
     }
     return files;
+}
+
+std::int64_t unmappedElements(hid_t dataset) {
+    const Handle properties = own(H5Dget_create_plist, dataset);
+    if (call(H5Pget_layout, properties) != H5D_VIRTUAL) {
+        return 0;
+    }
+    std::size_t sources = 0;
+    call(H5Pget_virtual_count, properties, &sources);
+    std::int64_t left = product(shapeOf(dataset));
+    for (std::size_t i = 0; i < sources; ++i) {
+        // A mapping without an end has no count; it grows with its source.
+        const hssize_t mapped = H5Sget_select_npoints(own(H5Pget_virtual_vspace, properties, i));
+        left = mapped < 0 ? 0 : std::max<std::int64_t>(0, left - mapped);
+    }
+    return left;
 }
 
 } // namespace apr::readers

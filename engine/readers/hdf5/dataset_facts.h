@@ -13,7 +13,9 @@ namespace apr::readers {
 [[nodiscard]] Index shapeOf(hid_t dataset);
 /// Where an object really is, which an external link makes another file than the one opened.
 [[nodiscard]] std::filesystem::path fileOf(hid_t object);
-/// With those that a virtual dataset draws on. Fails if one is missing, as HDF5 would read it as zeros.
+/// With those that it draws on. Fails if one is missing, as HDF5 would read it as zeros.
 [[nodiscard]] std::vector<std::filesystem::path> filesOf(hid_t dataset);
+/// How many elements of a virtual dataset have no source, at least.
+[[nodiscard]] std::int64_t unmappedElements(hid_t dataset);
 
 } // namespace apr::readers

@@ -4,11 +4,30 @@
 #include "engine/readers/read_failure.h"
 
 #include <algorithm>
+#include <array>
 
 namespace apr::readers {
 namespace {
 
 const Json nothing;
+
+/// Python writes these numbers although JSON has none, and Python writes most Zarr stores and shape
+/// descriptions.
+std::string withNonFiniteAsNull(std::string_view text) {
+    constexpr std::array<std::string_view, 3> words{"NaN", "Infinity", "-Infinity"};
+    std::string json;
+    for (bool quoted = false; !text.empty();) {
+        const auto word =
+            quoted ? words.end()
+                   : std::ranges::find_if(words, [&](auto each) { return text.starts_with(each); });
+        const std::string_view token =
+            word != words.end() ? *word : text.substr(0, text.front() == '\\' ? 2 : 1);
+        quoted = quoted != (token == "\"");
+        json += word != words.end() ? "null" : token;
+        text.remove_prefix(token.size());
+    }
+    return json;
+}
 
 } // namespace
 
@@ -21,7 +40,10 @@ Json parseJson(std::string_view text, std::string_view what) {
     if (std::ranges::count_if(text, startsItem) > limits::jsonItems) {
         fail("its {} has more than the {} items that are supported", what, limits::jsonItems);
     }
-    Json value = Json::parse(text, nullptr, false);
+    const bool nonFinite =
+        text.find("NaN") != std::string_view::npos || text.find("Infinity") != std::string_view::npos;
+    Json value = nonFinite ? Json::parse(withNonFiniteAsNull(text), nullptr, false)
+                           : Json::parse(text, nullptr, false);
     if (value.is_discarded()) {
         fail("its {} is not valid JSON", what);
     }

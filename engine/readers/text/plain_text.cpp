@@ -75,7 +75,9 @@ std::string listSome(const std::vector<std::string>& names, std::size_t most) {
 }
 
 KeyValues::KeyValues(std::string_view text) {
-    for (const std::string_view line : splitText(text, "\r\n")) {
+    // ScanImage's settings, the longest such text, have some 30 kB.
+    constexpr std::size_t longest = 1 << 20;
+    for (const std::string_view line : splitText(text.substr(0, longest), "\r\n")) {
         if (const std::size_t equals = line.find('='); equals != std::string_view::npos) {
             m_values.emplace(trimmed(line.substr(0, equals)), trimmed(line.substr(equals + 1)));
         }

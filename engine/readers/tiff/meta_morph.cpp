@@ -69,8 +69,8 @@ TiffPlan planStack(const OpenedTiff& tiff, const TiffDirectory::Entry& planeTabl
 
 /// Newer versions write ordinary pages, each with an XML list of properties.
 TiffPlan planSeries(const OpenedTiff& tiff) {
-    TiffPlan plan = planPlainTiff(tiff);
     const pugi::xml_document document = parseXml(tiff.description, "MetaMorph description");
+    TiffPlan plan = planPlainTiff(tiff);
     const auto property = [&](std::string_view id) {
         const auto hasId = [id](pugi::xml_node node) { return node.attribute("id").value() == id; };
         return document.find_node(hasId).attribute("value").value();

@@ -4,6 +4,7 @@
 #include "engine/readers/text/plain_text.h"
 #include "engine/readers/text/units.h"
 #include "engine/readers/tiff/conventions.h"
+#include "engine/readers/tiff/ndtiff_index.h"
 
 #include <fmt/format.h>
 
@@ -12,7 +13,8 @@
 #include <set>
 
 // Micro-Manager writes its OME-XML last, so an interrupted acquisition has none; NDTiff files never have one.
-// The summary after the TIFF header and the JSON of each plane then say where the planes belong.
+// The summary after the TIFF header, and NDTiff's index or the JSON of each plane, then say where the planes
+// belong.
 
 namespace apr::readers {
 namespace {
@@ -41,8 +43,7 @@ std::optional<double> numberIn(const Json& object, std::string_view key) {
     return value.is_string() ? parseNumber(textOf(value)) : numberOf(value);
 }
 
-std::array<Json, 4> placeOf(const Json& plane) {
-    const Json& axes = member(plane, "Axes");
+std::array<Json, 4> placeOf(const Json& axes, const Json& plane) {
     const auto along = [&](std::string_view axis, std::string_view key) -> Json {
         const Json& value = member(axes, axis);
         return value.is_string() || value.is_number() ? value : Json(numberIn(plane, key).value_or(0));
@@ -97,25 +98,39 @@ void addContinuations(TiffSet& files, const std::string& summary) {
     }
 }
 
-std::vector<TaggedPlane> listPlanes(const TiffSet& files) {
+/// Null if it has none. NDTiff's Python writer puts an offset in the place of an empty object.
+Json planeMetadata(const TiffSet& files, const TiffStream& stream, PlaneLocation plane) {
+    const TiffDirectory directory(stream, files.file(plane.file).pages()[plane.page].directory);
+    const std::string text = directory.text(tags::microManagerPlane);
+    return text.empty() ? Json() : text.size() <= 4 ? Json::object() : parseJson(text, "plane metadata");
+}
+
+std::vector<TaggedPlane> listPlanes(const TiffSet& files, SourceDescription& description) {
     std::vector<TaggedPlane> planes;
+    for (const auto& [location, axes] : readNdTiffIndex(files)) {
+        planes.push_back({location, placeOf(axes, {})});
+    }
+    if (!planes.empty()) {
+        description.files.push_back(ndTiffIndexBeside(files.path(0)));
+        return planes;
+    }
     for (std::uint32_t index = 0; index < files.size(); ++index) {
         const std::shared_ptr<const TiffStream> stream = files.open(index);
-        const std::vector<TiffPage>& pages = files.file(index).pages();
-        for (std::uint32_t page = 0; page < pages.size(); ++page) {
-            const TiffDirectory directory(*stream, pages[page].directory);
-            if (const std::string text = directory.text(tags::microManagerPlane); !text.empty()) {
-                planes.push_back({{index, page}, placeOf(parseJson(text, "plane metadata"))});
+        for (std::uint32_t page = 0; page < files.file(index).pages().size(); ++page) {
+            if (const Json plane = planeMetadata(files, *stream, {index, page}); !plane.is_null()) {
+                planes.push_back({{index, page}, placeOf(member(plane, "Axes"), plane)});
             }
         }
     }
     return planes;
 }
 
-/// Numbers count from 0, or from the lowest if that is negative. Names count in the order of their first use.
+/// Numbers count from the lowest, and from 0 at the latest if the acquisition had a plan. Names count in the
+/// order of their first use.
 class AxisIndex {
 public:
-    AxisIndex(const std::vector<TaggedPlane>& planes, std::size_t axis) {
+    AxisIndex(const std::vector<TaggedPlane>& planes, std::size_t axis, std::optional<double> intended)
+        : m_intended(whole(intended.value_or(1))), m_lowest(intended ? 0 : largest) {
         for (const TaggedPlane& plane : planes) {
             if (const Json& value = plane.place[axis]; value.is_number()) {
                 m_lowest = std::min(m_lowest, whole(value));
@@ -129,18 +144,21 @@ public:
     [[nodiscard]] std::int64_t operator()(const Json& value) const {
         return value.is_number() ? whole(value) - m_lowest : m_named.at(textOf(value));
     }
-    [[nodiscard]] std::int64_t length(std::optional<double> intended) const {
-        return std::max({m_highest - m_lowest + 1, std::ssize(m_names), whole(intended.value_or(1))});
+    [[nodiscard]] std::int64_t length() const {
+        return std::max({m_highest - m_lowest + 1, std::ssize(m_names), m_intended});
     }
     [[nodiscard]] const std::vector<std::string>& names() const { return m_names; }
 
 private:
+    static constexpr std::int64_t largest = 1'000'000'000;
+
     static std::int64_t whole(const Json& number) {
-        return static_cast<std::int64_t>(std::clamp(number.get<double>(), -1e9, 1e9));
+        return static_cast<std::int64_t>(std::clamp<double>(number.get<double>(), -largest, largest));
     }
 
-    std::int64_t m_lowest = 0;
-    std::int64_t m_highest = 0;
+    std::int64_t m_intended;
+    std::int64_t m_lowest;
+    std::int64_t m_highest = -largest;
     std::map<std::string, std::int64_t> m_named;
     std::vector<std::string> m_names;
 };
@@ -186,7 +204,7 @@ std::optional<TiffPlan> planMicroManager(const OpenedTiff& tiff) {
     SourceDescription& description = plan.description;
     keepMicroManagerMetadata(tiff, description);
     addContinuations(*plan.files, text);
-    std::vector<TaggedPlane> planes = listPlanes(*plan.files);
+    std::vector<TaggedPlane> planes = listPlanes(*plan.files, description);
     std::map<Json, PlaneLocation> stages;
     for (const TaggedPlane& plane : planes) {
         stages.emplace(plane.place[0], plane.location);
@@ -196,14 +214,12 @@ std::optional<TiffPlan> planMicroManager(const OpenedTiff& tiff) {
     const auto& [stage, first] = *std::next(stages.begin(), description.seriesIndex);
     std::erase_if(planes, [&](const TaggedPlane& plane) { return plane.place[0] != stage; });
 
-    const AxisIndex times(planes, 1);
-    const AxisIndex channels(planes, 2);
-    const AxisIndex slices(planes, 3);
-    const Index shape{times.length(numberIn(summary, "Frames")),
-                      channels.length(numberIn(summary, "Channels")),
-                      slices.length(numberIn(summary, "Slices"))};
+    const AxisIndex times(planes, 1, numberIn(summary, "Frames"));
+    const AxisIndex channels(planes, 2, numberIn(summary, "Channels"));
+    const AxisIndex slices(planes, 3, numberIn(summary, "Slices"));
+    const Index shape{times.length(), channels.length(), slices.length()};
     plan.setAxes(makeAxes("TCZ", shape));
-    plan.shortfallCause = "the acquisition stopped early";
+    plan.shortfallCause = "the acquisition stopped early, or one of its files is missing";
     for (const auto& [location, place] : planes) {
         PlaneLocation& slot =
             plan.planes[ravel({times(place[1]), channels(place[2]), slices(place[3])}, shape)];
@@ -211,10 +227,9 @@ std::optional<TiffPlan> planMicroManager(const OpenedTiff& tiff) {
             return planPlainTiff(tiff, "its Micro-Manager metadata puts several planes in one place");
         }
     }
-    const std::shared_ptr<const TiffStream> stream = plan.files->open(first.file);
-    const TiffDirectory directory(*stream, plan.files->file(first.file).pages()[first.page].directory);
-    describe(description, summary, parseJson(directory.text(tags::microManagerPlane), "plane metadata"),
-             channels);
+    const bool present = first.page != PlaneLocation::nowhere;
+    describe(description, summary,
+             present ? planeMetadata(*plan.files, *plan.files->open(first.file), first) : Json(), channels);
     return plan;
 }
 

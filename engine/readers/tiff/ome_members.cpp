@@ -1,5 +1,6 @@
 #include "engine/readers/tiff/ome_members.h"
 
+#include "engine/readers/limits.h"
 #include "engine/readers/read_failure.h"
 #include "engine/readers/text/file_names.h"
 #include "engine/readers/text/plain_text.h"
@@ -80,10 +81,16 @@ void OmeMembers::parse(std::string_view text, const fs::path& file) {
     m_images.clear();
     m_listed.clear();
     for (const pugi::xml_node node : childrenNamed(m_document.document_element(), "Image")) {
+        if (m_images.size() == limits::series) {
+            fail("its OME-XML describes more than the {} images that are supported", limits::series);
+        }
         for (const pugi::xml_node tiffData :
              childrenNamed(m_images.emplace_back(node).pixels(), "TiffData")) {
             if (!nameIn(tiffData).empty()) {
                 m_listed.emplace(nameIn(tiffData), uuidOf(tiffData));
+            }
+            if (std::ssize(m_listed) > limits::omeFiles) {
+                fail("its OME-XML names more than the {} files that are supported", limits::omeFiles);
             }
         }
     }

@@ -7,6 +7,7 @@
 #include <tiffio.h>
 
 #include <cstdio>
+#include <utility>
 
 namespace apr::readers {
 namespace {
@@ -19,6 +20,10 @@ tmsize_t readClient(thandle_t handle, void* out, tmsize_t bytes) {
         client.file->read(client.position, std::span(static_cast<std::byte*>(out), bytes));
     } catch (const ReadFailure&) {
         return -1;
+    }
+    const std::uint64_t patchAt = client.patchOffset - client.position;
+    if (client.patchOffset >= client.position && std::cmp_less_equal(patchAt + client.patch.size(), bytes)) {
+        std::ranges::copy(client.patch, static_cast<std::byte*>(out) + patchAt);
     }
     client.position += bytes;
     return bytes;
@@ -55,6 +60,17 @@ std::string_view compressionName(std::uint16_t code) {
     return code == 50002 || code == 52546 ? "JPEG XL" : code == 34933 ? "PNG" : "an unknown one";
 }
 
+/// LSM files of two channels keep an offset where the two numbers of bits belong, which libtiff refuses.
+void mendBitsPerSample(Client& client, const TiffDirectory& directory, const PageFormat& format) {
+    const TiffDirectory::Entry* entry = directory.find(TIFFTAG_BITSPERSAMPLE);
+    if (entry != nullptr && entry->type == TIFF_SHORT && entry->count == 2 &&
+        directory.stream().order == std::endian::little) {
+        const auto bits = static_cast<std::byte>(format.bits);
+        client.patchOffset = entry->offset;
+        client.patch = {bits, {}, bits, {}};
+    }
+}
+
 TIFF* openClient(Client& client) {
     const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
                                                                                TIFFOpenOptionsFree);
@@ -80,6 +96,7 @@ TiffDecoder::TiffDecoder(const TiffDirectory& directory, const PageLayout& layou
              "deflate",
              compressionName(compression), compression);
     }
+    mendBitsPerSample(m_client, directory, layout.format);
     if (!m_tiff || TIFFSetSubDirectory(m_tiff.get(), directory.offset()) == 0) {
         fail("the file is damaged ({})", m_client.error);
     }

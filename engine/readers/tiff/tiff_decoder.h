@@ -24,6 +24,9 @@ public:
         const InputFile* file;
         std::uint64_t position = 0;
         std::string error;
+        /// Bytes that libtiff is shown in place of the file's.
+        std::uint64_t patchOffset = 0;
+        std::vector<std::byte> patch = {};
     };
 
 private:

@@ -63,6 +63,18 @@ private slots:
         }
     }
 
+    void opensAnImageThatTapersOffBeforeItsAbsentEnd() {
+        const auto cone = [](Place place) {
+            return std::hypot(place.y - 32, place.x - 32) < 20 - place.z ? noisy(place) : 0;
+        };
+        const fs::path path = writeSparseZarr(m_scratch.path(), stack, {1, 1, 1, 64, 64}, 1, cone);
+        VERIFY_NONE(mismatch(*openSource(path), stack, cone));
+        for (int z = 12; z < 20; ++z) {
+            fs::remove_all(path / "0" / std::to_string(z));
+        }
+        VERIFY_NONE(lacks(errorOf(path), "12 of 64 planes are readable"));
+    }
+
     void opensAnImageThatIsPaddedWithZeros() {
         const auto padded = [](Place place) { return place.z < 40 && place.x > 20 ? noisy(place) : 0; };
         VERIFY_NONE(mismatch(*openSource(write(1, padded)), stack, padded));
@@ -130,6 +142,34 @@ private slots:
         VERIFY_NONE(mismatch(*openSource(writePlanes(path, true, balls, someOfTheEmpty)), stack, balls));
         VERIFY_NONE(lacks(errorOf(writePlanes(path, false, balls, someOfTheEmpty)), "--sparse"));
         VERIFY_NONE(mismatch(*openSource(path, asSparse()), stack, balls));
+    }
+
+    void doesNotFillWhatOtherFilesOfAnHdf5DatasetLack() {
+        const fs::path path = m_scratch / "outer.h5";
+        const auto writeOuter = [&](const hdf5::Handle& properties) {
+            const hdf5::Handle file =
+                hdf5::own(H5Fcreate, path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+            std::ignore = hdf5::createDataset(file, "a", H5T_NATIVE_UINT16,
+                                              std::array<hsize_t, 3>{128, 64, 64}, properties);
+        };
+        const hdf5::Handle raw = hdf5::datasetProperties();
+        hdf5::call(H5Pset_external, raw, writeFile(m_scratch / "a.raw", "too short").c_str(), 0,
+                   H5F_UNLIMITED);
+        writeOuter(raw);
+        VERIFY_NONE(lacks(errorOf(path), "a.raw, which is missing or truncated"));
+
+        const hdf5::Handle half = hdf5::datasetProperties();
+        const hdf5::Handle source =
+            hdf5::own(H5Screate_simple, 3, std::array<hsize_t, 3>{64, 64, 64}.data(), nullptr);
+        const hdf5::Handle target =
+            hdf5::own(H5Screate_simple, 3, std::array<hsize_t, 3>{128, 64, 64}.data(), nullptr);
+        hdf5::call(H5Sselect_hyperslab, target, H5S_SELECT_SET, std::array<hsize_t, 3>{}.data(), nullptr,
+                   std::array<hsize_t, 3>{64, 64, 64}.data(), nullptr);
+        writePlanes(m_scratch / "a.h5", false, noisy, [](int) { return true; });
+        hdf5::call(H5Pset_virtual, half, target, "a.h5", "a", source);
+        writeOuter(half);
+        VERIFY_NONE(lacks(errorOf(path), "262144 of its 524288 voxels have no source"));
+        VERIFY_NONE(errorOf(path, asSparse()));
     }
 
 private:

@@ -169,6 +169,15 @@ private slots:
         VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), extent(1, 3, 4)));
     }
 
+    void placesNdTiffPlanesByTheIndex() {
+        const Scratch scratch;
+        const fs::path path = writeNdTiff(scratch.path());
+        VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
+        QCOMPARE(factOf(path, "channel_names"), R"(["z","y","x"])");
+        fs::resize_file(path, fs::file_size(path) - 300);
+        VERIFY_NONE(lacks(errorOf(path), "22 of 24 planes are readable"));
+    }
+
     void takesTheOtherAxesOfNdTiffAsSeries() {
         const Scratch scratch;
         TiffBuilder tiff;
@@ -199,6 +208,31 @@ private slots:
         VERIFY_NONE(lacks(unnamed->description().notes.at(0), "taken as CZYX"));
         QCOMPARE(openSource(writeDescribed(scratch, {{}}, R"({"shape": [6, 9, 1]})"))->description().shape,
                  (Shape{6, 9, 1}));
+    }
+
+    void takesPythonsNumbersThatAreNotJson() {
+        const Scratch scratch;
+        const auto source = openSource(writeDescribed(
+            scratch, {{}}, "{\"shape\": [6, 9], \"a\": [NaN, -Infinity], \"name\": \"\\\" NaN\"}"));
+        QCOMPARE(source->description().series.at(0).name, "\" NaN");
+    }
+
+    void decodesLsmOfTwoChannels() {
+        const Scratch scratch;
+        TiffBuilder tiff;
+        const std::uint32_t bits =
+            tiff.append(std::string(20, ' ') + bytesOf(std::uint16_t{16}, std::uint16_t{16})) + 20;
+        // In PackBits, a run of 108 literal bytes.
+        const std::uint32_t first = tiff.append('\x6B' + planeBytes({}));
+        const std::uint32_t second = tiff.append('\x6B' + planeBytes({0, 1}));
+        tiff.addDirectory(0, {{258, {3, 2, bytesOf(bits)}},
+                              {259, longTag(32773)},
+                              {273, {4, 2, bytesOf(first, second)}},
+                              {277, longTag(2)},
+                              {279, {4, 2, bytesOf(108, 108)}},
+                              {284, longTag(2)},
+                              {34412, {1, 8, bytesOf(0x0400494C, 8)}}});
+        VERIFY_NONE(mismatch(*openSource(writeFile(scratch / "a.lsm", tiff.bytes())), extent(1, 2, 1)));
     }
 
     void readsLsm() {

@@ -109,6 +109,29 @@ Path writeMicroManager(const Path& folder, int planes) {
     return folder / "a_MMStack_Pos0.ome.tif";
 }
 
+Path writeNdTiff(const Path& folder) {
+    const auto counted = [](const std::string& text) {
+        return bytesOf(static_cast<int>(text.size())) + text;
+    };
+    const std::string name = "a_NDTiffStack.tif";
+    TiffBuilder tiff;
+    tiff.append(bytesOf(483729, 3, 3, 2355492) + counted("{}"));
+    std::string index;
+    const auto add = [&](Place place, Place pixels) {
+        const std::uint32_t offset = tiff.append(planeBytes(pixels));
+        tiff.addDirectory(offset, {{51123, textTag("{}")}});
+        index += counted(fmt::format(R"({{"time": {}, "channel": "{}", "z": {}}})", place.t, "zyx"[place.c],
+                                     place.z + 5)) +
+                 counted(name) + bytesOf(offset) + std::string(28, '\0');
+    };
+    add({}, {1, 1, 1});
+    for (const Place& place : placesInOrder("TZC", exampleExtent)) {
+        add(place, place);
+    }
+    writeFile(folder / "NDTiff.index", index + std::string(100, '\0'));
+    return writeFile(folder / name, tiff.bytes());
+}
+
 Path writeScanImage(const Path& folder) {
     Tags tags = resolutionTags(10'000, 3);
     tags[305] = textTag(

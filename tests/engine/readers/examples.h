@@ -21,6 +21,8 @@ Path writeOmeTiff(const Path& folder, const std::string& order);
 Path writeOmeSet(const Path& folder, const std::string& master);
 /// Without OME-XML, with square pixels of 0.5 µm and only the first `planes`.
 Path writeMicroManager(const Path& folder, int planes);
+/// Whose planes say nothing of their places, with one that was taken again, and no voxel size.
+Path writeNdTiff(const Path& folder);
 /// A fast stack with a fly-back frame.
 Path writeScanImage(const Path& folder);
 Path writeLsm(const Path& folder);

@@ -95,6 +95,7 @@ const std::vector<std::function<fs::path(const fs::path&)>> examples{
     [](const fs::path& folder) { return writeOmeSet(folder, "set.companion.ome"); },
     [](const fs::path& folder) { return writeMicroManager(folder, 24); },
     [](const fs::path& folder) { return writeMetaMorph(folder, 2); },
+    writeNdTiff,
     writeShaped,
     writeScanImage,
     writeLsm,
