@@ -3,6 +3,7 @@
 #include "tests/engine/pipeline/tested_backend.h"
 #include "tests/support/forwarding_backend.h"
 #include "tests/support/test_volumes.h"
+#include "tests/support/watched_volume.h"
 
 #include <QTemporaryDir>
 
@@ -12,34 +13,6 @@ using namespace apr;
 using namespace apr::test;
 
 namespace {
-
-/// Counts the voxels that are read, and those of chunks that a read takes only in part.
-class WatchedVolume final : public Volume {
-public:
-    WatchedVolume(std::shared_ptr<const Volume> volume, Shape chunk)
-        : m_volume(std::move(volume)), m_chunk(chunk) {}
-
-    [[nodiscard]] Shape shape() const override { return m_volume->shape(); }
-    [[nodiscard]] VoxelType type() const override { return m_volume->type(); }
-    [[nodiscard]] Shape chunkShape() const override { return m_chunk; }
-
-    void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
-        if (box.z.contains(unreadablePlane)) {
-            throw InputError("unreadable plane");
-        }
-        voxelsRead += box.shape().count();
-        chunksCut += box.z.begin % m_chunk.z != 0 || box.y.begin % m_chunk.y != 0 ? 1 : 0;
-        m_volume->read(box, out, planeStrideBytes);
-    }
-
-    int unreadablePlane = -1;
-    mutable std::atomic<std::int64_t> voxelsRead = 0;
-    mutable std::atomic<int> chunksCut = 0;
-
-private:
-    std::shared_ptr<const Volume> m_volume;
-    Shape m_chunk;
-};
 
 std::shared_ptr<WatchedVolume> watch(Conversion& conversion, Shape chunk = {}) {
     auto watched = std::make_shared<WatchedVolume>(conversion.channels[0].volume, chunk);
@@ -174,6 +147,14 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(SettingsError, checkConversion(conversion));
         QVERIFY_THROWS_EXCEPTION(InputError,
                                  checkConversion(blobConversion({1, 1, 65536}, VoxelType::UInt8, 8)));
+    }
+
+    void rowsOfLargeChunksGiveTheSameResult() {
+        Conversion conversion = blobConversion({70, 140, 1000}, VoxelType::UInt16, 9);
+        const ParticleSet expected = convert(backend(), conversion).particles;
+        const auto watched = watch(conversion, {32, 128, 192});
+        QVERIFY(sameBits(convert(backend(), conversion).particles, expected));
+        QCOMPARE(watched->voxelsRead.load(), watched->shape().count());
     }
 
     void pinnedVoxelsGiveTheSameResult() {
