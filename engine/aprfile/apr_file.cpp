@@ -33,6 +33,7 @@ struct AprFile::State {
     AprContents contents;
     SourceDescription description;
     AprFacts facts;
+    ParticleSet firstParticles;
 
     template <class Work>
     auto explainFailure(Work&& work) const {
@@ -109,15 +110,20 @@ bool isAprFile(const fs::path& path) {
 }
 
 AprFile::AprFile(const fs::path& path, std::size_t cacheBytes) {
+    const auto turn = hdf5::takeTurn();
     auto state = std::make_unique<State>();
     state->file = std::make_shared<StoredFile>(path.string(), openAprFile(path), cacheBytes);
     state->explainFailure([&] { state->describe(path); });
+    ParticleSet& first = state->firstParticles;
     m_state = std::move(state);
     // Refuses at once a file whose datasets do not fit its attributes.
-    static_cast<void>(particles(0, 0));
+    first = particles(0, 0);
 }
 
-AprFile::~AprFile() = default;
+AprFile::~AprFile() {
+    const auto turn = hdf5::takeTurn();
+    m_state.reset();
+}
 
 const SourceDescription& AprFile::description() const {
     return m_state->description;
@@ -137,6 +143,10 @@ std::shared_ptr<const Volume> AprFile::volume(int channel, int time, Reconstruct
 
 ParticleSet AprFile::particles(int channel, int time) const {
     const State& state = *m_state;
+    if (channel == 0 && time == 0 && state.firstParticles.particles) {
+        return state.firstParticles;
+    }
+    const auto turn = hdf5::takeTurn();
     const std::string& group = state.groupName(channel, time);
     const std::string& dataset = state.contents.channels[channel].dataset;
     const std::optional<Quantization> coding = quantization(channel, time);
@@ -179,6 +189,7 @@ std::vector<std::uint64_t> AprFile::particlesPerLevel(int channel, int time) con
 }
 
 std::optional<Quantization> AprFile::quantization(int channel, int time) const {
+    const auto turn = hdf5::takeTurn();
     auto coding = m_state->explainFailure([&] { return readQuantization(m_state->group(channel, time)); });
     if (coding && description().type != VoxelType::UInt16) {
         throw AprFileError(m_state->file->name + " has quantized values that are not uint16");

@@ -87,6 +87,7 @@ struct AprWriter::State {
 
     void writeDatasets(std::span<const DatasetSource> sources, Effort effort, VoxelType valueType,
                        const RunControl& control) {
+        auto turn = hdf5::takeTurn();
         std::vector<hdf5::Handle> datasets;
         for (const DatasetSource& source : sources) {
             datasets.push_back(createChunkedDataset(file, source, valueType));
@@ -99,7 +100,9 @@ struct AprWriter::State {
             checksum = joinChecksums(checksum, chunk.checksum, chunk.rawBytes);
             output.startSyncing();
         };
+        turn.unlock();
         encodeChunks(sources, effort, store, control);
+        turn.lock();
         for (hdf5::Handle& dataset : datasets) {
             dataset.close();
         }
@@ -110,8 +113,10 @@ AprWriter::AprWriter(SafeOutput& output, AprRecord record)
     : m_state(new State{output, std::move(record), {}, {}, {}}) {
     State& state = *m_state;
     state.explainFailure([&] {
+        auto turn = hdf5::takeTurn();
         state.file = hdf5::createFile(output.temporaryPath());
         hdf5::createGroup(state.file, layout::rootGroup).close();
+        turn.unlock();
         state.checksums = writeSourceMetadata(state.file, state.record.source.metadata);
     });
 }
@@ -127,6 +132,7 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
     const std::string groupName = layout::timePointGroup(time);
     const TimePointDatasets datasets(particles, state.record.quantization, groupName, control);
     state.explainFailure([&] {
+        auto turn = hdf5::takeTurn();
         const hdf5::Handle group = hdf5::createGroup(state.file, groupName);
         writeTimePointAttributes(group, state.record, particles.shape, time);
         writeCellAttributes(group, particles.particles->size(), datasets.quantization);
@@ -134,6 +140,7 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
             writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size(),
                                 datasets.quantization);
         }
+        turn.unlock();
         state.writeDatasets(datasets.sources, datasets.effort, particles.type, control);
     });
     state.sourceTimes.push_back(sourceTime);
@@ -142,7 +149,9 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
 std::uint64_t AprWriter::finish() {
     State& state = *m_state;
     state.explainFailure([&] {
-        StudioAttribute(state.record, state.sourceTimes, state.checksums).write(state.file);
+        const StudioAttribute attribute(state.record, state.sourceTimes, state.checksums);
+        const auto turn = hdf5::takeTurn();
+        attribute.write(state.file);
         state.file.close();
     });
     std::error_code vanished;

@@ -66,6 +66,7 @@ StoredDataset::StoredDataset(std::shared_ptr<StoredFile> file, std::string path,
 }
 
 void StoredDataset::open(hid_t type) {
+    const auto turn = hdf5::takeTurn();
     m_dataset = hdf5::own(H5Dopen2, m_file->handle, m_path.c_str(), H5P_DEFAULT);
     const std::vector<hsize_t> extent = hdf5::extentOf(m_dataset);
     const hdf5::Handle storedType = hdf5::own(H5Dget_type, m_dataset);

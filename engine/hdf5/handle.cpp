@@ -60,6 +60,11 @@ void prepareThread() {
     [[maybe_unused]] static const herr_t registered = registerBloscFilter();
 }
 
+std::unique_lock<std::recursive_mutex> takeTurn() {
+    static std::recursive_mutex turn;
+    return std::unique_lock(turn);
+}
+
 void throwLastFailure() {
     std::string cause = "the HDF5 library failed";
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keepInnermost, &cause);

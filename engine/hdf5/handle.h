@@ -4,6 +4,7 @@
 
 #include <hdf5.h>
 
+#include <mutex>
 #include <string>
 #include <utility>
 
@@ -51,6 +52,10 @@ auto call(Function function, Arguments&&... arguments) {
     }
     return result;
 }
+
+/// Hold it through a run of short calls. Threads that alternate call by call make each call several times as
+/// slow. It only saves time: the thread that holds it may take it again, and calls do not need it.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> takeTurn();
 
 /// call() for functions that return an identifier: `own(H5Dopen2, file, "name", H5P_DEFAULT)`.
 template <class Function, class... Arguments>

@@ -143,6 +143,7 @@ VerifyReport verifyAndRecord(const SafeOutput& output, const ImageSource& source
     std::vector<MeasuredError> errors;
     std::ranges::transform(report.channels, std::back_inserter(errors), &ChannelReport::error);
     hdf5::explainFailure<OutputError>("cannot write " + name, [&] {
+        const auto turn = hdf5::takeTurn();
         hdf5::Handle file = hdf5::openFileForUpdate(output.temporaryPath());
         StudioAttribute attribute = StudioAttribute::read(file, name).value();
         attribute.setMeasuredErrors(errors);

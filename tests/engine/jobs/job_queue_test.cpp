@@ -290,9 +290,10 @@ private slots:
         QCOMPARE(runJobs(100), 100);
         const std::size_t resident = residentBytes();
         const auto openFiles = entriesIn("/proc/self/fd");
+        const auto threads = entriesIn("/proc/self/task");
         QCOMPARE(runJobs(500), 500);
         QCOMPARE(entriesIn("/proc/self/fd"), openFiles);
-        QCOMPARE_LT(entriesIn("/proc/self/task"), 16);
+        QCOMPARE_LE(entriesIn("/proc/self/task"), threads + 4);
         if (!sanitized) {
             QCOMPARE_LT(residentBytes(), resident + (8U << 20));
         }
