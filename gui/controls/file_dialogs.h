@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 
 #include <functional>
 
@@ -11,14 +11,17 @@ namespace apr::gui {
 // Each opens a dialog in the folder last used and returns at once. `use` is called unless the user cancels.
 
 using PathUser = std::function<void(const QString&)>;
+using PathsUser = std::function<void(const QStringList&)>;
 
 void askForFile(QWidget* parent, const QString& title, const QString& filter, PathUser use);
+/// Anything that can be opened. A folder named *.zarr is picked like a file.
+void askForImage(QWidget* parent, const QString& title, PathUser use);
+void askForImages(QWidget* parent, const QString& title, PathsUser use);
+/// A preset, or an .apr file for its settings.
+void askForSettings(QWidget* parent, PathUser use);
 void askForFolder(QWidget* parent, const QString& title, PathUser use);
 /// `suggestion` is a name or a whole path, and gives the default suffix.
 void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
                     PathUser use, bool confirmOverwrite = true);
-
-/// For the files that can be opened.
-[[nodiscard]] QString imageFilter();
 
 } // namespace apr::gui

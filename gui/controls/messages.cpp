@@ -1,16 +1,9 @@
 #include "gui/controls/messages.h"
 
-#include <QLabel>
 #include <QMessageBox>
 #include <QPushButton>
 
 namespace apr::gui {
-
-QLabel* plainLabel(const QString& text, QWidget* parent) {
-    auto* label = new QLabel(text, parent);
-    label->setTextFormat(Qt::PlainText);
-    return label;
-}
 
 void showError(QWidget* parent, const QString& title, const QString& text) {
     auto* box = new QMessageBox(QMessageBox::Warning, title, text, QMessageBox::Ok, parent);

@@ -2,14 +2,11 @@
 
 #include <QString>
 
-class QLabel;
 class QWidget;
 
 namespace apr::gui {
 
-// All of these show their text as it is, since it may come from a file.
-
-[[nodiscard]] QLabel* plainLabel(const QString& text = {}, QWidget* parent = nullptr);
+// Both show their text as it is, since it may come from a file.
 
 /// Opens a message box and returns at once.
 void showError(QWidget* parent, const QString& title, const QString& text);

@@ -8,32 +8,36 @@
 
 namespace apr::gui {
 
-NoticeBar::NoticeBar(const QString& name, Kind kind) : m_text(wrappedLabel("")), m_button(new QPushButton) {
+NoticeBar::NoticeBar(const QString& name, Kind kind) : m_text(wrappedLabel("")), m_buttons(column({}, 3)) {
     nameWidget(this, name);
     setProperty("role", kind == Kind::Error ? "error" : "notice");
     m_text->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    m_text->setMaximumHeight(6 * fontMetrics().height());
+    m_text->setMaximumHeight(8 * fontMetrics().height());
     QToolButton* dismiss = iconButton("close", tr("Dismiss"));
 
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(10, 5, 6, 5);
     layout->addWidget(m_text, 1);
-    layout->addWidget(m_button);
+    layout->addWidget(m_buttons);
     layout->addWidget(dismiss);
 
     connect(dismiss, &QToolButton::clicked, this, &QWidget::hide);
-    connect(m_button, &QPushButton::clicked, this, [this] {
-        hide();
-        std::exchange(m_action, {})();
-    });
     hide();
 }
 
-void NoticeBar::post(const QString& text, const QString& actionText, std::function<void()> action) {
+void NoticeBar::post(const QString& text, const std::vector<Offer>& offers) {
     m_text->setText(text);
-    m_action = std::move(action);
-    m_button->setText(actionText);
-    m_button->setVisible(static_cast<bool>(m_action));
+    for (QPushButton* old : m_buttons->findChildren<QPushButton*>()) {
+        // Its own action may be what posts this.
+        old->hide();
+        old->deleteLater();
+    }
+    for (const Offer& offer : offers) {
+        QPushButton* button = pushButton(offer.button);
+        connect(button, &QPushButton::clicked, this, offer.action);
+        m_buttons->layout()->addWidget(button);
+        button->show();
+    }
     setVisible(!text.isEmpty());
 }
 

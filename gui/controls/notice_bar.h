@@ -3,28 +3,31 @@
 #include <QFrame>
 
 class QLabel;
-class QPushButton;
 
 namespace apr::gui {
 
-/// A message above the views that does not interrupt. It may offer one action.
+/// A message above the views that does not interrupt. It may offer actions.
 class NoticeBar final : public QFrame {
     Q_OBJECT
 
 public:
     enum class Kind : std::uint8_t { Note, Error };
 
+    struct Offer {
+        QString button;
+        std::function<void()> action;
+    };
+
     NoticeBar(const QString& name, Kind kind);
 
-    /// Empty text hides the bar.
-    void post(const QString& text, const QString& actionText = {}, std::function<void()> action = {});
+    /// Empty text hides the bar. Taking an offer does not.
+    void post(const QString& text, const std::vector<Offer>& offers = {});
     /// Empty while hidden.
     [[nodiscard]] QString text() const;
 
 private:
     QLabel* m_text;
-    QPushButton* m_button;
-    std::function<void()> m_action;
+    QWidget* m_buttons;
 };
 
 } // namespace apr::gui

@@ -39,11 +39,14 @@ void NumberBox::setValue(std::optional<double> value) {
     m_typing = false;
     m_value = value;
     int digits = 6;
-    while (value && digits > 2 &&
-           fontMetrics().horizontalAdvance(numberText(*value, digits)) > width() - padding) {
+    while (value && digits > 2 && !hasRoomFor(numberText(*value, digits))) {
         --digits;
     }
     setText(value ? numberText(*value, digits) : QString());
+}
+
+bool NumberBox::hasRoomFor(const QString& text) const {
+    return fontMetrics().horizontalAdvance(text) <= width() - padding;
 }
 
 void NumberBox::stepBy(int steps) {

@@ -21,6 +21,7 @@ public:
     /// Does not signal.
     void setValue(std::optional<double> value);
     [[nodiscard]] std::optional<double> value() const { return m_value; }
+    [[nodiscard]] bool hasRoomFor(const QString& text) const;
 
 Q_SIGNALS:
     /// The user has changed value().

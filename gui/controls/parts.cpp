@@ -1,6 +1,5 @@
 #include "gui/controls/parts.h"
 
-#include "gui/controls/messages.h"
 #include "gui/controls/theme.h"
 
 #include <QBoxLayout>
@@ -11,6 +10,12 @@
 #include <QToolButton>
 
 namespace apr::gui {
+
+QLabel* plainLabel(const QString& text) {
+    auto* label = new QLabel(text);
+    label->setTextFormat(Qt::PlainText);
+    return label;
+}
 
 QLabel* styledLabel(const char* role, const QString& text) {
     QLabel* label = plainLabel(text);

@@ -9,6 +9,9 @@ class QToolButton;
 
 namespace apr::gui {
 
+/// Shows its text as it is, since that may come from a file.
+[[nodiscard]] QLabel* plainLabel(const QString& text = {});
+
 /// Plain text in one of the style sheet's roles: "hint", "heading", "warning", "figure" or "title".
 [[nodiscard]] QLabel* styledLabel(const char* role, const QString& text = {});
 

@@ -30,13 +30,12 @@ Section::Section(const QString& title, QWidget* content, bool openByDefault)
     });
     connect(m_heading, &QToolButton::clicked, this, [this, key](bool open) {
         QSettings().setValue(key, open);
-        setOpen(open);
+        scrollIntoView();
     });
     m_heading->setChecked(QSettings().value(key, openByDefault).toBool());
 }
 
-void Section::setOpen(bool open) {
-    m_heading->setChecked(open);
+void Section::scrollIntoView() {
     // The column has grown by the time this runs.
     QTimer::singleShot(20, this, [this] {
         for (QWidget* ancestor = parentWidget(); ancestor != nullptr; ancestor = ancestor->parentWidget()) {

@@ -14,9 +14,9 @@ class Section final : public QWidget {
 public:
     Section(const QString& title, QWidget* content, bool openByDefault);
 
-    void setOpen(bool open);
-
 private:
+    void scrollIntoView();
+
     QToolButton* m_heading;
 };
 

@@ -4,24 +4,25 @@ namespace apr::gui {
 
 std::span<const ContentInfo> contentTable() {
     static constexpr ContentInfo table[] = {
-        {Content::Original, "Original", "The voxels as they are in the file.", true, {}, false},
+        {Content::Original, "Original", "The voxels as they are in the file.", true, {}, Needs::Original},
         {Content::Compare, "Before and after", "The original on the left, what will be kept on the right.",
-         true, Layer::Reconstruction, false},
+         true, Layer::Reconstruction, Needs::Original},
         {Content::Reconstruction, "Reconstruction", "The image as the particles give it back.", false,
-         Layer::Reconstruction, true},
+         Layer::Reconstruction, Needs::AprFile},
         {Content::Error, "Error", "Reconstruction minus original. Only noise should show here.", false,
-         Layer::Error, false},
+         Layer::Error, Needs::Original},
         {Content::Levels, "Particle levels", "The size of each particle's cell: small where there is detail.",
-         false, Layer::Levels, true},
+         false, Layer::Levels, Needs::AprFile},
         {Content::Outlines, "Cell outlines", "Each particle's cell, over the image. Zoom in to see them.",
-         true, Layer::Levels, true},
+         true, Layer::Levels, Needs::AprFile},
         {Content::Particles, "Particles", "A dot for each particle, over the image. Zoom in to see them.",
-         true, Layer::Levels, true},
+         true, Layer::Levels, Needs::AprFile},
         {Content::Smoothed, "Smoothed", "The image in which edges are looked for. It is not what is stored.",
-         false, Layer::Smoothed, false},
-        {Content::Gradient, "Gradient", "How steep the edges are.", false, Layer::Gradient, false},
+         false, Layer::Smoothed, Needs::TunableStack},
+        {Content::Gradient, "Gradient", "How steep the edges are.", false, Layer::Gradient,
+         Needs::TunableStack},
         {Content::Scale, "Local intensity scale", "The local contrast, against which edges are judged.",
-         false, Layer::Scale, false}};
+         false, Layer::Scale, Needs::TunableStack}};
     return table;
 }
 

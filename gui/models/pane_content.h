@@ -20,15 +20,18 @@ enum class Content : std::uint8_t {
     Scale
 };
 
+/// What must be open for a content to be shown. Each includes those before it.
+enum class Needs : std::uint8_t { AprFile, Original, TunableStack };
+
 /// What a pane can show.
 struct ContentInfo {
     Content content;
     const char* title;
     const char* help;
-    /// Drawn over the image itself, which is the reconstruction in an .apr file.
+    /// Drawn over the image itself, which is the reconstruction in an .apr file without its original.
     bool showsImage;
     std::optional<Layer> layer;
-    bool inAprFile;
+    Needs needs;
 };
 
 /// In the order of Content.

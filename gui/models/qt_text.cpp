@@ -1,6 +1,7 @@
 #include "gui/models/qt_text.h"
 
 #include <QLocale>
+#include <QRegularExpression>
 
 #include <cmath>
 
@@ -12,6 +13,17 @@ std::filesystem::path toPath(const QString& text) {
 
 QString toText(const std::filesystem::path& path) {
     return QString::fromStdString(path.string());
+}
+
+QString engineText(std::string_view sentence) {
+    static const QRegularExpression option(R"( \(--[a-z][^)]*\))");
+    return QString::fromUtf8(sentence).remove(option).replace("with --series",
+                                                              "from the list under the stack's name");
+}
+
+QString capitalised(std::string_view text) {
+    const QString given = QString::fromUtf8(text);
+    return given.left(1).toUpper() + given.mid(1);
 }
 
 QString bytesText(std::int64_t bytes) {

@@ -10,6 +10,10 @@ namespace apr::gui {
 [[nodiscard]] std::filesystem::path toPath(const QString& text);
 [[nodiscard]] QString toText(const std::filesystem::path& path);
 
+/// A sentence of the engine's, without the options of the command line, for which the window has controls.
+[[nodiscard]] QString engineText(std::string_view sentence);
+[[nodiscard]] QString capitalised(std::string_view text);
+
 /// Such as "36.0 MB", in powers of 1000.
 [[nodiscard]] QString bytesText(std::int64_t bytes);
 /// Such as "2,794,113".

@@ -21,6 +21,21 @@ std::vector<int> SettingsModel::channels() const {
     return selection().channels.empty() ? all : selection().channels;
 }
 
+Job SettingsModel::job(const std::filesystem::path& output) const {
+    Job job;
+    job.input = m_stack.stack().path;
+    job.source = m_stack.stack().options;
+    job.channels = selection().channels;
+    const Range times = selection().times.value_or(Range{});
+    job.times.resize(times.size());
+    std::iota(job.times.begin(), job.times.end(), times.begin);
+    job.region = selection().region;
+    job.settings = settings();
+    job.output = output;
+    job.singleFile = selection().singleFile;
+    return job;
+}
+
 void SettingsModel::set(ParameterId id, const ParameterValue& value, int channel) {
     Settings next = settings();
     try {
@@ -53,6 +68,20 @@ ParameterValue SettingsModel::value(ParameterId id, int channel) const {
 
 void SettingsModel::setSettings(const Settings& settings) {
     record({settings, selection(), preset()});
+}
+
+void SettingsModel::takeThresholdsOf(const Settings& other) {
+    Settings next = settings();
+    const bool single = m_stack.description().channelCount() == 1;
+    for (const int channel : channels()) {
+        for (const auto id : {ParameterId::GradientThreshold, ParameterId::ScaleFloor}) {
+            setParameter(next, id, {}, channel);
+            setParameter(next, id, parameterValue(other, id, channel),
+                         single ? std::nullopt : std::optional(channel));
+        }
+    }
+    next.targetRatio.reset();
+    setSettings(next);
 }
 
 void SettingsModel::setSelection(const Selection& selection) {

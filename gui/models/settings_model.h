@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/jobs/job.h"
 #include "engine/settings/parameter_table.h"
 #include "engine/settings/presets.h"
 #include "gui/models/stack_model.h"
@@ -29,11 +30,15 @@ public:
     [[nodiscard]] Box region() const;
     /// The selected channels, spelt out.
     [[nodiscard]] std::vector<int> channels() const;
+    /// The conversion that is being previewed.
+    [[nodiscard]] Job job(const std::filesystem::path& output) const;
 
     /// A threshold is `channel`'s own if the stack has several. std::monostate puts the default back.
     void set(ParameterId id, const ParameterValue& value, int channel = 0);
     [[nodiscard]] ParameterValue value(ParameterId id, int channel = 0) const;
     void setSettings(const Settings& settings);
+    /// Takes only the two thresholds that trade error against size, and ends a size target.
+    void takeThresholdsOf(const Settings& other);
     void setSelection(const Selection& selection);
     void setRegion(const std::optional<Box>& region);
 

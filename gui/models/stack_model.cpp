@@ -1,9 +1,12 @@
 #include "gui/models/stack_model.h"
 
 #include "engine/aprfile/apr_summary.h"
+#include "engine/aprfile/apr_writer.h"
 #include "engine/core/version.h"
 #include "engine/sample/sample_stack.h"
+#include "engine/verify/original.h"
 #include "gui/models/qt_text.h"
+#include "gui/models/stack_search.h"
 
 #include <QStandardPaths>
 
@@ -20,10 +23,15 @@ Stack opened(Stack stack, const RunControl& control) {
     }
     if (isAprFile(stack.path)) {
         stack.source = stack.apr = std::make_shared<const AprFile>(stack.path);
-        stack.aprParticlesPerLevel = stack.apr->particlesPerLevel(0, 0);
         stack.aprSummary = aprSummary(*stack.apr);
+        if (!stack.originalPath.empty()) {
+            const auto source = openAsConverted(*stack.apr, stack.originalPath, {}, chunkCacheBytes);
+            stack.original = originalOf(*stack.apr, *source).series;
+        }
     } else {
         stack.source = openSource(stack.path, stack.options, chunkCacheBytes);
+        stack.metadataBytes = storedMetadataBytes(stack.source->description());
+        stack.filesInFolder = filesInFolderOf(stack.source->description());
     }
     return stack;
 }
@@ -47,6 +55,13 @@ void StackModel::open(const std::filesystem::path& path, const SourceOptions& op
         request.path = request.path.parent_path();
     }
     request.options = options;
+    load(request, false);
+}
+
+void StackModel::openWithOriginal(const std::filesystem::path& file, const std::filesystem::path& original) {
+    Stack request;
+    request.path = file;
+    request.originalPath = original;
     load(request, false);
 }
 
@@ -90,12 +105,9 @@ void StackModel::load(Stack request, bool sameVoxels) {
                 }
                 Q_EMIT descriptionChanged();
             });
-        } catch (const InputError& error) {
-            if (std::string_view(error.what()).find("--") == std::string_view::npos) {
-                throw;
-            }
+        } catch (const Error& error) {
             context.deliver([this, message = QString::fromUtf8(error.what()), request] {
-                Q_EMIT incomplete(message, request.path, request.options);
+                Q_EMIT openingFailed(message, request.path, request.options);
             });
         }
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/readers/image_source.h"
+#include "engine/thresholds/image_series.h"
 #include "gui/models/task_worker.h"
 
 namespace apr {
@@ -16,9 +17,14 @@ struct Stack {
     std::shared_ptr<const ImageSource> source;
     /// Set if `source` is an .apr file, which is shown but not tuned.
     std::shared_ptr<const AprFile> apr;
-    /// Of the .apr file's first channel and time point.
-    std::vector<std::uint64_t> aprParticlesPerLevel;
     std::vector<std::pair<std::string, std::string>> aprSummary;
+    /// What the .apr file was made from, if it was opened together with that.
+    std::filesystem::path originalPath;
+    std::optional<ImageSeries> original;
+    /// What its metadata adds to each .apr file.
+    std::uint64_t metadataBytes = 0;
+    /// As filesInFolderOf().
+    std::size_t filesInFolder = 0;
     bool isSample = false;
 };
 
@@ -34,6 +40,8 @@ public:
 
     /// `path` is anything that openSource() takes, or an .apr file.
     void open(const std::filesystem::path& path, const SourceOptions& options = {});
+    /// Opens an .apr file beside the source that it was verified against, so that the two can be compared.
+    void openWithOriginal(const std::filesystem::path& file, const std::filesystem::path& original);
     /// Generates it in the user's cache folder the first time.
     void openSample();
     /// Opens the same file with the user's corrections.
@@ -55,9 +63,9 @@ Q_SIGNALS:
     /// Follows stackChanged(), and comes alone when only the voxel size was corrected.
     void descriptionChanged();
     void failed(const QString& message);
-    /// In place of failed(): `path` needs one more of the `options`, which the message names.
-    void incomplete(const QString& message, const std::filesystem::path& path,
-                    const apr::SourceOptions& options);
+    /// In place of failed(), if the fault lies in the file or the options. Other options may open it.
+    void openingFailed(const QString& message, const std::filesystem::path& path,
+                       const apr::SourceOptions& options);
 
 private:
     void load(Stack request, bool sameVoxels);

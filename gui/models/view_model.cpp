@@ -70,17 +70,26 @@ void ViewModel::setActivePane(int pane) {
     assign(m_activePane, pane);
 }
 
+bool ViewModel::canShow(Content content) const {
+    const Needs open = m_stack.isTunable()        ? Needs::TunableStack
+                       : m_stack.stack().original ? Needs::Original
+                                                  : Needs::AprFile;
+    return m_stack.isOpen() && infoOf(content).needs <= open;
+}
+
 Content ViewModel::content(int pane) const {
-    return (m_stack.stack().apr ? m_aprContents : m_stackContents)[static_cast<int>(m_layout)][pane];
+    const Content chosen =
+        (m_stack.stack().apr ? m_aprContents : m_stackContents)[static_cast<int>(m_layout)][pane];
+    return canShow(chosen) ? chosen : Content::Reconstruction;
 }
 
 Content ViewModel::shownContent(int pane) const {
-    const Content image = m_stack.stack().apr ? Content::Reconstruction : Content::Original;
+    const Content image = canShow(Content::Original) ? Content::Original : Content::Reconstruction;
     return m_flicked ? image : content(pane);
 }
 
 void ViewModel::setContent(int pane, Content content) {
-    if (!m_stack.stack().apr || infoOf(content).inAprFile) {
+    if (canShow(content)) {
         assign((m_stack.stack().apr ? m_aprContents : m_stackContents)[static_cast<int>(m_layout)][pane],
                content);
     }
@@ -159,6 +168,10 @@ PaneGeometry ViewModel::geometry(int pane) const {
             {m_centre[axes.column], m_centre[axes.row]},
             zoom() * aspect(axes.column),
             zoom() * aspect(axes.row)};
+}
+
+Cut ViewModel::visibleCut(int pane) const {
+    return geometry(pane).visibleCut(m_position[axesOf(orientation(pane)).normal]);
 }
 
 double ViewModel::aspect(int axis) const {

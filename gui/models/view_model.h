@@ -25,6 +25,7 @@ public:
     [[nodiscard]] int paneCount() const;
     [[nodiscard]] int activePane() const { return m_activePane; }
     void setActivePane(int pane);
+    [[nodiscard]] bool canShow(Content content) const;
     /// What the user chose for the pane.
     [[nodiscard]] Content content(int pane) const;
     /// The same, unless the original is being flicked to.
@@ -55,6 +56,7 @@ public:
     /// In device pixels; all panes have one size.
     void setPaneSize(QSize size);
     [[nodiscard]] PaneGeometry geometry(int pane) const;
+    [[nodiscard]] Cut visibleCut(int pane) const;
     /// A voxel's extent along `axis`, as a multiple of its width.
     [[nodiscard]] double aspect(int axis) const;
     /// Device pixels per voxel along x.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/jobs/job.h"
+#include "gui/models/result_model.h"
 #include "gui/painting/picture_model.h"
 #include "gui/preview/cursor_model.h"
 #include "gui/preview/curves_model.h"
@@ -17,22 +17,19 @@ struct Workspace {
     [[nodiscard]] bool isIdle() const;
     /// A new crop box covers the middle of what the active pane shows, and every slice.
     void setCropped(bool cropped);
-    /// The conversion that is being previewed.
-    [[nodiscard]] Job job(const std::filesystem::path& output) const;
-    /// Whether `other` has the voxels and settings of job().
-    [[nodiscard]] bool isPreviewing(const Job& other) const;
     /// The settings with every threshold set to its present value, once those are known.
     [[nodiscard]] std::optional<Settings> heldSettings() const;
 
     StackModel stack;
     SettingsModel settings{stack};
+    ResultModel result{settings};
     ViewModel view{stack};
     DisplayModel display{stack, view};
     ImageModel image{stack, view, display};
     PreviewModel preview;
     CursorModel cursor{view, image, preview};
     CurvesModel curves{stack, preview};
-    VolumeModel volume{stack, view, preview};
+    VolumeModel volume{stack, view, display, preview};
     PictureModel pictures{stack, view, display, image, preview};
 };
 

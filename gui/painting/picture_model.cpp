@@ -1,5 +1,7 @@
 #include "gui/painting/picture_model.h"
 
+#include "engine/aprfile/apr_file.h"
+
 #include <cmath>
 
 namespace apr::gui {
@@ -84,9 +86,10 @@ bool PictureModel::gatherSlices(PaneScene& scene, int pane) const {
 
 ColourRamp PictureModel::rampFor(const Slice& layer) const {
     const ColourRamp image = m_display.ramp(layer.frame.channel);
-    const std::optional<ChannelThresholds> thresholds = m_preview.thresholds(layer.frame.channel);
     if (layer.layer == Layer::Error) {
-        const double noise = thresholds && thresholds->estimate.measured ? thresholds->estimate.noise : 0;
+        const std::shared_ptr<const AprFile>& file = m_stack.stack().apr;
+        const double noise =
+            file ? file->facts().channels[layer.frame.channel].noise : m_preview.noise(layer.frame.channel);
         const double limit = std::max(5 * noise, 0.05 * (image.high - image.low));
         return {ColourMap::Signed, -limit, limit};
     }

@@ -2,11 +2,11 @@
 
 #include "engine/export/image_writers.h"
 #include "gui/controls/axis_boxes.h"
-#include "gui/controls/messages.h"
 #include "gui/controls/parts.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/workspace.h"
 
+#include <QAbstractItemView>
 #include <QComboBox>
 #include <QCoreApplication>
 #include <QGridLayout>
@@ -14,6 +14,8 @@
 
 namespace apr::gui {
 namespace {
+
+constexpr int widestSeriesList = 800;
 
 void setLine(QLabel* label, const QString& text) {
     label->setText(text);
@@ -24,7 +26,6 @@ QLabel* originLabel() {
     QLabel* label = wrappedLabel("hint");
     label->setFont(smallFont(label->font()));
     label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    label->setWordWrap(true);
     return label;
 }
 
@@ -38,8 +39,8 @@ public:
         m_axes->setFixedWidth(62);
         m_axes->setToolTip(plainToolTip(
             tr("The stored axes, slowest first, in the letters T, Z, C, Y and X. Type TYX if the planes are "
-               "time "
-               "points, or ZC2YX for two interleaved channels. Clear it to go back to what the file says.")));
+               "time points, or ZC2YX for two interleaved channels. Clear it to go back to what the file "
+               "says.")));
         m_voxelSize->setPlaceholder("?");
         m_voxelSize->setToolTip(
             plainToolTip(tr("Sets the proportions and the scale bar, and is stored in the .apr "
@@ -129,11 +130,13 @@ private:
         m_series->clear();
         m_series->setVisible(facts.series.size() > 1);
         for (const SeriesDescription& series : facts.series) {
-            const QString name = series.name.empty() ? tr("Series %1").arg(m_series->count())
-                                                     : QString::fromStdString(series.name);
-            m_series->addItem(series.summary.empty() ? name
-                                                     : name + " · " + QString::fromStdString(series.summary));
+            QStringList parts{QString::fromStdString(series.name), QString::fromStdString(series.summary)};
+            parts.removeAll("");
+            m_series->addItem(QString("%1: %2").arg(m_series->count()).arg(parts.join(" · ")));
         }
+        // Names often differ only in the part that a narrow list would leave out.
+        QAbstractItemView* list = m_series->view();
+        list->setMinimumWidth(std::min(list->sizeHintForColumn(0) + 30, widestSeriesList));
         m_series->setCurrentIndex(facts.seriesIndex);
         m_series->setToolTip(tr("This file holds %1 images").arg(facts.series.size()));
     }

@@ -1,7 +1,6 @@
 #include "gui/panels/parameter_row.h"
 
 #include "gui/controls/histogram_shape.h"
-#include "gui/controls/messages.h"
 #include "gui/controls/number_box.h"
 #include "gui/controls/parts.h"
 #include "gui/controls/slider.h"
@@ -42,6 +41,13 @@ std::optional<Field> fieldOf(ParameterId id) {
 std::optional<double> numberIn(const ParameterValue& value) {
     const float* number = std::get_if<float>(&value);
     return number != nullptr ? std::optional<double>(*number) : std::nullopt;
+}
+
+/// A number that is cut short would read as another, so the word goes first.
+QString automaticText(std::optional<double> value, const NumberBox& box) {
+    const QString number = value ? numberText(*value) : "…";
+    const QString text = ParameterRow::tr("auto %1").arg(number);
+    return box.hasRoomFor(text) ? text : number;
 }
 
 QIcon tintIcon(const QColor& colour) {
@@ -183,7 +189,7 @@ void ParameterRow::refresh() {
     if (!m_slider->isSliderDown()) {
         m_scale = sliderScale();
     }
-    m_box->setPlaceholder(automatic ? tr("auto %1").arg(implied ? numberText(*implied) : "…") : tr("off"),
+    m_box->setPlaceholder(automatic ? automaticText(implied, *m_box) : tr("off"),
                           implied.value_or(m_scale.low));
     m_box->setValue(value);
     m_reset->setEnabled(chosen != numberIn(parameterValue({}, m_parameter.id)));

@@ -67,19 +67,9 @@ PayoffPanel::PayoffPanel(const Workspace& workspace, QWidget* footer)
     connect(&workspace.view, &ViewModel::changed, this, &PayoffPanel::refresh);
     connect(&workspace.preview, &PreviewModel::figuresChanged, this, &PayoffPanel::refresh);
     connect(&workspace.preview, &PreviewModel::activityChanged, this, &PayoffPanel::refresh);
+    connect(&workspace.image, &ImageModel::slicesChanged, this, &PayoffPanel::refresh);
+    connect(&workspace.result, &ResultModel::changed, this, &PayoffPanel::refresh);
     refresh();
-}
-
-void PayoffPanel::setFinishedJob(const JobStatus& status) {
-    if (status.state == JobState::Done && status.job->input == m_workspace.stack.stack().path) {
-        m_finished = status;
-        refresh();
-    }
-}
-
-bool PayoffPanel::hasMeasurement() const {
-    return m_finished.job && m_workspace.stack.description().timePoints == 1 &&
-           m_workspace.isPreviewing(*m_finished.job);
 }
 
 void PayoffPanel::refresh() {
@@ -97,13 +87,9 @@ void PayoffPanel::showPreview() {
         showCounts(counts->perLevel, counts->voxelsPerParticle, counts->exact,
                    preview.countsAreCurrent() || !preview.isSlow());
     } else {
-        m_particles.present("–", tr("particles"), false);
-        m_ratio.present("–", tr("voxels per particle"), false);
-        m_levels->setCounts({});
-        m_warning->hide();
+        clearCounts();
     }
-    const std::optional<ChannelThresholds> thresholds = preview.thresholds(m_workspace.view.channel());
-    const double noise = thresholds && thresholds->estimate.measured ? thresholds->estimate.noise : 0;
+    const double noise = preview.noise(m_workspace.view.channel());
     if (const std::optional<CostEstimate>& cost = preview.cost()) {
         showSize(cost->fileBytes, cost->rawBytes, false, preview.costIsCurrent());
         showError(cost->rmsError, noise, false, preview.costIsCurrent());
@@ -111,8 +97,9 @@ void PayoffPanel::showPreview() {
         m_size.present("–", tr("file size"), false);
         m_error.present("–", tr("error"), false);
     }
-    if (hasMeasurement()) {
-        const JobOutcome& outcome = m_finished.outcome;
+    const JobOutcome* measured = m_workspace.result.previewedOutcome();
+    if (measured != nullptr && m_workspace.stack.description().timePoints == 1) {
+        const JobOutcome& outcome = *measured;
         showSize(outcome.fileBytes, outcome.sourceBytes, true, true);
         // The job reports its worst channel, which need not be the one in view.
         if (outcome.worstError && m_workspace.settings.channels().size() == 1) {
@@ -125,10 +112,14 @@ void PayoffPanel::showAprFile() {
     const Stack& stack = m_workspace.stack.stack();
     const SourceDescription& description = stack.apr->description();
     const AprFacts& facts = stack.apr->facts();
-    const std::vector<std::uint64_t>& perLevel = stack.aprParticlesPerLevel;
-    const auto particles = static_cast<double>(std::reduce(perLevel.begin(), perLevel.end()));
-    showCounts(perLevel, static_cast<double>(description.shape.count()) / particles, true, true);
-    m_warning->hide();
+    if (const std::vector<std::uint64_t>& perLevel = m_workspace.image.particlesPerLevel();
+        perLevel.empty()) {
+        clearCounts();
+    } else {
+        const auto particles = static_cast<double>(std::reduce(perLevel.begin(), perLevel.end()));
+        showCounts(perLevel, static_cast<double>(description.shape.count()) / particles, true, true);
+        m_warning->hide();
+    }
     showSize(facts.fileBytes, imageBytes(description), true, true);
     const auto channel = static_cast<std::size_t>(m_workspace.view.channel());
     if (channel < facts.measuredErrors.size()) {
@@ -136,6 +127,13 @@ void PayoffPanel::showAprFile() {
     } else {
         m_error.present("–", tr("error: use Verify"), false);
     }
+}
+
+void PayoffPanel::clearCounts() {
+    m_particles.present("–", tr("particles"), false);
+    m_ratio.present("–", tr("voxels per particle"), false);
+    m_levels->setCounts({});
+    m_warning->hide();
 }
 
 void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double ratio, bool exact,
@@ -151,7 +149,7 @@ void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double 
             "Little is saved: nearly every voxel is a particle. If that is noise, raise Weakest edge.");
     }
     for (const std::string& note : m_workspace.preview.notes()) {
-        warnings << QString::fromStdString(note);
+        warnings << engineText(note);
     }
     m_warning->setText(warnings.join('\n'));
     m_warning->setVisible(!warnings.empty());

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "engine/jobs/job_status.h"
-
 #include <QFrame>
 
 class QLabel;
@@ -11,16 +9,14 @@ namespace apr::gui {
 class LevelBars;
 struct Workspace;
 
-/// What the conversion gives and costs: particles, ratio, file size and error.
+/// What the conversion gives and costs: particles, ratio, file size and error. While the settings
+/// are those of the last conversion, its measured size and error replace the estimates.
 class PayoffPanel final : public QFrame {
     Q_OBJECT
 
 public:
     /// `footer` goes below the figures.
     PayoffPanel(const Workspace& workspace, QWidget* footer);
-
-    /// While the settings are this job's, its measured size and error replace the estimates.
-    void setFinishedJob(const JobStatus& status);
 
 private:
     /// A large figure over its caption.
@@ -33,15 +29,14 @@ private:
     };
 
     void refresh();
+    void clearCounts();
     void showCounts(const std::vector<std::uint64_t>& perLevel, double ratio, bool exact, bool current);
     void showSize(std::uint64_t fileBytes, std::uint64_t rawBytes, bool measured, bool current);
     void showError(double rmsError, double noise, bool measured, bool current);
     void showPreview();
     void showAprFile();
-    [[nodiscard]] bool hasMeasurement() const;
 
     const Workspace& m_workspace;
-    JobStatus m_finished;
     Tile m_particles;
     Tile m_ratio;
     Tile m_size;

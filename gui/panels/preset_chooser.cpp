@@ -21,7 +21,7 @@ constexpr int rememberedFiles = 12;
 QString titleOf(const NamedSettings& preset) {
     const QString name = QString::fromStdString(preset.name);
     const bool isFileName = name.contains('.');
-    return isFileName ? name : name.left(1).toUpper() + name.mid(1);
+    return isFileName ? name : capitalised(preset.name);
 }
 
 } // namespace
@@ -108,8 +108,7 @@ void PresetChooser::save(const QString& file) {
 }
 
 void PresetChooser::askToLoad() {
-    askForFile(this, tr("Load settings"), tr("Presets and .apr files (*.json *.apr)"),
-               [this](const QString& file) { load(file); });
+    askForSettings(this, [this](const QString& file) { load(file); });
 }
 
 void PresetChooser::askToSave() {

@@ -15,15 +15,13 @@ class PresetChooser final : public QWidget {
 public:
     explicit PresetChooser(SettingsModel& settings);
 
-    /// From a preset's JSON file or an .apr file.
-    void load(QString file);
-    void save(const QString& file);
     void askToLoad();
     void askToSave();
 
-    [[nodiscard]] bool isIdle() const { return m_worker.isIdle(); }
-
 private:
+    /// From a preset's JSON file or an .apr file.
+    void load(QString file);
+    void save(const QString& file);
     void remember(const QString& file, bool keep);
     void refresh();
     void choose(int index);

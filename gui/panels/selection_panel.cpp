@@ -1,7 +1,6 @@
 #include "gui/panels/selection_panel.h"
 
 #include "gui/controls/file_dialogs.h"
-#include "gui/controls/messages.h"
 #include "gui/controls/parts.h"
 #include "gui/controls/range_boxes.h"
 #include "gui/models/qt_text.h"
@@ -46,8 +45,8 @@ QWidget* makeMaskChooser(SettingsModel& settings) {
     auto* name = new ElidedLabel("hint", Qt::ElideMiddle);
     QToolButton* remove = iconButton("close", QObject::tr("Remove the mask"));
     QObject::connect(choose, &QPushButton::clicked, choose, [&settings, choose] {
-        askForFile(choose, QObject::tr("Choose a mask"), imageFilter(),
-                   [&settings](const QString& file) { settings.set(ParameterId::Mask, toPath(file)); });
+        askForImage(choose, QObject::tr("Choose a mask"),
+                    [&settings](const QString& file) { settings.set(ParameterId::Mask, toPath(file)); });
     });
     QObject::connect(remove, &QToolButton::clicked, remove,
                      [&settings] { settings.set(ParameterId::Mask, {}); });

@@ -39,18 +39,7 @@ QWidget* makeSizeTargetPanel(Workspace& workspace) {
     QObject::connect(plot, &LinePlot::shownChanged, &workspace.curves, &CurvesModel::setTradeOffsWanted);
     QObject::connect(plot, &LinePlot::pointPicked, plot, [&workspace](int index) {
         // The curve may be older than the other settings, so only its thresholds are taken.
-        const Settings& picked = workspace.curves.tradeOffs()[index].settings;
-        Settings settings = workspace.settings.settings();
-        for (const int channel : workspace.settings.channels()) {
-            const bool single = workspace.stack.description().channelCount() == 1;
-            for (const auto id : {ParameterId::GradientThreshold, ParameterId::ScaleFloor}) {
-                setParameter(settings, id, {}, channel);
-                setParameter(settings, id, parameterValue(picked, id, channel),
-                             single ? std::nullopt : std::optional(channel));
-            }
-        }
-        settings.targetRatio.reset();
-        workspace.settings.setSettings(settings);
+        workspace.settings.takeThresholdsOf(workspace.curves.tradeOffs()[index].settings);
     });
     return column({new ParameterRow(workspace, ParameterId::TargetRatio), plot,
                    wrappedLabel("hint", QObject::tr("You are at the ring. Click a point to go there."))});

@@ -1,6 +1,5 @@
 #include "gui/panels/slice_bar.h"
 
-#include "gui/controls/messages.h"
 #include "gui/controls/parts.h"
 #include "gui/controls/slider.h"
 #include "gui/models/workspace.h"

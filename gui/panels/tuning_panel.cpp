@@ -1,7 +1,6 @@
 #include "gui/panels/tuning_panel.h"
 
 #include "gui/controls/axis_boxes.h"
-#include "gui/controls/messages.h"
 #include "gui/controls/parts.h"
 #include "gui/controls/section.h"
 #include "gui/models/workspace.h"

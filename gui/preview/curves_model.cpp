@@ -54,6 +54,9 @@ void CurvesModel::requestTradeOffs() {
         PreviewWorker::TradeOffs, [=, this](Preview& preview, const TaskContext& context) {
             context.deliver([this, points = preview.tradeOffs(channel, context.control)] {
                 m_tradeOffs.assign(points.rbegin(), points.rend());
+                for (TradeOff& point : m_tradeOffs) {
+                    point.cost = m_preview.withMetadata(point.cost);
+                }
                 Q_EMIT changed();
             });
         });

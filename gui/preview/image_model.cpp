@@ -1,13 +1,12 @@
 #include "gui/preview/image_model.h"
 
-#include "engine/aprfile/apr_file.h"
+#include "gui/preview/slice_reader.h"
 
 namespace apr::gui {
 namespace {
 
 enum Rank : std::uint8_t { Release, Read, ReadAhead };
 
-constexpr std::size_t readerMemoryBytes = std::size_t{256} << 20;
 constexpr std::size_t keptSlices = 12;
 constexpr std::chrono::milliseconds patience{500};
 
@@ -31,61 +30,6 @@ std::vector<SliceRequest> nextSteps(const std::vector<SliceRequest>& before,
 
 } // namespace
 
-class ImageModel::Reader {
-public:
-    explicit Reader(Stack stack) : m_stack(std::move(stack)) {}
-
-    void select(int channel, int time) {
-        if (m_values && m_selected == std::pair(channel, time)) {
-            return;
-        }
-        m_values.reset();
-        if (m_stack.apr) {
-            m_levels.emplace(seriesOf({m_stack.apr->volume(channel, time, ReconstructionMode::Levels)}),
-                             readerMemoryBytes);
-        }
-        m_values.emplace(seriesOf({m_stack.source->volume(channel, time)}), readerMemoryBytes);
-        m_selected = {channel, time};
-        m_hasHistogram = false;
-    }
-
-    /// Once for each selection.
-    std::optional<Histogram> newHistogram(const RunControl& control) {
-        if (m_hasHistogram) {
-            return {};
-        }
-        Histogram histogram = m_values->histogram(Layer::Original, 0, control);
-        m_hasHistogram = true;
-        return histogram;
-    }
-
-    std::shared_ptr<const Slice> read(const SliceRequest& request, const RunControl& control) {
-        if (const auto ahead = std::ranges::find(m_ahead, request, &Ahead::first); ahead != m_ahead.end()) {
-            return ahead->second;
-        }
-        return fetchSlice(request.layer == Layer::Levels ? *m_levels : *m_values, Layer::Original, 0,
-                          Box::whole(m_stack.source->description().shape), request, control);
-    }
-
-    /// For the volume that is selected.
-    void readAhead(const std::vector<SliceRequest>& requests, const RunControl& control) {
-        m_ahead.clear();
-        for (const SliceRequest& request : requests) {
-            m_ahead.emplace_back(request, read(request, control));
-        }
-    }
-
-private:
-    using Ahead = std::pair<SliceRequest, std::shared_ptr<const Slice>>;
-
-    Stack m_stack;
-    std::vector<Ahead> m_ahead;
-    std::pair<int, int> m_selected;
-    bool m_hasHistogram = false;
-    std::optional<Preview> m_values;
-    std::optional<Preview> m_levels;
-};
-
 ImageModel::ImageModel(const StackModel& stack, const ViewModel& view, DisplayModel& display)
     : m_stack(stack), m_view(view), m_display(display) {
     connect(&stack, &StackModel::stackChanged, this, &ImageModel::startNewStack);
@@ -93,32 +37,39 @@ ImageModel::ImageModel(const StackModel& stack, const ViewModel& view, DisplayMo
     connect(&m_worker, &TaskWorker::failed, this, &ImageModel::failed);
 }
 
-ImageModel::~ImageModel() = default;
-
 Layer ImageModel::imageLayer() const {
-    return m_stack.stack().apr ? Layer::Reconstruction : Layer::Original;
+    return m_view.canShow(Content::Original) ? Layer::Original : Layer::Reconstruction;
 }
 
 void ImageModel::startNewStack() {
     m_worker.cancelAll();
     // Freeing the old stack's voxels takes time, so the worker does it.
     m_worker.submit(Release, [old = std::move(m_reader)](const TaskContext&) {});
-    m_reader = m_stack.isOpen() ? std::make_shared<Reader>(m_stack.stack()) : nullptr;
+    m_reader = m_stack.isOpen() ? std::make_shared<SliceReader>(m_stack.stack()) : nullptr;
     m_requests.clear();
     m_slices.clear();
+    m_particlesPerLevel.clear();
 }
 
-void ImageModel::refresh() {
+std::vector<SliceRequest> ImageModel::wantedSlices() const {
     std::vector<SliceRequest> requests;
     // The 3D view has no panes, but needs the histogram of its channel.
     for (int pane = 0; m_reader && pane < std::max(1, m_view.paneCount()); ++pane) {
-        const Cut cut =
-            m_view.geometry(pane).visibleCut(m_view.position()[axesOf(m_view.orientation(pane)).normal]);
+        const Cut cut = m_view.visibleCut(pane);
         addRequest(requests, {imageLayer(), cut, m_view.channel(), m_view.time()});
         if (m_stack.stack().apr) {
-            addRequest(requests, {Layer::Levels, cut, m_view.channel(), m_view.time()});
+            // The cursor's readout has these two whatever the pane shows.
+            for (const Layer layer : {Layer::Reconstruction, Layer::Levels,
+                                      infoOf(m_view.content(pane)).layer.value_or(Layer::Levels)}) {
+                addRequest(requests, {layer, cut, m_view.channel(), m_view.time()});
+            }
         }
     }
+    return requests;
+}
+
+void ImageModel::refresh() {
+    const std::vector<SliceRequest> requests = wantedSlices();
     const std::vector<SliceRequest> before = std::exchange(m_requests, requests);
     if (before == requests || requests.empty()) {
         return;
@@ -133,7 +84,10 @@ void ImageModel::refresh() {
         for (const SliceRequest& request : requests) {
             slices.push_back(reader->read(request, context.control));
         }
-        context.deliver([this, slices] { receive(slices); });
+        context.deliver([this, slices, counts = reader->particlesPerLevel()] {
+            m_particlesPerLevel = counts;
+            receive(slices);
+        });
     };
     m_worker.submit(Read, read, patience);
     m_worker.submit(ReadAhead,

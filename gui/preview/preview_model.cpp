@@ -66,6 +66,16 @@ std::optional<ChannelThresholds> PreviewModel::thresholds(int channel) const {
     return m_results.thresholds.channels[*index];
 }
 
+double PreviewModel::noise(int channel) const {
+    const std::optional<ChannelThresholds> found = thresholds(channel);
+    return found && found->estimate.measured ? found->estimate.noise : 0;
+}
+
+CostEstimate PreviewModel::withMetadata(CostEstimate cost) const {
+    cost.fileBytes += m_stack.stack().metadataBytes;
+    return cost;
+}
+
 const Histogram* PreviewModel::histogram(Layer layer) const {
     return m_results.histograms.contains(layer) ? &m_results.histograms.at(layer) : nullptr;
 }
@@ -80,8 +90,7 @@ PreviewInput PreviewModel::wantedInput() const {
 std::vector<SliceRequest> PreviewModel::wantedSlices() const {
     std::vector<SliceRequest> requests;
     for (int pane = 0; pane < m_view.paneCount(); ++pane) {
-        const Cut cut =
-            m_view.geometry(pane).visibleCut(m_view.position()[axesOf(m_view.orientation(pane)).normal]);
+        const Cut cut = m_view.visibleCut(pane);
         if (const std::optional<Layer> layer = infoOf(m_view.content(pane)).layer) {
             addRequest(requests, {*layer, cut, m_view.channel(), m_view.time()});
         }
@@ -220,7 +229,7 @@ void PreviewModel::requestCost() {
     m_worker.submit(PreviewWorker::Cost, [this, revision = m_revision, channel = seriesChannel().value_or(0)](
                                              Preview& preview, const TaskContext& context) {
         context.deliver([this, revision, cost = preview.cost(channel, context.control)] {
-            m_results.cost = cost;
+            m_results.cost = withMetadata(cost);
             m_results.costRevision = revision;
             Q_EMIT figuresChanged();
         });

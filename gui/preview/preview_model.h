@@ -20,9 +20,13 @@ public:
     [[nodiscard]] const Slices& slices() const { return m_results.slices; }
     /// For a channel of the source.
     [[nodiscard]] std::optional<ChannelThresholds> thresholds(int channel) const;
+    /// Its σ; 0 if none was measured.
+    [[nodiscard]] double noise(int channel) const;
     [[nodiscard]] const std::vector<std::string>& notes() const { return m_results.thresholds.notes; }
     [[nodiscard]] const std::optional<ParticleCounts>& counts() const { return m_results.counts; }
     [[nodiscard]] const std::optional<CostEstimate>& cost() const { return m_results.cost; }
+    /// Adds the acquisition's metadata, which every file stores and the engine's preview never sees.
+    [[nodiscard]] CostEstimate withMetadata(CostEstimate cost) const;
     /// Of Gradient, Intensity or Scale for the channel in view; null until it is known.
     [[nodiscard]] const Histogram* histogram(Layer layer) const;
     /// "CPU" or the name of the card.

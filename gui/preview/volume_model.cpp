@@ -10,6 +10,9 @@ namespace apr::gui {
 namespace {
 
 constexpr std::size_t aprMemoryBytes = std::size_t{256} << 20;
+/// VTK spreads its colour table, of at most one texture row, over the whole range of the voxels, so a single
+/// outlier would leave the rest one colour. Voxels reach at most this many times the contrast beyond it.
+constexpr double valueReach = 50;
 
 bool showsParticles(VolumeContent content) {
     return content == VolumeContent::ParticlesByLevel || content == VolumeContent::ParticlesByValue;
@@ -22,12 +25,9 @@ QString withSampleNote(const QString& note, bool provisional) {
 
 void setVolume(VolumeScene& scene, ReducedVolume volume) {
     // The card would spread a NaN along every ray that meets it.
-    const auto isFinite = [](float value) { return std::isfinite(value); };
-    float darkest = std::numeric_limits<float>::max();
-    for (const float value : volume.values) {
-        darkest = isFinite(value) ? std::min(darkest, value) : darkest;
-    }
-    std::ranges::replace_if(volume.values, std::not_fn(isFinite), darkest);
+    std::ranges::transform(volume.values, volume.values.begin(), [&scene](float value) {
+        return std::isnan(value) ? scene.lowest : std::clamp(value, scene.lowest, scene.highest);
+    });
     const Shape step = volume.step;
     if (step.count() > 1) {
         scene.note = VolumeModel::tr("Reduced %1 × %2 × %3 (x, y, z) for the graphics card")
@@ -57,8 +57,9 @@ void setCloud(VolumeScene& scene, const ParticleCloud& cloud) {
 
 } // namespace
 
-VolumeModel::VolumeModel(const StackModel& stack, const ViewModel& view, PreviewModel& preview)
-    : m_stack(stack), m_view(view), m_preview(preview) {
+VolumeModel::VolumeModel(const StackModel& stack, const ViewModel& view, const DisplayModel& display,
+                         PreviewModel& preview)
+    : m_stack(stack), m_view(view), m_display(display), m_preview(preview) {
     connect(&stack, &StackModel::stackChanged, this, [this] {
         m_scene.reset();
         m_camera = {};
@@ -69,6 +70,7 @@ VolumeModel::VolumeModel(const StackModel& stack, const ViewModel& view, Preview
             request();
         }
     });
+    connect(&display, &DisplayModel::changed, this, &VolumeModel::followContrast);
     connect(&preview, &PreviewModel::settled, this, &VolumeModel::request);
     connect(&m_aprWorker, &TaskWorker::failed, this, &VolumeModel::failed);
 }
@@ -115,7 +117,19 @@ void VolumeModel::resetCamera() {
     Q_EMIT changed();
 }
 
+void VolumeModel::followContrast() {
+    const ColourRamp now = m_display.ramp();
+    const ColourRamp& then = m_requestedContrast;
+    const double span = then.high - then.low;
+    const bool stillServes = now.low >= then.low - valueReach * span &&
+                             now.high <= then.high + valueReach * span && now.high - now.low >= span / 8;
+    if (!stillServes) {
+        request();
+    }
+}
+
 void VolumeModel::request() {
+    m_requestedContrast = m_display.ramp();
     m_requested = {m_view.is3D(), m_view.channel(), m_view.time()};
     m_aprWorker.cancelAll();
     m_preview.worker().tasks().cancel(PreviewWorker::Volume);
@@ -124,14 +138,16 @@ void VolumeModel::request() {
     }
     VolumeScene wanted;
     wanted.content = content();
-    wanted.channel = m_view.channel();
+    const int channel = m_preview.seriesChannel().value_or(0);
+    wanted.channel = m_stack.stack().apr ? m_view.channel() : m_preview.input().subject.channels[channel];
+    const ColourRamp contrast = m_display.ramp(wanted.channel);
+    wanted.lowest = static_cast<float>(std::lerp(contrast.low, contrast.high, -valueReach));
+    wanted.highest = static_cast<float>(std::lerp(contrast.low, contrast.high, 1 + valueReach));
     if (m_stack.stack().apr) {
         wanted.shape = m_stack.description().shape;
         requestFromApr(wanted);
         return;
     }
-    const int channel = m_preview.seriesChannel().value_or(0);
-    wanted.channel = m_preview.input().subject.channels[channel];
     wanted.shape = m_preview.input().subject.region.shape();
     m_preview.worker().submit(PreviewWorker::Volume, [this, wanted, channel, limits = *m_limits](
                                                          Preview& preview, const TaskContext& context) {

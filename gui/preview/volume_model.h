@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gui/models/display_model.h"
 #include "gui/preview/preview_model.h"
 
 namespace apr::gui {
@@ -19,7 +20,10 @@ struct VolumeScene {
     /// Of the voxels that it stands for.
     Shape shape;
     int channel = 0;
+    /// Clamped to `lowest` and `highest`, which lie far outside the contrast.
     ReducedVolume volume;
+    float lowest = 0;
+    float highest = 0;
     /// x, y and z of each point.
     std::vector<float> positions;
     /// Each point's value, or the exponent of its cell's side.
@@ -42,7 +46,8 @@ class VolumeModel final : public QObject {
     Q_OBJECT
 
 public:
-    VolumeModel(const StackModel& stack, const ViewModel& view, PreviewModel& preview);
+    VolumeModel(const StackModel& stack, const ViewModel& view, const DisplayModel& display,
+                PreviewModel& preview);
 
     void setLimits(const VolumeLimits& limits);
     [[nodiscard]] VolumeContent content() const;
@@ -67,12 +72,14 @@ Q_SIGNALS:
     void failed(const QString& message);
 
 private:
+    void followContrast();
     void request();
     void requestFromApr(const VolumeScene& wanted);
     void receive(VolumeScene scene, const TaskContext& context);
 
     const StackModel& m_stack;
     const ViewModel& m_view;
+    const DisplayModel& m_display;
     PreviewModel& m_preview;
     std::optional<VolumeLimits> m_limits;
     VolumeContent m_content = VolumeContent::Original;
@@ -80,6 +87,7 @@ private:
     VolumeCamera m_camera;
     /// Whether 3D was on at the last request, and the channel and time.
     std::tuple<bool, int, int> m_requested;
+    ColourRamp m_requestedContrast;
     std::shared_ptr<const VolumeScene> m_scene;
     TaskWorker m_aprWorker;
 };

@@ -5,5 +5,5 @@ target_sources(apr_gui_widgets PRIVATE
     queue_actions.cpp
     queue_exports.cpp
     queue_panel.cpp
-    queue_widgets.cpp
+    row_table.cpp
 )

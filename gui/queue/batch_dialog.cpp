@@ -2,17 +2,20 @@
 
 #include "engine/settings/presets.h"
 #include "gui/controls/file_dialogs.h"
+#include "gui/controls/file_drops.h"
 #include "gui/controls/messages.h"
+#include "gui/controls/parts.h"
+#include "gui/models/output_places.h"
 #include "gui/models/qt_text.h"
 #include "gui/queue/queue_exports.h"
 #include "gui/queue/queue_model.h"
-#include "gui/queue/queue_widgets.h"
+#include "gui/queue/row_table.h"
 
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDialogButtonBox>
 #include <QDir>
-#include <QFileDialog>
+#include <QFileInfo>
 #include <QFormLayout>
 #include <QHeaderView>
 #include <QLabel>
@@ -31,6 +34,22 @@ QPushButton* makeButton(const QString& text, QObject& context, const std::functi
     return button;
 }
 
+QString correctionsText(const SourceOptions& corrections) {
+    QStringList parts;
+    if (corrections.series) {
+        parts << BatchDialog::tr("series %1").arg(*corrections.series);
+    }
+    if (!corrections.axes.empty()) {
+        parts << BatchDialog::tr("axes %1").arg(QString::fromStdString(corrections.axes));
+    }
+    for (const int axis : {2, 1, 0}) {
+        if (const std::optional<double> length = corrections.voxelSizeUm[axis]) {
+            parts << QString("%1 %2 µm").arg("zyx"[axis]).arg(numberText(*length, 6));
+        }
+    }
+    return BatchDialog::tr("&Correct each stack like the open one: %1").arg(parts.join(", "));
+}
+
 void addRowWithButton(QFormLayout& form, const QString& text, QWidget* field, QPushButton* button) {
     auto* label = new QLabel(text);
     label->setBuddy(field);
@@ -47,11 +66,13 @@ BatchDialog::BatchDialog(QueueModel& queue, CurrentSettings current, QWidget* pa
       m_queue(queue),
       m_draft(queue),
       m_held(std::move(current.held)),
+      m_corrections{current.source.series, current.source.axes, current.source.voxelSizeUm},
       m_table(makeTable(m_draft, tr("Stacks to add"))),
       m_preset(new QComboBox),
       m_thresholds(new QComboBox),
       m_folder(new QLineEdit),
       m_pattern(new QLineEdit(QString::fromStdString(BatchNaming{}.pattern))),
+      m_correct(new QCheckBox(correctionsText(m_corrections))),
       m_overwrite(new QCheckBox(tr("Replace e&xisting outputs that are not up to date"))),
       m_status(plainLabel()) {
     setWindowTitle(tr("Add stacks to the queue"));
@@ -80,18 +101,16 @@ BatchDialog::BatchDialog(QueueModel& queue, CurrentSettings current, QWidget* pa
     for (const QLineEdit* field : {m_folder, m_pattern}) {
         connect(field, &QLineEdit::textChanged, this, &BatchDialog::applyChoices);
     }
-    connect(m_overwrite, &QCheckBox::toggled, this, &BatchDialog::applyChoices);
+    for (const QCheckBox* box : {m_correct, m_overwrite}) {
+        connect(box, &QCheckBox::toggled, this, &BatchDialog::applyChoices);
+    }
     applyChoices();
 }
 
 QLayout* BatchDialog::makeListButtons() {
     auto* row = new QHBoxLayout;
     row->addWidget(makeButton(tr("Add &files…"), *this, [this] {
-        auto* dialog = new QFileDialog(this, tr("Add stacks"), {}, imageFilter());
-        dialog->setAttribute(Qt::WA_DeleteOnClose);
-        dialog->setFileMode(QFileDialog::ExistingFiles);
-        connect(dialog, &QFileDialog::filesSelected, this, &BatchDialog::addPaths);
-        dialog->open();
+        askForImages(this, tr("Add stacks"), [this](const QStringList& paths) { addPaths(paths); });
     }));
     row->addWidget(makeButton(tr("Add fol&der…"), *this, [this] {
         askForFolder(this, tr("Add every stack in a folder tree"),
@@ -106,18 +125,16 @@ QLayout* BatchDialog::makeListButtons() {
 QLayout* BatchDialog::makeForm() {
     m_preset->setObjectName("preset");
     m_thresholds->setObjectName("thresholds");
-    m_thresholds->addItems({tr("Automatic ones are found for each stack"), {}});
+    m_thresholds->addItems(QStringList(2, QString()));
     m_folder->setObjectName("folder");
     m_folder->setPlaceholderText(tr("Beside each stack"));
     m_pattern->setObjectName("pattern");
-    QLabel* patternHint = plainLabel(
-        tr("{name} is the stack's name, {folder} its folder's, and {number} its place in the list."));
-    patternHint->setProperty("role", "hint");
+    QLabel* patternHint = styledLabel(
+        "hint", tr("{name} is the stack's name, {folder} its folder's, and {number} its place in the list."));
 
     auto* form = new QFormLayout;
     addRowWithButton(*form, tr("&Settings"), m_preset, makeButton(tr("Load…"), *this, [this] {
-        askForFile(this, tr("Load settings"), tr("Presets and APR files (*.json *.apr)"),
-                   [this](const QString& path) { loadPreset(path); });
+        askForSettings(this, [this](const QString& path) { loadPreset(path); });
     }));
     form->addRow(tr("&Thresholds"), m_thresholds);
     addRowWithButton(*form, tr("&Output folder"), m_folder, makeButton(tr("Choose…"), *this, [this] {
@@ -126,6 +143,9 @@ QLayout* BatchDialog::makeForm() {
     form->addRow(tr("&Names"), m_pattern);
     form->addRow(QString(), patternHint);
     form->addRow(QString(), m_overwrite);
+    m_correct->setObjectName("correct");
+    form->addRow(QString(), m_correct);
+    form->setRowVisible(m_correct, m_corrections != SourceOptions());
     return form;
 }
 
@@ -170,15 +190,17 @@ void BatchDialog::applyChoices() {
     m_thresholds->setItemText(1, ofOpenStack
                                      ? tr("Held at those of the open stack, so that results compare")
                                      : tr("Held at those of the first stack, so that results compare"));
-    // A window has no working folder that its user knows of.
-    QString folder = m_folder->text();
-    folder = folder.isEmpty()
-                 ? folder
-                 : QDir::home().absoluteFilePath(folder.startsWith("~/") ? folder.mid(2) : folder);
-    m_draft.setChoices({hold && ofOpenStack ? *m_held : m_presets.at(m_preset->currentIndex()),
+    const Settings& settings = m_presets.at(m_preset->currentIndex());
+    const bool setByHand = settings.thresholds != ThresholdOverrides() || !settings.channelThresholds.empty();
+    m_thresholds->setItemText(0, setByHand
+                                     ? tr("Those that are set serve every stack; the rest are found for each")
+                                     : tr("Automatic ones are found for each stack"));
+    const QString folder = typedPath(m_folder->text(), QDir::homePath());
+    m_draft.setChoices({hold && ofOpenStack ? *m_held : settings,
                         hold && !ofOpenStack,
                         {toPath(folder), m_pattern->text().toStdString()},
-                        m_overwrite->isChecked()});
+                        m_overwrite->isChecked(),
+                        m_correct->isChecked() ? m_corrections : SourceOptions()});
 }
 
 void BatchDialog::showStatus() {

@@ -35,6 +35,7 @@ private:
     QueueModel& m_queue;
     BatchDraft m_draft;
     std::optional<Settings> m_held;
+    SourceOptions m_corrections;
     /// One for each entry of `m_preset`; the window's current settings come first.
     std::vector<Settings> m_presets;
     QTreeView* m_table;
@@ -42,6 +43,7 @@ private:
     QComboBox* m_thresholds;
     QLineEdit* m_folder;
     QLineEdit* m_pattern;
+    QCheckBox* m_correct;
     QCheckBox* m_overwrite;
     QLabel* m_status;
     QPushButton* m_saveScript = nullptr;

@@ -23,6 +23,7 @@ void addFound(std::vector<BatchInput>& inputs, std::span<const std::filesystem::
 void BatchDraft::Plan::make(const BatchChoices& choices, std::vector<Job> queued, const RunControl& control) {
     Job model;
     model.settings = choices.settings;
+    model.source = choices.source;
     model.overwrite = choices.overwrite;
     model.skipExisting = true;
     jobs = planBatch(model, inputs, choices.naming);
@@ -41,7 +42,7 @@ void BatchDraft::Plan::make(const BatchChoices& choices, std::vector<Job> queued
                    "{folder}_{name}, or remove them from the list.");
         } else if (std::filesystem::exists(jobs[row].output, ignored)) {
             remarks << (choices.overwrite ? tr("Exists: replaced unless it is up to date")
-                                          : tr("Exists: left as it is"));
+                                          : tr("Exists: fails unless it is up to date"));
         } else {
             remarks << QString();
         }
@@ -102,7 +103,7 @@ void BatchDraft::replan() {
             addFound(plan.inputs, roots, context.control);
             plan.make(choices, queued, context.control);
         } catch (const std::runtime_error& error) {
-            plan.problem = QString::fromUtf8(error.what());
+            plan.problem = engineText(error.what());
         }
         context.deliver([this, plan = std::move(plan)] {
             m_unsearched.clear();

@@ -15,6 +15,7 @@ struct BatchChoices {
     bool holdThresholds = false;
     BatchNaming naming;
     bool overwrite = false;
+    SourceOptions source;
 };
 
 /// Stacks on their way into the queue, with the outputs they would get. Folders are searched and names

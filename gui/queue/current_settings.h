@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/readers/image_source.h"
 #include "engine/settings/settings.h"
 
 #include <functional>
@@ -12,6 +13,8 @@ struct CurrentSettings {
     Settings settings;
     /// The same with every threshold set to the open stack's value; empty until those are known.
     std::optional<Settings> held;
+    /// How the open stack was opened.
+    SourceOptions source;
 };
 
 using CurrentSettingsSource = std::function<CurrentSettings()>;

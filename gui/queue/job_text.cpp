@@ -7,11 +7,6 @@
 namespace apr::gui {
 namespace {
 
-QString capitalised(std::string_view name) {
-    const QString text = QString::fromUtf8(name);
-    return text.left(1).toUpper() + text.mid(1);
-}
-
 /// With its folder, since microscopes give the stacks of each day the same names.
 QString stackText(const Job& job) {
     return toText(job.input).section('/', -2, -1, QString::SectionSkipEmpty);
@@ -21,7 +16,11 @@ QString statusText(const JobStatus& status, bool paused) {
     if (status.state == JobState::Running) {
         return paused ? QueueModel::tr("Paused") : capitalised(stageName(status.progress.stage));
     }
-    if (status.state == JobState::Done && status.outcome.worstError) {
+    const bool verified = status.outcome.worstError.has_value();
+    if (status.state == JobState::Done && !status.outcome.notes.empty()) {
+        return verified ? QueueModel::tr("Verified, see note") : QueueModel::tr("Done, see note");
+    }
+    if (status.state == JobState::Done && verified) {
         return QueueModel::tr("Done, verified");
     }
     return capitalised(stateName(status.state));
@@ -42,14 +41,14 @@ QString speedText(const JobStatus& status) {
                                    status.outcome.seconds
                              : status.progress.voxelsPerSecond;
     const QString backend = QString::fromStdString(status.outcome.backend).toUpper();
-    return speed > 0 ? QueueModel::tr("%1 Mvoxel/s, %2").arg(numberText(speed / 1e6), backend) : QString();
+    return speed > 0 ? QueueModel::tr("%1 Mvoxel/s, %2").arg(numberText(speed / 1e6, 2), backend) : QString();
 }
 
 QString resultText(const JobStatus& status) {
     const JobOutcome& outcome = status.outcome;
     if (status.state == JobState::Failed) {
         // The table has little room, and the cause matters more than the folder.
-        return QString::fromStdString(outcome.error).remove(toText(status.job->input.parent_path()) + '/');
+        return engineText(outcome.error).remove(toText(status.job->input.parent_path()) + '/');
     }
     QString files =
         outcome.outputs.size() > 1
@@ -82,19 +81,26 @@ QString cellText(const JobStatus& status, QueueModel::Column column, bool paused
     case QueueModel::TimeLeft:
         return status.progress.secondsLeft ? durationText(*status.progress.secondsLeft) : QString();
     default:
-        return resultText(status) + (status.outcome.notes.empty()
-                                         ? ""
-                                         : ". " + QString::fromStdString(status.outcome.notes.front()));
+        return resultText(status);
     }
+}
+
+QStringList remarksOf(const JobStatus& status) {
+    QStringList remarks;
+    if (status.state == JobState::Failed) {
+        remarks << engineText(status.outcome.error);
+    }
+    for (const std::string& note : status.outcome.notes) {
+        remarks << engineText(note);
+    }
+    return remarks;
 }
 
 QString detailsText(const JobStatus& status) {
     const JobOutcome& outcome = status.outcome;
     QStringList lines{QueueModel::tr("From %1").arg(toText(status.job->input)),
                       QueueModel::tr("To %1").arg(toText(status.job->output))};
-    if (status.state == JobState::Failed) {
-        lines << QString::fromStdString(outcome.error);
-    } else if (isFinished(status.state) && status.state != JobState::Cancelled) {
+    if (status.state == JobState::Done || status.state == JobState::Skipped) {
         lines << resultText(status);
     }
     if (status.state == JobState::Done) {
@@ -107,10 +113,7 @@ QString detailsText(const JobStatus& status) {
         lines << QueueModel::tr("Verified against the source: RMSE %1, largest error %2")
                      .arg(numberText(outcome.worstError->rmse), numberText(outcome.worstError->largest));
     }
-    for (const std::string& note : outcome.notes) {
-        lines << QString::fromStdString(note);
-    }
-    return lines.join('\n');
+    return (lines + remarksOf(status)).join('\n');
 }
 
 } // namespace apr::gui

@@ -5,7 +5,7 @@
 #include "gui/queue/queue_exports.h"
 #include "gui/queue/queue_model.h"
 #include "gui/queue/queue_panel.h"
-#include "gui/queue/queue_widgets.h"
+#include "gui/queue/row_table.h"
 
 #include <QAction>
 #include <QTreeView>

@@ -4,9 +4,16 @@
 #include "gui/queue/job_text.h"
 #include "gui/queue/queue_store.h"
 
+#include <QMimeData>
+
 #include <set>
 
 namespace apr::gui {
+namespace {
+
+constexpr const char* jobsMimeType = "application/x-apr-studio-jobs";
+
+} // namespace
 
 QueueModel::QueueModel(Gpus gpus, const std::filesystem::path& stateFile, QObject* parent)
     : QAbstractTableModel(parent), m_queue(std::move(gpus)) {
@@ -248,8 +255,8 @@ QVariant QueueModel::data(const QModelIndex& index, int role) const {
         return plainToolTip(detailsText(status));
     case shareRole:
         return status.state == JobState::Running ? QVariant(status.progress.share) : QVariant();
-    case stateRole:
-        return static_cast<int>(status.state);
+    case attentionRole:
+        return !remarksOf(status).empty();
     default:
         return {};
     }
@@ -261,6 +268,37 @@ QVariant QueueModel::headerData(int section, Qt::Orientation orientation, int ro
     }
     return QStringList{tr("Stack"), tr("Status"), tr("Progress"), tr("Speed"), tr("Time left"), tr("Result")}
         .value(section);
+}
+
+Qt::ItemFlags QueueModel::flags(const QModelIndex& index) const {
+    // Rows are dropped between others, never onto one.
+    return QAbstractTableModel::flags(index) |
+           (index.isValid() ? Qt::ItemIsDragEnabled : Qt::ItemIsDropEnabled);
+}
+
+QStringList QueueModel::mimeTypes() const {
+    return {jobsMimeType};
+}
+
+QMimeData* QueueModel::mimeData(const QModelIndexList& indexes) const {
+    std::set<int> rows;
+    std::ranges::transform(indexes, std::inserter(rows, rows.end()), &QModelIndex::row);
+    QByteArrayList ids;
+    for (const int row : rows) {
+        ids << QByteArray::number(qulonglong{m_rows[row].id});
+    }
+    auto* data = new QMimeData;
+    data->setData(jobsMimeType, ids.join(' '));
+    return data;
+}
+
+bool QueueModel::dropMimeData(const QMimeData* data, Qt::DropAction, int row, int, const QModelIndex&) {
+    std::vector<JobId> ids;
+    for (const QByteArray& id : data->data(jobsMimeType).split(' ')) {
+        ids.push_back(id.toULongLong());
+    }
+    moveBefore(ids, row < 0 ? rowCount() : row);
+    return true;
 }
 
 } // namespace apr::gui

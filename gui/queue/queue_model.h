@@ -24,8 +24,8 @@ public:
     enum Column { Stack, Status, Progress, Speed, TimeLeft, Result, ColumnCount };
     /// The finished share of a running job, from 0 to 1; invalid for other jobs.
     static constexpr int shareRole = Qt::UserRole;
-    /// The JobState, as an int.
-    static constexpr int stateRole = Qt::UserRole + 1;
+    /// Whether the job has an error or a note that the user should read.
+    static constexpr int attentionRole = Qt::UserRole + 1;
 
     /// Restores the queue from `stateFile`, paused if jobs are unfinished, and keeps that file up to date.
     /// With no file, or one that another window is using, nothing is kept.
@@ -68,6 +68,14 @@ public:
     [[nodiscard]] QVariant data(const QModelIndex& index, int role) const override;
     [[nodiscard]] QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
+    // Rows are reordered by dragging.
+    [[nodiscard]] Qt::ItemFlags flags(const QModelIndex& index) const override;
+    [[nodiscard]] Qt::DropActions supportedDropActions() const override { return Qt::MoveAction; }
+    [[nodiscard]] QStringList mimeTypes() const override;
+    [[nodiscard]] QMimeData* mimeData(const QModelIndexList& indexes) const override;
+    bool dropMimeData(const QMimeData* data, Qt::DropAction action, int row, int column,
+                      const QModelIndex& parent) override;
+
 Q_SIGNALS:
     /// Done, skipped, failed or cancelled.
     void jobFinished(const apr::JobStatus& status);
@@ -81,7 +89,6 @@ private:
     /// Returns whether a job changed its state.
     bool refresh();
     void setNotice(const QString& notice);
-
     void saveAndAnnounce();
     [[nodiscard]] int rowOf(JobId id) const;
 

@@ -1,11 +1,13 @@
 #include "gui/queue/queue_panel.h"
 
+#include "gui/controls/file_drops.h"
 #include "gui/controls/messages.h"
+#include "gui/controls/parts.h"
 #include "gui/queue/batch_dialog.h"
 #include "gui/queue/job_text.h"
 #include "gui/queue/queue_actions.h"
 #include "gui/queue/queue_model.h"
-#include "gui/queue/queue_widgets.h"
+#include "gui/queue/row_table.h"
 
 #include <QBoxLayout>
 #include <QHeaderView>
@@ -19,7 +21,7 @@
 namespace apr::gui {
 namespace {
 
-/// Draws the progress as a bar, and makes failed jobs stand out.
+/// Draws the progress as a bar, and makes failures and notes stand out.
 class JobDelegate final : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;
@@ -54,8 +56,7 @@ public:
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
         QStyledItemDelegate::initStyleOption(option, index);
-        const auto state = static_cast<JobState>(index.data(QueueModel::stateRole).toInt());
-        if (state == JobState::Failed && index.column() == QueueModel::Status) {
+        if (index.column() == QueueModel::Status && index.data(QueueModel::attentionRole).toBool()) {
             option->font.setBold(true);
             option->palette.setBrush(QPalette::Text, option->palette.brightText());
         }
@@ -73,34 +74,39 @@ QueuePanel::QueuePanel(QueueModel& model, CurrentSettingsSource currentSettings,
       m_currentSettings(std::move(currentSettings)),
       m_table(makeTable(model, tr("Queue"))),
       m_actions(new QueueActions(model, *this, *m_table)),
-      m_summary(plainLabel()),
-      m_notice(plainLabel()),
-      m_emptyHint(plainLabel(tr("Drop files or folders here to convert many stacks."))) {
+      m_summary(styledLabel("hint")),
+      m_notice(wrappedLabel("warning")),
+      m_remarks(wrappedLabel("warning")),
+      m_emptyHint(styledLabel("hint", tr("Drop files or folders here to convert many stacks."))) {
     setUpTable();
-    m_notice->setProperty("role", "warning");
-    m_notice->setWordWrap(true);
+    nameWidget(m_remarks, tr("Remarks"));
+    m_remarks->setTextInteractionFlags(Qt::TextSelectableByMouse);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 4, 6, 4);
     layout->setSpacing(4);
     layout->addWidget(makeButtonRow());
     layout->addWidget(m_notice);
     layout->addWidget(m_table, 1);
+    layout->addWidget(m_remarks);
 
-    acceptDroppedPaths(*this, [this](const QStringList& paths) { addPaths(paths); });
+    for (QWidget* widget : QList<QWidget*>{this, m_table->viewport()}) {
+        acceptDroppedPaths(*widget, [this](const QStringList& paths) { addPaths(paths); });
+    }
+    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &QueuePanel::showState);
     connect(&model, &QueueModel::changed, this, &QueuePanel::showState);
     showState();
 }
 
 void QueuePanel::setUpTable() {
     m_table->setItemDelegate(new JobDelegate(m_table));
+    m_table->setDragDropMode(QAbstractItemView::InternalMove);
     m_table->setContextMenuPolicy(Qt::ActionsContextMenu);
     m_table->addActions(m_actions->all());
     const QStringList widest{"its_folder/a_stack_of_usual_name.tif", tr("Finding thresholds"),
-                             "100% and a bar of it", tr("1000 Mvoxel/s, CUDA"), tr("59 min 59 s")};
+                             "100% and a bar", tr("1000 Mvoxel/s, CUDA"), tr("59 min 59 s")};
     for (int column = 0; column < widest.size(); ++column) {
         m_table->setColumnWidth(column, fontMetrics().horizontalAdvance(widest[column]) + 16);
     }
-    m_emptyHint->setProperty("role", "hint");
     (new QVBoxLayout(m_table->viewport()))->addWidget(m_emptyHint, 0, Qt::AlignCenter);
     connect(m_table, &QTreeView::activated, this,
             [this](const QModelIndex& index) { activate(index.row()); });
@@ -127,7 +133,6 @@ QWidget* QueuePanel::makeButtonRow() {
         more->menu()->addAction(m_actions->named(name));
     }
     layout->addWidget(more);
-    m_summary->setProperty("role", "hint");
     m_summary->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     layout->addWidget(m_summary, 1);
@@ -138,6 +143,9 @@ void QueuePanel::showState() {
     m_summary->setText(m_model.summary());
     m_notice->setText(m_model.notice());
     m_notice->setVisible(!m_model.notice().isEmpty());
+    const std::vector<int> rows = selectedRows(*m_table);
+    m_remarks->setText(rows.size() == 1 ? remarksOf(m_model.jobs().at(rows.front())).join(' ') : "");
+    m_remarks->setVisible(!m_remarks->text().isEmpty());
     m_emptyHint->setVisible(m_model.rowCount() == 0);
 }
 

@@ -40,6 +40,8 @@ private:
     QueueActions* m_actions;
     QLabel* m_summary;
     QLabel* m_notice;
+    /// Of the selected job.
+    QLabel* m_remarks;
     QLabel* m_emptyHint;
 };
 

@@ -3,12 +3,14 @@
 #include "gui/controls/file_dialogs.h"
 #include "gui/controls/messages.h"
 #include "gui/controls/parts.h"
+#include "gui/models/output_places.h"
 #include "gui/models/qt_text.h"
+#include "gui/models/stack_model.h"
 #include "gui/results/task_bar.h"
 
 #include <QComboBox>
 #include <QDialogButtonBox>
-#include <QDir>
+#include <QFileInfo>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QListWidget>
@@ -38,6 +40,7 @@ QString withoutSuffix(const QString& name) {
 
 ExportDialog::ExportDialog(const QString& file, QWidget* parent)
     : QDialog(parent),
+      m_folder(writableFolder(QFileInfo(file).absolutePath())),
       m_choices(new QWidget),
       m_form(new QFormLayout(m_choices)),
       m_format(new QComboBox),
@@ -52,7 +55,7 @@ ExportDialog::ExportDialog(const QString& file, QWidget* parent)
       m_start(new QPushButton) {
     const QFileInfo info(file);
     setWindowTitle(tr("Export %1").arg(info.fileName()));
-    m_output->setText(info.dir().absoluteFilePath(info.completeBaseName() + "_export" + suffixes.front()));
+    m_output->setText(typedPath(info.completeBaseName() + "_export" + suffixes.front(), m_folder));
     buildForm();
     nameWidget(m_status, tr("Status"));
     nameWidget(m_problem, tr("Problem"));
@@ -117,8 +120,7 @@ void ExportDialog::buildForm() {
 void ExportDialog::showFile(std::shared_ptr<const AprFile> file) {
     const SourceDescription& image = file->description();
     for (int index = 0; index < image.channelCount(); ++index) {
-        const QString name = QString::fromStdString(image.channels[index].name);
-        auto* item = new QListWidgetItem(name.isEmpty() ? tr("Channel %1").arg(index) : name, m_channels);
+        auto* item = new QListWidgetItem(channelTitle(image, index), m_channels);
         item->setCheckState(Qt::Checked);
     }
     m_firstTime->setRange(0, image.timePoints - 1);
@@ -153,7 +155,7 @@ void ExportDialog::browse() {
 
 ExportRequest ExportDialog::request() const {
     ExportRequest request;
-    const QString name = m_output->text();
+    const QString name = typedPath(m_output->text(), m_folder);
     request.output = toPath(formatOf(name) ? name : name + suffixes[m_format->currentIndex()]);
     request.mode = static_cast<ReconstructionMode>(m_mode->currentIndex());
     for (int index = 0; index < m_channels->count(); ++index) {

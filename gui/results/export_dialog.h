@@ -37,6 +37,8 @@ private:
     [[nodiscard]] ExportRequest request() const;
 
     std::shared_ptr<const AprFile> m_file;
+    /// Where a bare name goes.
+    QString m_folder;
     QWidget* m_choices;
     QFormLayout* m_form;
     QComboBox* m_format;

@@ -24,7 +24,7 @@ std::filesystem::path recordedSource(const std::filesystem::path& file) {
 
 } // namespace
 
-VerifyDialog::VerifyDialog(QString file, const QString& source, QWidget* parent)
+VerifyDialog::VerifyDialog(QString file, QWidget* parent)
     : QDialog(parent),
       m_file(std::move(file)),
       m_source(new ElidedLabel("hint", Qt::ElideMiddle)),
@@ -60,7 +60,7 @@ VerifyDialog::VerifyDialog(QString file, const QString& source, QWidget* parent)
     connect(m_task, &TaskBar::failed, this,
             [this](const QString& why) { showOutcome(tr("Could not verify"), why); });
     connect(m_report, &ReportView::placeChosen, this, &VerifyDialog::placeChosen);
-    verifyAgainst(source);
+    verifyAgainst({});
 }
 
 QWidget* VerifyDialog::sourceRow() {
@@ -69,13 +69,10 @@ QWidget* VerifyDialog::sourceRow() {
         pushButton(tr("F&older…"), tr("Compare with a folder of planes or a Zarr store"));
     const auto use = [this](const QString& path) { verifyAgainst(path); };
     connect(chooseFile, &QPushButton::clicked, this,
-            [this, use] { askForFile(this, tr("Choose the source"), imageFilter(), use); });
+            [this, use] { askForImage(this, tr("Choose the source"), use); });
     connect(chooseFolder, &QPushButton::clicked, this,
             [this, use] { askForFolder(this, tr("Choose the source"), use); });
-    m_source->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    QWidget* widget = row({new QLabel(tr("Source:")), m_source, chooseFile, chooseFolder});
-    static_cast<QBoxLayout*>(widget->layout())->setStretchFactor(m_source, 1);
-    return widget;
+    return row({new QLabel(tr("Source:")), m_source, chooseFile, chooseFolder});
 }
 
 void VerifyDialog::verifyAgainst(const QString& source) {
@@ -85,6 +82,7 @@ void VerifyDialog::verifyAgainst(const QString& source) {
     m_task->start([this, file = toPath(m_file), asked = toPath(source)](const RunControl& control) {
         const std::filesystem::path used = asked.empty() ? recordedSource(file) : asked;
         return [this, used, report = verifyApr(file, used, {}, control)] {
+            m_usedSource = used;
             m_source->setText(used.empty() ? tr("none found") : toText(used));
             m_report->showReport(report);
             if (!report.passed()) {
@@ -92,6 +90,9 @@ void VerifyDialog::verifyAgainst(const QString& source) {
             } else if (used.empty()) {
                 showOutcome(tr("The file is intact"),
                             tr("It has not been compared with the original. Choose the source to do so."));
+            } else if (!report.partial.empty()) {
+                showOutcome(tr("The file is intact and matches a part of its source"),
+                            engineText(report.partial));
             } else {
                 showOutcome(tr("The file is intact and matches its source"), {});
             }

@@ -2,6 +2,8 @@
 
 #include <QDialog>
 
+#include <filesystem>
+
 class QLabel;
 
 namespace apr::gui {
@@ -15,11 +17,13 @@ class VerifyDialog final : public QDialog {
     Q_OBJECT
 
 public:
+    explicit VerifyDialog(QString file, QWidget* parent = nullptr);
+
     /// An empty `source` stands for the one that the file records; if that is gone, the file is checked
     /// alone.
-    VerifyDialog(QString file, const QString& source, QWidget* parent = nullptr);
-
     void verifyAgainst(const QString& source);
+    /// The one that the report is about.
+    [[nodiscard]] const std::filesystem::path& source() const { return m_usedSource; }
 
 Q_SIGNALS:
     /// In the coordinates of the .apr file.
@@ -30,6 +34,7 @@ private:
     void showOutcome(const QString& verdict, const QString& problem);
 
     QString m_file;
+    std::filesystem::path m_usedSource;
     QLabel* m_source;
     QLabel* m_verdict;
     QLabel* m_problem;

@@ -54,7 +54,7 @@ PaneHeader::PaneHeader(Workspace& workspace, int pane)
 void PaneHeader::listContents() {
     m_content->clear();
     for (const ContentInfo& info : contentTable()) {
-        if (info.inAprFile || !m_workspace.stack.stack().apr) {
+        if (m_workspace.view.canShow(info.content)) {
             m_content->addItem(info.title, static_cast<int>(info.content));
             m_content->setItemData(m_content->count() - 1, info.help, Qt::ToolTipRole);
         }

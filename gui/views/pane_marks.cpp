@@ -17,12 +17,13 @@ constexpr QColor plateColour(12, 14, 18, 185);
 constexpr QColor inkColour(240, 242, 245);
 constexpr QColor guideColour(90, 200, 255);
 
-} // namespace
-
+/// A round length for a bar of at most `longest` units.
 double scaleBarLength(double longest) {
     const double decade = std::pow(10.0, std::floor(std::log10(longest)));
     return decade * (longest >= 5 * decade ? 5 : longest >= 2 * decade ? 2 : 1);
 }
+
+} // namespace
 
 PaneMarks::PaneMarks(QPainter& painter, QRectF area) : m_painter(painter), m_area(area) {
     painter.setRenderHint(QPainter::Antialiasing);
@@ -55,7 +56,7 @@ void PaneMarks::scaleBar(double pixelsPerColumn, std::optional<double> columnWid
 void PaneMarks::divider(double x) {
     m_painter.fillRect(QRectF(x - 1, m_area.top(), 2, m_area.height()), inkColour);
     const QPointF grip(std::clamp(x, m_area.left() + 4, std::max(m_area.left() + 4, m_area.right() - 4)),
-                       m_area.center().y());
+                       m_area.top() + dividerGripShare * m_area.height());
     m_painter.setPen(Qt::NoPen);
     m_painter.setBrush(inkColour);
     m_painter.drawEllipse(grip, 12, 12);

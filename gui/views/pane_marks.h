@@ -6,8 +6,8 @@ class QPainter;
 
 namespace apr::gui {
 
-/// A round length for a bar of at most `longest` units.
-[[nodiscard]] double scaleBarLength(double longest);
+/// How far down the divider has its grip: clear of the middle, to which the views jump.
+inline constexpr double dividerGripShare = 0.78;
 
 /// Draws the marks that lie over a picture. Positions are the widget's.
 class PaneMarks {

@@ -124,7 +124,7 @@ void PaneSurface::paintNotes(PaneMarks& marks) const {
 PaneSurface::Grip PaneSurface::gripAt(QPointF point) const {
     const ViewModel& view = m_workspace.view;
     Grip grip;
-    const double dividerReach = std::abs(point.y() - height() / 2.0) < 14 ? 16 : gripReach;
+    const double dividerReach = std::abs(point.y() - dividerGripShare * height()) < 14 ? 16 : gripReach;
     grip.divider = view.content(m_pane) == Content::Compare &&
                    std::abs(point.x() - view.divider() * width()) <= dividerReach;
     const std::optional<Box> region = cropRegion();

@@ -13,6 +13,8 @@
 namespace apr::gui {
 namespace {
 
+constexpr std::chrono::milliseconds warmUpDelay{100};
+
 /// A picture in its viewport. World coordinates are the pane's pixels, with y downwards.
 class PaneRenderer {
 public:
@@ -21,7 +23,8 @@ public:
         m_actor->InterpolateOff();
         m_actor->ForceOpaqueOn();
         m_actor->GetMapper()->BorderOn();
-        m_actor->VisibilityOff();
+        // Software OpenGL has other shaders for sides that are powers of two.
+        load(std::make_shared<const Picture>(PaneScene(), QRect(0, 0, 3, 3), std::vector<std::uint8_t>(27)));
         m_renderer->AddActor(m_actor);
         m_renderer->GetActiveCamera()->ParallelProjectionOn();
         m_renderer->GetActiveCamera()->SetViewUp(0, -1, 0);
@@ -83,9 +86,18 @@ public:
         setFocusPolicy(Qt::NoFocus);
         connect(&view, &ViewModel::changed, this, &SliceCanvas::followGeometry);
         connect(&pictures, &PictureModel::pictureChanged, this, &SliceCanvas::renderSoon);
+        QTimer::singleShot(warmUpDelay, this, &SliceCanvas::warmUp);
     }
 
 private:
+    /// Draws the panes' first, blank pictures out of sight, so that the driver compiles its shaders while the
+    /// user reads the empty window and not when a stack opens.
+    void warmUp() {
+        if (!isValid() && window()->isVisible()) {
+            grabFramebuffer();
+        }
+    }
+
     void followGeometry() {
         if (std::exchange(m_geometry, m_view.geometry(0)) != m_view.geometry(0) || !m_pictures.picture(0)) {
             renderSoon();

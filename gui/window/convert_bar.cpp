@@ -1,14 +1,15 @@
 #include "gui/window/convert_bar.h"
 
+#include "engine/jobs/opened_job.h"
 #include "gui/controls/file_dialogs.h"
 #include "gui/controls/messages.h"
 #include "gui/controls/parts.h"
+#include "gui/models/output_places.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/workspace.h"
 #include "gui/queue/queue_model.h"
 
 #include <QDir>
-#include <QFileInfo>
 #include <QPushButton>
 #include <QToolButton>
 
@@ -16,15 +17,13 @@ namespace apr::gui {
 namespace {
 
 /// The files that `job` would write over.
-std::vector<std::filesystem::path> existingOutputs(const Job& job, Range times, bool isSeries) {
-    std::vector<std::filesystem::path> files{job.output};
-    if (isSeries && !job.singleFile) {
-        files.clear();
-        for (int time = times.begin; time < times.end; ++time) {
-            files.push_back(timePointFile(job.output, time));
+std::vector<std::filesystem::path> existingOutputs(const Job& job) {
+    std::vector<std::filesystem::path> files;
+    for (const OutputFile& output : openJob(job).outputs) {
+        if (std::filesystem::exists(output.path)) {
+            files.push_back(output.path);
         }
     }
-    std::erase_if(files, [](const std::filesystem::path& file) { return !std::filesystem::exists(file); });
     return files;
 }
 
@@ -54,11 +53,10 @@ void ConvertBar::suggestOutput() {
     }
     const Stack& stack = m_workspace.stack.stack();
     const SourceDescription& description = m_workspace.stack.description();
-    std::filesystem::path folder =
-        m_chosenFolder.empty() ? sourceLocation(stack.path).parent_path() : m_chosenFolder;
-    if ((stack.isSample && m_chosenFolder.empty()) || !QFileInfo(toText(folder)).isWritable()) {
-        folder = toPath(QDir::homePath());
-    }
+    const std::filesystem::path beside =
+        stack.isSample ? toPath(QDir::homePath()) : sourceLocation(stack.path).parent_path();
+    const std::filesystem::path folder =
+        toPath(writableFolder(toText(m_chosenFolder.empty() ? beside : m_chosenFolder)));
     const std::string series =
         description.series.size() > 1 ? "_s" + std::to_string(description.seriesIndex) : "";
     setOutput(folder / (description.name + series + ".apr"));
@@ -83,14 +81,9 @@ void ConvertBar::askForOutput(bool thenConvert) {
 }
 
 void ConvertBar::convert() {
-    const int timePoints = m_workspace.stack.description().timePoints;
-    const Range times = m_workspace.settings.selection().times.value_or(Range{0, timePoints});
-    m_diskChecks.submit(
-        0, [this, job = m_workspace.job(m_output), times, timePoints](const TaskContext& context) {
-            context.deliver([this, job, existing = existingOutputs(job, times, timePoints > 1)] {
-                enqueue(job, existing);
-            });
-        });
+    m_diskChecks.submit(0, [this, job = m_workspace.settings.job(m_output)](const TaskContext& context) {
+        context.deliver([this, job, existing = existingOutputs(job)] { enqueue(job, existing); });
+    });
 }
 
 void ConvertBar::enqueue(Job job, const std::vector<std::filesystem::path>& existing) {

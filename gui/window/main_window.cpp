@@ -1,6 +1,7 @@
 #include "gui/window/main_window.h"
 
 #include "engine/files/safe_output.h"
+#include "gui/controls/file_drops.h"
 #include "gui/controls/messages.h"
 #include "gui/controls/parts.h"
 #include "gui/controls/section.h"
@@ -25,7 +26,6 @@
 #include <QBuffer>
 #include <QCloseEvent>
 #include <QDockWidget>
-#include <QMimeData>
 #include <QPushButton>
 #include <QScreen>
 #include <QScrollArea>
@@ -38,17 +38,8 @@ namespace {
 
 constexpr int stackColumnWidth = 262;
 constexpr int tuningColumnWidth = 322;
+constexpr QSize roomySize{1280, 800};
 constexpr int messageMilliseconds = 6000;
-
-QStringList localFiles(const QMimeData& data) {
-    QStringList paths;
-    for (const QUrl& url : data.urls()) {
-        if (url.isLocalFile()) {
-            paths << url.toLocalFile();
-        }
-    }
-    return paths;
-}
 
 } // namespace
 
@@ -60,7 +51,7 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
       m_convertBar(new ConvertBar(m_workspace, m_queue)),
       m_pages(new QStackedWidget) {
     m_commands.setParent(this);
-    setAcceptDrops(true);
+    acceptDroppedPaths(*this, [this](const QStringList& paths) { m_opener.openOrBatch(paths); });
     setContextMenuPolicy(Qt::NoContextMenu);
     auto* notices = new Notices(m_workspace);
     m_pages->addWidget(makeWelcomePage(m_opener));
@@ -132,7 +123,6 @@ QWidget* MainWindow::makeTuningColumn() {
     auto* payoff = new PayoffPanel(m_workspace, column({m_convertBar, aprButtons}));
     payoff->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
 
-    connect(&m_queue, &QueueModel::jobFinished, payoff, &PayoffPanel::setFinishedJob);
     connect(&m_workspace.stack, &StackModel::stackChanged, this, [=, this] {
         const bool tunable = m_workspace.stack.isTunable();
         tuningPanel->setVisible(tunable);
@@ -147,7 +137,8 @@ QWidget* MainWindow::makeTuningColumn() {
 
 void MainWindow::makeQueueDock() {
     auto* panel = new QueuePanel(m_queue, [this] {
-        return CurrentSettings{m_workspace.settings.settings(), m_workspace.heldSettings()};
+        return CurrentSettings{m_workspace.settings.settings(), m_workspace.heldSettings(),
+                               m_workspace.stack.stack().options};
     });
     m_queueDock = addDock(tr("Queue"), Qt::BottomDockWidgetArea, panel);
     QAction* toggle = m_queueDock->toggleViewAction();
@@ -160,7 +151,7 @@ void MainWindow::makeQueueDock() {
     connect(&m_queue, &QueueModel::rowsInserted, m_queueDock, &QWidget::show);
     connect(m_convertBar, &ConvertBar::queued, m_queueDock, &QWidget::show);
     connect(&m_queue, &QueueModel::jobFinished, this, [this](const JobStatus& status) {
-        m_results.setFinishedJob(status);
+        m_workspace.result.offer(status);
         if (status.state == JobState::Failed) {
             m_queueDock->show();
         }
@@ -197,11 +188,15 @@ void MainWindow::restoreLayout() {
     const QSettings stored;
     if (!restoreGeometry(stored.value("window/geometry").toByteArray())) {
         const QSize room = screen()->availableSize();
-        resize((room * 0.85).expandedTo({1280, 800}).boundedTo(room));
+        resize((room * 0.85).expandedTo(roomySize).boundedTo(room));
+        // The frame's size is not known yet, and it would push the status bar off a small screen.
+        if (room.height() < roomySize.height() + 50) {
+            setWindowState(Qt::WindowMaximized);
+        }
     }
     if (!restoreState(stored.value("window/docks").toByteArray())) {
         resizeDocks({m_stackDock, m_tuningDock}, {stackColumnWidth, tuningColumnWidth}, Qt::Horizontal);
-        resizeDocks({m_queueDock}, {150}, Qt::Vertical);
+        resizeDocks({m_queueDock}, {170}, Qt::Vertical);
     }
     m_queueDock->setVisible(m_queue.hasUnfinishedJobs() || !m_queue.notice().isEmpty());
     m_stackPanelWanted = stored.value("window/stackPanel", true).toBool();
@@ -222,22 +217,6 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     stored.setValue("window/docks", saveState());
     stored.setValue("window/stackPanel", m_stackPanelWanted);
     m_workspace.view.saveState();
-}
-
-void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (!localFiles(*event->mimeData()).empty()) {
-        event->setDropAction(Qt::CopyAction);
-        event->accept();
-    }
-}
-
-void MainWindow::dropEvent(QDropEvent* event) {
-    if (const QStringList paths = localFiles(*event->mimeData()); !paths.empty()) {
-        // A file manager would delete what it took to be moved.
-        event->setDropAction(Qt::CopyAction);
-        event->accept();
-        m_opener.openOrBatch(paths);
-    }
 }
 
 } // namespace apr::gui

@@ -12,7 +12,6 @@ class QStackedWidget;
 namespace apr::gui {
 
 class ConvertBar;
-class QueuePanel;
 class Viewer;
 
 class MainWindow final : public QMainWindow {
@@ -37,8 +36,6 @@ public:
 
 protected:
     void closeEvent(QCloseEvent* event) override;
-    void dragEnterEvent(QDragEnterEvent* event) override;
-    void dropEvent(QDropEvent* event) override;
 
 private:
     QDockWidget* addDock(const QString& title, Qt::DockWidgetArea area, QWidget* content);

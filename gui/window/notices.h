@@ -20,14 +20,19 @@ public:
     void clearError();
 
 private:
-    /// With a button that opens the file another way, if the message names one.
-    void offerRemedy(const QString& message, const std::filesystem::path& path, SourceOptions options);
+    /// With a button for each other way to open the file that the message names.
+    void offerRemedies(const QString& message, const std::filesystem::path& path,
+                       const SourceOptions& options);
+    void askForAxes(const std::filesystem::path& path, SourceOptions options);
+    void showNotes();
+    void offerFolder();
     void watchOpening();
     void watchPreview();
 
     Workspace& m_workspace;
     NoticeBar* m_error;
     NoticeBar* m_note;
+    NoticeBar* m_folder;
     QString m_previewError;
     bool m_thresholdsWereReset = false;
 };

@@ -1,9 +1,9 @@
 #include "gui/window/opener.h"
 
-#include "engine/readers/find_sources.h"
 #include "gui/controls/file_dialogs.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/stack_model.h"
+#include "gui/models/stack_search.h"
 
 namespace apr::gui {
 
@@ -22,8 +22,8 @@ void Opener::openSample() {
 }
 
 void Opener::askForStack() {
-    askForFile(m_window, tr("Open a stack or an .apr file"), imageFilter(),
-               [this](const QString& path) { open(path); });
+    askForImages(m_window, tr("Open a stack or an .apr file"),
+                 [this](const QStringList& paths) { openOrBatch(paths); });
 }
 
 void Opener::askForStackFolder() {
@@ -32,20 +32,16 @@ void Opener::askForStackFolder() {
 }
 
 void Opener::openOrBatch(const QStringList& paths) {
-    if (paths.size() > 1) {
-        Q_EMIT batchRequested(paths);
-        return;
-    }
-    m_finder.submit(0, [this, path = paths.front()](const TaskContext& context) {
-        std::vector<std::filesystem::path> found;
-        if (std::filesystem::is_directory(toPath(path))) {
-            found = findSources(toPath(path), context.control);
+    m_finder.submit(0, [this, paths](const TaskContext& context) {
+        std::vector<std::filesystem::path> files;
+        for (const QString& path : paths) {
+            files.push_back(std::filesystem::absolute(toPath(path)));
         }
-        context.deliver([this, path, found] {
-            if (found.size() > 1) {
-                Q_EMIT batchRequested({path});
+        context.deliver([this, paths, stack = soleStackIn(files, context.control)] {
+            if (stack) {
+                m_stack.open(*stack);
             } else {
-                m_stack.open(found.empty() ? toPath(path) : found.front());
+                Q_EMIT batchRequested(paths);
             }
         });
     });

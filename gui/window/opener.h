@@ -18,7 +18,8 @@ public:
     void openSample();
     void askForStack();
     void askForStackFolder();
-    /// One stack is opened. Several, or a folder tree of them, are a batch.
+    /// One stack is opened, also if it comes as all its files. Several, or a folder tree of them, are a
+    /// batch.
     void openOrBatch(const QStringList& paths);
 
     [[nodiscard]] bool isSearching() const { return !m_finder.isIdle(); }

@@ -17,24 +17,12 @@ ResultCommands::ResultCommands(Workspace& workspace, QWidget* window)
     });
 }
 
-void ResultCommands::setFinishedJob(const JobStatus& status) {
-    if (status.state == JobState::Done && status.job->input == m_workspace.stack.stack().path) {
-        m_finished = status;
-    }
-}
-
-bool ResultCommands::isMadeFromStack(const std::filesystem::path& file) const {
-    return m_finished.job && m_workspace.stack.description().timePoints == 1 &&
-           m_finished.job->output == file && m_workspace.isPreviewing(*m_finished.job);
-}
-
 void ResultCommands::withFile(const QString& title, const std::function<void(const QString&)>& use) {
     const Stack& stack = m_workspace.stack.stack();
-    if (stack.apr) {
-        use(toText(stack.path));
-    } else if (m_finished.job && m_finished.job->input == stack.path &&
-               m_finished.outcome.outputs.size() == 1) {
-        use(toText(m_finished.outcome.outputs.front()));
+    const std::filesystem::path file =
+        stack.apr ? stack.path : m_workspace.result.fileAt(m_workspace.view.time());
+    if (!file.empty()) {
+        use(toText(file));
     } else {
         askForFile(m_window, title, tr("APR files (*.apr)"), use);
     }
@@ -42,11 +30,11 @@ void ResultCommands::withFile(const QString& title, const std::function<void(con
 
 void ResultCommands::verify() {
     withFile(tr("Verify an .apr file"), [this](const QString& file) {
-        auto* dialog = new VerifyDialog(file, {}, m_window);
+        auto* dialog = new VerifyDialog(file, m_window);
         dialog->setAttribute(Qt::WA_DeleteOnClose);
         connect(dialog, &VerifyDialog::placeChosen, this,
-                [this, file](int channel, int time, int z, int y, int x) {
-                    jumpTo({toPath(file), channel, time, {z, y, x}});
+                [this, file, dialog](int channel, int time, int z, int y, int x) {
+                    jumpTo({toPath(file), dialog->source(), channel, time, {z, y, x}});
                 });
         dialog->show();
     });
@@ -62,19 +50,21 @@ void ResultCommands::exportFile() {
 
 void ResultCommands::jumpTo(Place place) {
     ViewModel& view = m_workspace.view;
-    if (isMadeFromStack(place.file)) {
-        // The preview equals the file, and has the original to compare with.
+    const Stack& stack = m_workspace.stack.stack();
+    if (const std::optional<int> time = m_workspace.result.previewedTime(place.file, place.time)) {
+        // The preview equals the file, so the user can stay with the sliders.
         const Box region = m_workspace.settings.region();
         place.channel = m_workspace.settings.channels()[place.channel];
+        place.time = *time;
         place.voxel = {place.voxel[0] + region.z.begin, place.voxel[1] + region.y.begin,
                        place.voxel[2] + region.x.begin};
-        view.reveal(Content::Compare);
-        view.setDivider(0.5);
-    } else if (m_workspace.stack.stack().path != place.file) {
-        m_workspace.stack.open(place.file);
+    } else if (stack.path != place.file || stack.originalPath != place.source) {
+        m_workspace.stack.openWithOriginal(place.file, place.source);
         m_pendingPlace = place;
         return;
     }
+    view.reveal(Content::Compare);
+    view.setDivider(0.5);
     view.setChannel(place.channel);
     view.setTime(place.time);
     view.jumpTo(place.voxel);

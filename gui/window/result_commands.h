@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/jobs/job_status.h"
 #include "gui/models/workspace.h"
 
 class QWidget;
@@ -15,13 +14,14 @@ class ResultCommands final : public QObject {
 public:
     ResultCommands(Workspace& workspace, QWidget* window);
 
-    void setFinishedJob(const JobStatus& status);
     void verify();
     void exportFile();
 
 private:
     struct Place {
         std::filesystem::path file;
+        /// What it was verified against.
+        std::filesystem::path source;
         int channel = 0;
         int time = 0;
         Voxel voxel{};
@@ -29,12 +29,9 @@ private:
 
     void withFile(const QString& title, const std::function<void(const QString&)>& use);
     void jumpTo(Place place);
-    /// True if `file` is the one time point that was last made from the open stack.
-    [[nodiscard]] bool isMadeFromStack(const std::filesystem::path& file) const;
 
     Workspace& m_workspace;
     QWidget* m_window;
-    JobStatus m_finished;
     /// Waits for its file to open.
     std::optional<Place> m_pendingPlace;
 };

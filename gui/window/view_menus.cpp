@@ -19,6 +19,11 @@ void addLayouts(QMenu* menu, Commands& commands, Workspace& workspace) {
     ViewModel& view = workspace.view;
     const auto isOpen = [&workspace] { return workspace.stack.isOpen(); };
     const auto isDeep = [&workspace] { return workspace.stack.description().shape.z > 1; };
+    // VTK casts no rays through a volume that is one voxel thick.
+    const auto isVolume = [&workspace] {
+        const Shape shape = workspace.stack.description().shape;
+        return std::min({shape.z, shape.y, shape.x}) > 1;
+    };
     const auto addLayout = [&](const QString& text, const char* keys, const char* icon, Layout layout,
                                std::function<bool()> enabled) {
         commands.add(menu, {text, [&view, layout] { view.setLayout(layout); }, keys, icon, std::move(enabled),
@@ -28,7 +33,7 @@ void addLayouts(QMenu* menu, Commands& commands, Workspace& workspace) {
     addLayout(tr("Two panes"), "Ctrl+2", "two_panes", Layout::Two, isOpen);
     addLayout(tr("Four panes"), "Ctrl+4", "four_panes", Layout::Four, isOpen);
     addLayout(tr("Orthogonal planes"), "Ctrl+Shift+H", "orthogonal", Layout::Orthogonal, isDeep);
-    commands.add(menu, {tr("3D"), [&view] { view.set3D(!view.is3D()); }, "Ctrl+Y", "cube", isDeep,
+    commands.add(menu, {tr("3D"), [&view] { view.set3D(!view.is3D()); }, "Ctrl+Y", "cube", isVolume,
                         [&view] { return view.is3D(); }});
     menu->addSeparator();
     const auto addPlane = [&](const QString& text, const char* keys, Orientation orientation,
@@ -58,10 +63,7 @@ void addContents(QMenu* menu, Commands& commands, Workspace& workspace) {
                             },
                             {},
                             {},
-                            [&workspace, &info] {
-                                return workspace.stack.isTunable() ||
-                                       (workspace.stack.isOpen() && info.inAprFile);
-                            },
+                            [&view, &info] { return view.canShow(info.content); },
                             [&view, &info] { return view.content(view.activePane()) == info.content; }});
     }
 }
@@ -120,6 +122,7 @@ void addZooms(QMenu* menu, Commands& commands, Workspace& workspace) {
 void fillViewMenu(QMenu* menu, Commands& commands, Workspace& workspace) {
     ViewModel& view = workspace.view;
     const auto isTunable = [&workspace] { return workspace.stack.isTunable(); };
+    const auto canCompare = [&view] { return view.canShow(Content::Compare); };
     const auto divideAt = [&view](double share) {
         return [&view, share] {
             view.reveal(Content::Compare);
@@ -129,10 +132,10 @@ void fillViewMenu(QMenu* menu, Commands& commands, Workspace& workspace) {
     addLayouts(menu, commands, workspace);
     menu->addSeparator();
     addContents(menu->addMenu(tr("Show in this pane")), commands, workspace);
-    commands.add(menu, {tr("Divider left: all APR"), divideAt(0), "1", {}, isTunable});
-    commands.add(menu, {tr("Divider in the middle"), divideAt(0.5), "2", "compare", isTunable})
+    commands.add(menu, {tr("Divider left: all APR"), divideAt(0), "1", {}, canCompare});
+    commands.add(menu, {tr("Divider in the middle"), divideAt(0.5), "2", "compare", canCompare})
         ->setIconText(tr("Before / after"));
-    commands.add(menu, {tr("Divider right: all original"), divideAt(1), "3", {}, isTunable});
+    commands.add(menu, {tr("Divider right: all original"), divideAt(1), "3", {}, canCompare});
     commands
         .add(menu, {tr("Tint suppressed regions"),
                     [&view] { view.setTints(view.tints() == 0 ? ViewModel::allTints : 0); }, "T", "tint",

@@ -49,7 +49,7 @@ public:
         m_workspace.view.setLayout(options.isSet("compare") ? Layout::Two : Layout::Four);
         const auto fail = [this](const QString& message) { m_failure = message; };
         QObject::connect(&m_workspace.stack, &StackModel::failed, fail);
-        QObject::connect(&m_workspace.stack, &StackModel::incomplete, fail);
+        QObject::connect(&m_workspace.stack, &StackModel::openingFailed, fail);
         QObject::connect(&m_workspace.preview.worker(), &PreviewWorker::cardFailed, fail);
         QObject::connect(&m_workspace.preview.worker().tasks(), &TaskWorker::failed, fail);
     }
@@ -110,7 +110,7 @@ private:
     }
 
     void keepConverting(const std::filesystem::path& output) {
-        Job job = m_workspace.job(output);
+        Job job = m_workspace.settings.job(output);
         job.overwrite = true;
         m_queue.add(job);
         QObject::connect(

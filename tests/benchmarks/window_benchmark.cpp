@@ -1,9 +1,14 @@
 #include "engine/cuda/cuda_gpus.h"
 #include "gui/models/qt_text.h"
+#include "gui/results/export_dialog.h"
 #include "gui/window/convert_bar.h"
+#include "tests/benchmarks/timing.h"
 #include "tests/gui/support/window_driver.h"
 
 #include <QElapsedTimer>
+#include <QPushButton>
+#include <QSignalSpy>
+#include <QTreeWidget>
 #include <fmt/format.h>
 
 using namespace apr;
@@ -11,8 +16,8 @@ using namespace apr::test;
 
 namespace {
 
-/// Prints the longest gap between the ticks of a timer during `work`. It includes what Qt, VTK and the OpenGL
-/// driver take, and up to 10 ms of the test library's own sleep.
+/// Prints how long `work` takes, and the longest gap between the ticks of a timer meanwhile. Both include Qt,
+/// VTK, the OpenGL driver and the test library's own sleep: up to 10 ms in a gap, and 40 ms in all.
 void measure(const char* name, const std::function<void()>& work) {
     QElapsedTimer sinceTick;
     qint64 longest = 0;
@@ -20,8 +25,9 @@ void measure(const char* name, const std::function<void()>& work) {
     ticks.callOnTimeout([&] { longest = std::max(longest, sinceTick.restart()); });
     sinceTick.start();
     ticks.start(1);
-    work();
-    fmt::print("{:<28}{:6} ms\n", name, longest);
+    const double seconds = benchmark::secondsOf(work);
+    fmt::print("{:<28}{:7.2f} s, longest stall {:4} ms\n", name, seconds, longest);
+    std::fflush(stdout);
 }
 
 void dragSlowly(WindowDriver& user, const QString& name) {
@@ -36,30 +42,84 @@ void dragSlowly(WindowDriver& user, const QString& name) {
     user.settle();
 }
 
+void measureDrags(WindowDriver& user) {
+    measure("Drag the slice", [&] { dragSlowly(user, "Slice"); });
+    measure("Drag a threshold", [&] { dragSlowly(user, "Weakest edge"); });
+    measure("Drag λ", [&] { dragSlowly(user, "Smoothing"); });
+    measure("Drag while converting", [&] {
+        user.click("Convert");
+        dragSlowly(user, "Contrast floor");
+        waitUntil([&] { return !user.window().queue().hasUnfinishedJobs(); });
+    });
+}
+
+void measureTuning(WindowDriver& user) {
+    measure("Noise per plane", [&] { user.unfold("Noise and background"); });
+    user.click("Noise and background");
+    measure("Error against size", [&] { user.unfold("Aim for a size"); });
+    user.click("Aim for a size");
+    measure("Target ratio", [&] {
+        user.workspace().settings.set(ParameterId::TargetRatio, 60.0F);
+        user.settle();
+    });
+    measure("Preset: bright", [&] { user.choose("Preset", "Bright"); });
+    measure("Preset: faint", [&] { user.choose("Preset", "Faint"); });
+    measure("3D", [&] { user.press("Ctrl+Y"); });
+}
+
+void measureResults(WindowDriver& user) {
+    JobStatus done;
+    measure("Convert and verify", [&] { done = user.convert(); });
+    measure("Open the .apr file", [&] { user.drop({done.job->output}); });
+    measure("Its next slice", [&] { user.press("Right"); });
+    measure("Its XZ plane", [&] { user.press("Y"); });
+    measure("Its YZ plane", [&] { user.press("X"); });
+    user.press("Z");
+    measure("Verify", [&] {
+        user.press("Ctrl+K");
+        waitUntil([&] { return user.text("Verdict") != "Verifying…"; });
+    });
+    measure("Jump to a place", [&] {
+        auto* places = user.find<QTreeWidget>("Places");
+        places->setCurrentItem(places->topLevelItem(0));
+        user.settle();
+    });
+    user.press("Ctrl+E");
+    const QSignalSpy exported(user.window().findChild<gui::ExportDialog*>(), &gui::ExportDialog::exported);
+    measure("Export", [&] {
+        user.find<QPushButton>("Export")->click();
+        waitUntil([&] { return !exported.empty(); });
+    });
+}
+
 } // namespace
 
-/// window_benchmark [STACK [SCREENSHOT.png]] works the real window, and tells how long it stops responding.
+/// window_benchmark [STACK [drags|tuning|results [SCREENSHOT.png]]] works the real window, and tells how long
+/// each step takes and how long the window stops responding.
 int main(int argc, char** argv) try {
     const auto application = startApplication(argc, argv);
     const QStringList arguments = QApplication::arguments();
     const JobFolder folder;
     const auto stack =
         arguments.size() > 1 ? gui::toPath(arguments[1]) : folder.addStack("sample.tif", {256, 512, 512});
-    WindowDriver user(cudaGpus());
-    measure("Open", [&] { user.drop({stack}); });
-    measure("Drag the slice", [&] { dragSlowly(user, "Slice"); });
-    measure("Drag a threshold", [&] { dragSlowly(user, "Weakest edge"); });
-    measure("Drag λ", [&] { dragSlowly(user, "Smoothing"); });
-    user.window().convertBar().setOutput(folder / "out.apr");
-    measure("Drag while converting", [&] {
-        user.click("Convert");
-        dragSlowly(user, "Contrast floor");
-        waitUntil([&] { return !user.window().queue().hasUnfinishedJobs(); });
+    const std::map<QString, void (*)(WindowDriver&)> parts{
+        {"drags", measureDrags}, {"tuning", measureTuning}, {"results", measureResults}};
+    const auto part = parts.at(arguments.value(2, "drags"));
+
+    std::optional<WindowDriver> driver;
+    measure("Show the empty window", [&] { driver.emplace(cudaGpus()); });
+    WindowDriver& user = *driver;
+    measure("Leave it for a second", [] { QTest::qWait(1000); });
+    measure("Open, to the first picture", [&] {
+        user.window().opener().open(gui::toText(stack));
+        waitUntil([&] { return user.workspace().pictures.picture(0) != nullptr; });
     });
-    fmt::print("Previews on {}, conversion on {}\n", user.workspace().preview.backendName().toStdString(),
-               user.window().queue().jobs().at(0).outcome.backend);
-    if (arguments.size() > 2) {
-        user.picture(&user.window()).save(arguments[2]);
+    measure("Then all views and figures", [&] { user.settle(); });
+    fmt::print("Previews on {}\n", user.workspace().preview.backendName().toStdString());
+    user.window().convertBar().setOutput(folder / "out.apr");
+    part(user);
+    if (arguments.size() > 3) {
+        user.picture(&user.window()).save(arguments[3]);
     }
     return 0;
 } catch (const std::exception& error) {

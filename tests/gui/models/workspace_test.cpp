@@ -70,7 +70,7 @@ private Q_SLOTS:
         workspace.settings.set(ParameterId::Quantize, quantized ? ParameterValue(2.0F) : ParameterValue());
         workspace.settings.setRegion(cropped ? std::optional(Box{{3, 20}, {5, 60}, {11, 83}}) : std::nullopt);
         const JobStatus done =
-            runAlone(workspace.job(m_folder / (std::string(QTest::currentDataTag()) + ".apr")));
+            runAlone(workspace.settings.job(m_folder / (std::string(QTest::currentDataTag()) + ".apr")));
         QCOMPARE(done.state, JobState::Done);
         const AprFile file(done.outcome.outputs.back());
 
@@ -121,7 +121,7 @@ private Q_SLOTS:
         QVERIFY(!workspace.preview.counts()->exact);
         QVERIFY(findSlice(workspace.preview.slices(), Layer::Levels, Orientation::XY)->image.provisional);
         const auto particles =
-            static_cast<double>(runAlone(workspace.job(m_folder / "large.apr")).outcome.particles);
+            static_cast<double>(runAlone(workspace.settings.job(m_folder / "large.apr")).outcome.particles);
         QCOMPARE_LT(std::abs(static_cast<double>(workspace.preview.counts()->total) / particles - 1), 0.1);
     }
 

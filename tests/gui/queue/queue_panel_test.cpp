@@ -9,11 +9,13 @@
 #include <QAbstractItemModelTester>
 #include <QAction>
 #include <QApplication>
+#include <QCheckBox>
 #include <QClipboard>
 #include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QFileDialog>
 #include <QInputDialog>
+#include <QLabel>
 #include <QLineEdit>
 #include <QMimeData>
 #include <QPushButton>
@@ -136,6 +138,56 @@ private slots:
         bench.press("pause");
         QTRY_VERIFY_WITH_TIMEOUT(!bench.model.hasUnfinishedJobs(), 60000);
         QCOMPARE(bench.folder.names().filter(".apr"), (QStringList{"a.apr", "b.apr"}));
+    }
+
+    void draggedRowsRunInTheirNewOrder() {
+        Bench bench;
+        bench.model.setPaused(true);
+        for (const char* name : {"a", "b", "c", "d"}) {
+            bench.model.add(bench.folder.addJob(name));
+        }
+        const auto dragBefore = [&model = bench.model](const QModelIndexList& cells, int row) {
+            const std::unique_ptr<QMimeData> data(model.mimeData(cells));
+            return model.canDropMimeData(data.get(), Qt::MoveAction, row, 0, {}) &&
+                   model.dropMimeData(data.get(), Qt::MoveAction, row, 0, {});
+        };
+        QVERIFY(dragBefore({bench.model.index(3, 0), bench.model.index(2, 0), bench.model.index(2, 1)}, 0));
+        QCOMPARE(bench.column(QueueModel::Stack), (QStringList{"c.tif", "d.tif", "a.tif", "b.tif"}));
+        QVERIFY(dragBefore({bench.model.index(0, 0)}, -1));
+        QCOMPARE(bench.column(QueueModel::Stack), (QStringList{"d.tif", "a.tif", "b.tif", "c.tif"}));
+    }
+
+    void aBatchCanTakeTheOpenStacksCorrections() {
+        Bench bench;
+        bench.current.source = {{}, "TYX", {std::nullopt, 0.5, 0.25}, true};
+        bench.model.setPaused(true);
+        const BatchDialog* dialog = bench.drop(bench.folder.addStack("a.tif"));
+        auto* correct = dialog->findChild<QCheckBox*>("correct");
+        QVERIFY(correct->text().endsWith("axes TYX, x 0.25 µm, y 0.5 µm") && !correct->isChecked());
+        correct->click();
+        auto* add = dialog->findChild<QPushButton*>("add");
+        QTRY_VERIFY(add->isEnabled());
+        add->click();
+        bench.current.source.acceptPartial = false;
+        QVERIFY(bench.model.jobs().at(0).job->source == bench.current.source);
+    }
+
+    void notesAndErrorsAreInPlainSight() {
+        Bench bench;
+        Job noisy = bench.folder.addJob("a");
+        noisy.settings.method.relativeError = 0.01F;
+        noisy.settings.method.fields.smoothing = 0;
+        noisy.settings.thresholds.gradient = 0;
+        noisy.settings.thresholds.scaleFloor = 0.01F;
+        const Job blocked = bench.folder.addJob("b");
+        writeBytes(blocked.output, "older");
+        bench.model.add({noisy, blocked});
+        QTRY_COMPARE(bench.column(QueueModel::Status), (QStringList{"Verified, see note", "Failed"}));
+        const auto* remarks = bench.panel.findChild<QLabel*>("Remarks");
+        bench.select(0);
+        QVERIFY(remarks->isVisible() && remarks->text().contains("every voxel"));
+        bench.select(1);
+        QVERIFY(remarks->text().contains("b.apr already exists") && !remarks->text().contains("(--"));
     }
 
     void cancelsAndRetries() {

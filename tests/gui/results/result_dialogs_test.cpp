@@ -68,7 +68,7 @@ private slots:
     }
 
     void verifiesAgainstTheRecordedSourceAndOffersPlaces() {
-        VerifyDialog dialog(m_file, {});
+        VerifyDialog dialog(m_file);
         dialog.show();
         QTRY_COMPARE(find<QLabel>(dialog, "Verdict")->text(), "The file is intact and matches its source");
         QCOMPARE(find<QTreeWidget>(dialog, "Errors")->topLevelItemCount(), 2);
@@ -83,7 +83,7 @@ private slots:
 
     void saysWhatIsWrong() {
         QFile::remove(m_source);
-        VerifyDialog dialog(m_file, {});
+        VerifyDialog dialog(m_file);
         dialog.show();
         const auto* verdict = find<QLabel>(dialog, "Verdict");
         const auto* problem = find<QLabel>(dialog, "Problem");
@@ -124,6 +124,15 @@ private slots:
         answerNextQuestion(true);
         QTest::mouseClick(start, Qt::LeftButton);
         QVERIFY(exported.wait());
+    }
+
+    void aBareNameIsExportedBesideTheFile() {
+        ExportDialog dialog(m_file);
+        auto* start = find<QPushButton>(dialog, "Export");
+        QTRY_VERIFY(start->isEnabled());
+        find<QLineEdit>(dialog, "Save as")->setText("bare");
+        start->click();
+        QTRY_VERIFY(QFile::exists(m_folder.filePath("bare.ome.tif")));
     }
 
     void exportShowsFailuresAndStops() {

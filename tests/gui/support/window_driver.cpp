@@ -73,9 +73,12 @@ QString WindowDriver::notice(const QString& bar) {
 
 void WindowDriver::settle() {
     do {
+        waitUntil([this] { return !m_window->opener().isSearching(); });
         test::settle(workspace());
         QTest::qWait(20);
     } while (!workspace().isIdle());
+    // Outside an event loop, Qt would keep what has been thrown away.
+    QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 
 void WindowDriver::drop(const std::vector<std::filesystem::path>& paths) {
@@ -89,7 +92,6 @@ void WindowDriver::drop(const std::vector<std::filesystem::path>& paths) {
     QApplication::sendEvent(m_window.get(), &enter);
     QDropEvent release({400, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(m_window.get(), &release);
-    waitUntil([this] { return !m_window->opener().isSearching(); });
     settle();
 }
 

@@ -1,6 +1,7 @@
-foreach(suite comfort converting opening tuning views)
+foreach(suite comfort converting opening reviewing tuning views)
     apr_add_window_test(${suite}_test)
 endforeach()
+target_link_libraries(opening_test PRIVATE apr_reader_examples)
 apr_add_window_test(no_opengl_test)
 set_property(TEST no_opengl_test APPEND PROPERTY ENVIRONMENT QT_XCB_GL_INTEGRATION=none)
 

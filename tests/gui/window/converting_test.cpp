@@ -1,7 +1,5 @@
 #include "engine/aprfile/apr_file.h"
 #include "gui/models/qt_text.h"
-#include "gui/results/export_dialog.h"
-#include "gui/results/verify_dialog.h"
 #include "tests/gui/support/window_driver.h"
 #include "tests/support/fake_cards.h"
 
@@ -67,6 +65,18 @@ private Q_SLOTS:
         QVERIFY(!particlesIn(folder / "cells.apr").empty());
     }
 
+    void itAsksAboutTheFileThatOneTimePointWouldReplace() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({writeBlobs(folder / "series.tif", {4, 32, 32}, 1, 3)});
+        user.type("First t", "2");
+        writeBytes(folder / "series.apr", "older");
+        writeBytes(folder / "series_t0002.apr", "another");
+        user.answerNext("Cancel");
+        user.press("Ctrl+Return");
+        QTRY_VERIFY(user.asked().contains("series.apr exists"));
+    }
+
     void theOutputNeverTakesTheStacksName() {
         const JobFolder folder;
         WindowDriver user;
@@ -120,48 +130,6 @@ private Q_SLOTS:
         later.window().queue().setPaused(false);
         waitUntil([&] { return !later.window().queue().hasUnfinishedJobs(); });
         QVERIFY(!particlesIn(folder / "cells.apr").empty());
-    }
-
-    void verifyingJumpsToTheLargestError() {
-        const JobFolder folder;
-        WindowDriver user;
-        user.drop({folder.addStack("cells.tif", shape)});
-        user.type("First x", "30");
-        user.convert();
-        user.press("Ctrl+K");
-        auto* dialog = user.window().findChild<VerifyDialog*>();
-        QVERIFY(dialog != nullptr);
-        Q_EMIT dialog->placeChosen(0, 0, 5, 6, 7);
-        user.settle();
-        QCOMPARE(user.workspace().view.position(), (Voxel{5, 6, 37}));
-        QCOMPARE(user.workspace().view.content(0), Content::Compare);
-
-        // With other settings the preview no longer shows that file, so the file itself is opened.
-        user.type("Allowed error", "0.5");
-        Q_EMIT dialog->placeChosen(0, 0, 8, 9, 10);
-        user.settle();
-        QVERIFY(user.workspace().stack.stack().apr);
-        QCOMPARE(user.workspace().view.position(), (Voxel{8, 9, 10}));
-    }
-
-    void anAprFileShowsWhatItsPreviewShowed() {
-        const JobFolder folder;
-        WindowDriver user;
-        user.drop({folder.addStack("cells.tif", shape)});
-        user.convert();
-        user.press("Ctrl+2");
-        const QImage levels = user.picture(user.pane(1));
-        const QString particles = user.text("Particles");
-
-        user.drop({folder / "cells.apr"});
-        QVERIFY(user.picture(user.pane(1)) == levels);
-        QCOMPARE(user.text("Particles"), particles);
-        QVERIFY(!user.find<QAction>("Convert")->isEnabled());
-        user.click("Export…");
-        QVERIFY(user.window().findChild<ExportDialog*>() != nullptr);
-        user.press("Ctrl+Y");
-        user.choose("3D content", "Particles by level");
-        QCOMPARE(countText(std::ssize(user.workspace().volume.scene()->pointValues)), particles);
     }
 };
 

@@ -1,11 +1,13 @@
 #include "gui/controls/number_box.h"
 #include "gui/models/qt_text.h"
+#include "tests/engine/readers/examples.h"
 #include "tests/gui/support/window_driver.h"
 
-#include <QDialog>
+#include <QAbstractItemView>
+#include <QComboBox>
 #include <QDir>
+#include <QInputDialog>
 #include <QLineEdit>
-#include <QPushButton>
 #include <QSlider>
 #include <QTreeWidget>
 
@@ -76,8 +78,7 @@ private Q_SLOTS:
         QVERIFY2(user.notice("Error").contains("of 20 planes are readable"),
                  qPrintable(user.notice("Error")));
         QVERIFY(!user.workspace().stack.isOpen());
-        user.find<QWidget>("Error")->findChild<QPushButton*>()->click();
-        user.settle();
+        user.click("Open the readable planes");
         const int planes = user.workspace().stack.description().shape.z;
         QVERIFY(planes > 10 && planes < 20);
         QCOMPARE(user.convert().outcome.voxels, planes * 64 * 64);
@@ -95,6 +96,121 @@ private Q_SLOTS:
         user.drop({folder.addStack("a.tif"), folder.addStack("b.tif")});
         QTRY_VERIFY(user.window().findChild<QDialog*>() != nullptr);
         QCOMPARE(user.text("Size"), "40 × 32 × 11");
+    }
+
+    void thePlanesOfAFolderLeadToTheirStack() {
+        const JobFolder folder;
+        std::vector<std::filesystem::path> planes;
+        for (const int plane : {10, 9, 8}) {
+            planes.push_back(
+                folder.addStack("planes/z" + std::to_string(plane) + ".tif", {1, 32, 40}, plane));
+        }
+        WindowDriver user;
+        user.drop({planes[1]});
+        QCOMPARE(user.text("Size"), "40 × 32 × 1");
+        QVERIFY(user.notice("Folder").contains("one of 3 files"));
+        user.click("Open them all");
+        QCOMPARE(user.text("Size"), "40 × 32 × 3");
+        QCOMPARE(user.notice("Folder"), "");
+
+        user.press("Ctrl+W");
+        user.drop(planes);
+        QCOMPARE(user.text("Size"), "40 × 32 × 3");
+    }
+
+    void theFilesOfOneOmeTiffAreNoBatch() {
+        const JobFolder folder;
+        writeOmeSet(folder.path(), "c0.ome.tif");
+        WindowDriver user;
+        user.drop({folder / "c1.ome.tif", folder / "c0.ome.tif", folder / "c2.ome.tif"});
+        QCOMPARE(user.text("Size"), "9 × 6 × 4, 3 channels, 2 time points");
+    }
+
+    void aZarrStoreIsPickedLikeAFile() {
+        const JobFolder folder;
+        std::filesystem::rename(writeZarr3(folder.path()), folder / "picked.ome.zarr");
+        WindowDriver user;
+        user.press("Ctrl+O");
+        user.pickFile(folder / "picked.ome.zarr");
+        QCOMPARE(user.text("Size"), "9 × 6 × 4, 3 channels, 2 time points");
+        QVERIFY(QApplication::activeModalWidget() == nullptr);
+    }
+
+    void lostChunksAreTakenForEmptyOnlyOnRequest() {
+        const JobFolder folder;
+        const auto store =
+            writeSparseZarr(folder.path(), {1, 1, 16, 32, 32}, {1, 1, 8, 16, 16}, 1, [](Place) { return 7; });
+        std::filesystem::remove_all(store / "0/1");
+        WindowDriver user;
+        user.drop({store});
+        QVERIFY(!user.workspace().stack.isOpen());
+        QVERIFY(user.find<QWidget>("Open the readable planes")->isVisible());
+        user.click("They are empty");
+        QCOMPARE(user.convert().outcome.voxels, 16 * 32 * 32);
+    }
+
+    void theEstimateCountsTheMetadata() {
+        const JobFolder folder;
+        std::string description;
+        for (unsigned line = 0; line < 20'000; ++line) {
+            description += std::to_string(line * 2'654'435'761U) + '\n';
+        }
+        TiffBuilder tiff;
+        tiff.addPage({}, {{270, textTag(description)}}, 64, 64);
+        writeBytes(folder / "wordy.tif", QByteArray::fromStdString(tiff.bytes()));
+        WindowDriver user;
+        user.drop({folder / "wordy.tif"});
+        const auto estimate = static_cast<double>(user.workspace().preview.cost()->fileBytes);
+        QCOMPARE_LT(std::abs(estimate / static_cast<double>(user.convert().outcome.fileBytes) - 1), 0.15);
+    }
+
+    void eachSeriesCanBeChosenAndGetsItsOwnFile() {
+        const JobFolder folder;
+        TiffBuilder tiff;
+        for (const int columns : {30, 30, 30, 20, 20}) {
+            tiff.addPage({}, {}, 16, columns);
+        }
+        writeBytes(folder / "mixed.tif", QByteArray::fromStdString(tiff.bytes()));
+        WindowDriver user;
+        user.drop({folder / "mixed.tif"});
+        QVERIFY2(!user.notice("Error").contains("--"), qPrintable(user.notice("Error")));
+        user.click("Open the first pages");
+        QCOMPARE(user.text("Size"), "30 × 16 × 3");
+        const auto* list = user.find<QComboBox>("Series");
+        QCOMPARE(list->count(), 2);
+        QCOMPARE_GE(list->view()->minimumWidth(), list->view()->sizeHintForColumn(0));
+
+        user.choose("Series", "1: ");
+        QCOMPARE(user.text("Size"), "20 × 16 × 2");
+        const JobStatus done = user.convert();
+        QCOMPARE(done.job->output, folder / "mixed_s1.apr");
+        QCOMPARE(done.outcome.voxels, 20 * 16 * 2);
+        user.choose("Series", "0: ");
+        QVERIFY(user.workspace().result.fileAt(0).empty());
+    }
+
+    void doubtfulAxesAreAskedForUntilTheyFit() {
+        const JobFolder folder;
+        for (const char* name : {"stacks/a_z1.tif", "stacks/a_z2.tif"}) {
+            folder.addStack(name, {3, 32, 40});
+        }
+        WindowDriver user;
+        user.window().opener().open(toText(folder / "stacks"));
+        user.settle();
+        const auto answer = [&user](const QString& axes, QDialog::DialogCode choice) {
+            user.click("Set the axes…");
+            auto* prompt = user.window().findChildren<QInputDialog*>().constLast();
+            prompt->setTextValue(axes);
+            prompt->done(choice);
+            user.settle();
+        };
+        answer("TZYX", QDialog::Rejected);
+        QVERIFY2(user.notice("Error").contains("Say what its axes are,"), qPrintable(user.notice("Error")));
+        answer("QZYX", QDialog::Accepted);
+        QVERIFY(user.notice("Error").contains("QZYX"));
+        answer(" tzyx", QDialog::Accepted);
+        QCOMPARE(user.text("Size"), "40 × 32 × 3, 2 time points");
+        QCOMPARE(user.notice("Error"), "");
     }
 
     void axesAndVoxelSizeCanBeCorrected() {
@@ -146,7 +262,8 @@ private Q_SLOTS:
         const SettingsModel& settings = user.workspace().settings;
         QCOMPARE(settings.settings().method.fields.smoothing, 5);
         QVERIFY(!settings.settings().thresholds.gradient);
-        user.find<QWidget>("Note")->findChild<QPushButton*>()->click();
+        user.click("Use them here");
+        QCOMPARE(user.notice("Note"), "");
         QCOMPARE(settings.settings().thresholds.gradient, 40);
     }
 };

@@ -81,6 +81,18 @@ private Q_SLOTS:
         QCOMPARE(user.find<NumberBox>("Smoothing")->text(), "100");
     }
 
+    void aSmallAutomaticValueIsNotCutShort() {
+        writeVolume(m_folder / "faint.tif", makeVolume(shape, VoxelType::Float32, [](int z, int y, int x) {
+                        return 1e-6 * ((z * 7 + y * y * 13 + x * x * 29) % 31);
+                    }));
+        WindowDriver user;
+        user.drop({m_folder / "faint.tif"});
+        const auto* box = user.find<NumberBox>("Weakest edge");
+        QCOMPARE(box->placeholderText(),
+                 numberText(user.workspace().preview.thresholds(0)->automatic.gradient));
+        QVERIFY(box->hasRoomFor(box->placeholderText()));
+    }
+
     void aRatioNearOneIsPointedOut() {
         WindowDriver user;
         user.drop({m_cells});

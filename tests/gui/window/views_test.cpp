@@ -218,6 +218,18 @@ private Q_SLOTS:
         QVERIFY(user.pane(0)->isVisible());
     }
 
+    void anOutlierLeavesThe3DViewItsColours() {
+        writeVolume(m_folder / "hot.tif", makeVolume(shape, VoxelType::Float32, [](int z, int y, int x) {
+                        return z == 1 && y == 2 && x == 3 ? 1e12 : valueAt(z, y, x);
+                    }));
+        WindowDriver user;
+        user.drop({m_folder / "hot.tif"});
+        user.press("Ctrl+Y");
+        QCOMPARE_GT(colourCount(user.picture(user.find<QWidget>("3D view"))), 100);
+        user.type("Maximum", "1e12");
+        QCOMPARE(std::ranges::max(user.workspace().volume.scene()->volume.values), 1e12F);
+    }
+
     void aViewIsSavedAsPng() {
         WindowDriver user;
         user.drop({m_cells});

@@ -1,0 +1,124 @@
+#include "engine/aprfile/apr_file.h"
+#include "gui/models/qt_text.h"
+#include "gui/results/export_dialog.h"
+#include "gui/results/verify_dialog.h"
+#include "tests/gui/support/window_driver.h"
+
+using namespace apr;
+using namespace apr::gui;
+using namespace apr::test;
+
+/// Looking at finished files.
+class ReviewingTest : public QObject {
+    Q_OBJECT
+
+    static constexpr Shape shape{24, 96, 128};
+
+    static VerifyDialog* verify(WindowDriver& user) {
+        user.press("Ctrl+K");
+        waitUntil([&user] { return user.text("Verdict").startsWith("The file is intact and matches"); });
+        return user.window().findChild<VerifyDialog*>();
+    }
+
+private Q_SLOTS:
+    void verifyingJumpsToTheLargestError() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({folder.addStack("cells.tif", shape)});
+        user.type("First x", "30");
+        user.convert();
+        VerifyDialog* dialog = verify(user);
+        QVERIFY(user.text("Verdict").contains("a part of its source") && !user.text("Problem").isEmpty());
+        Q_EMIT dialog->placeChosen(0, 0, 5, 6, 7);
+        user.settle();
+        QCOMPARE(user.workspace().view.position(), (Voxel{5, 6, 37}));
+        QCOMPARE(user.workspace().view.content(0), Content::Compare);
+
+        // With other settings the preview no longer shows that file, so the file itself is opened.
+        user.type("Allowed error", "0.5");
+        Q_EMIT dialog->placeChosen(0, 0, 8, 9, 10);
+        user.settle();
+        QVERIFY(user.workspace().stack.stack().apr);
+        QCOMPARE(user.workspace().view.position(), (Voxel{8, 9, 10}));
+        QCOMPARE(user.workspace().view.content(0), Content::Compare);
+    }
+
+    void anAprFileShowsWhatItsPreviewShowed() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({folder.addStack("cells.tif", shape)});
+        user.convert();
+        user.press("Ctrl+2");
+        const QImage levels = user.picture(user.pane(1));
+        const QString particles = user.text("Particles");
+
+        user.drop({folder / "cells.apr"});
+        QVERIFY(user.picture(user.pane(1)) == levels);
+        QCOMPARE(user.text("Particles"), particles);
+        QVERIFY(!user.find<QAction>("Convert")->isEnabled());
+        user.click("Export…");
+        QVERIFY(user.window().findChild<ExportDialog*>() != nullptr);
+        user.press("Ctrl+Y");
+        user.choose("3D content", "Particles by level");
+        QCOMPARE(countText(std::ssize(user.workspace().volume.scene()->pointValues)), particles);
+    }
+
+    void aPlaceInOneFileOfATimeSeriesIsFoundInTheStack() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({writeBlobs(folder / "series.tif", {8, 40, 40}, 1, 4)});
+        user.type("First t", "1");
+        user.convert();
+        user.workspace().view.setTime(2);
+        VerifyDialog* dialog = verify(user);
+        QVERIFY(dialog->windowTitle().endsWith("series_t0002.apr"));
+        user.workspace().view.setTime(0);
+        Q_EMIT dialog->placeChosen(0, 0, 5, 6, 7);
+        user.settle();
+        QVERIFY(user.workspace().stack.isTunable());
+        QCOMPARE(user.workspace().view.time(), 2);
+    }
+
+    void aVerifiedFileIsShownBesideItsSource() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({writeBlobs(folder / "series.tif", {8, 40, 40}, 2, 3)});
+        user.click("All times in one file");
+        user.type("First t", "1");
+        user.convert();
+        const ViewModel& view = user.workspace().view;
+        const auto picturesOfLastVolume = [&user] {
+            user.workspace().view.setChannel(1);
+            user.workspace().view.setTime(2);
+            user.workspace().view.setPosition({3, 0, 0});
+            user.press("F");
+            user.type("Minimum", "0");
+            user.type("Maximum", "900");
+            std::vector<std::vector<std::uint8_t>> pictures;
+            for (const char* content : {"Original", "Before and after", "Error"}) {
+                user.choose("Content of view 1", content);
+                pictures.push_back(user.workspace().pictures.picture(0)->rgb);
+            }
+            return pictures;
+        };
+        const auto previewed = picturesOfLastVolume();
+        const QString particles = user.text("Particles");
+
+        user.drop({folder / "series.apr"});
+        QVERIFY(!view.canShow(Content::Original));
+        QCOMPARE_NE(user.text("Particles"), particles);
+        Q_EMIT verify(user)->placeChosen(0, 0, 5, 6, 7);
+        user.settle();
+        QVERIFY(picturesOfLastVolume() == previewed);
+        QCOMPARE(user.text("Particles"), particles);
+
+        user.drop({folder / "series.apr"});
+        QCOMPARE(view.content(0), Content::Reconstruction);
+    }
+};
+
+int main(int argc, char** argv) {
+    return runWindowTest<ReviewingTest>(argc, argv);
+}
+
+#include "reviewing_test.moc"
