@@ -10,6 +10,8 @@
 namespace apr {
 namespace {
 
+namespace fs = std::filesystem;
+
 /// The part of a file that a request chooses, in the mode that it asks for.
 class ChosenImage final : public ImageSource {
 public:
@@ -48,17 +50,35 @@ private:
     std::vector<int> m_times;
 };
 
-/// The source may also have moved together with the .apr file.
-void checkSparesSource(const AprFile& file, const std::filesystem::path& output) {
-    const std::filesystem::path& own = file.description().path;
-    const std::filesystem::path source =
-        file.facts().origin ? sourceLocation(file.facts().origin->path) : own;
-    for (const std::filesystem::path& spared : {own, source, own.parent_path() / source.filename()}) {
-        if (std::error_code missing; std::filesystem::equivalent(output, spared, missing)) {
-            throw OutputError(
-                fmt::format("{} is what this export is made from, or its raw data; choose another name",
-                            output.string()));
+/// Every file of the source, as far as it can still be found.
+std::vector<fs::path> rawFilesOf(const AprFile& file) {
+    const std::optional<AprOrigin>& origin = file.facts().origin;
+    if (!origin) {
+        return {};
+    }
+    // It may have moved together with the .apr file.
+    const fs::path recorded = sourceLocation(origin->path);
+    const fs::path beside = file.description().path.parent_path() / recorded.filename();
+    std::vector<fs::path> files{recorded, beside};
+    for (const fs::path& source : {origin->path, beside}) {
+        try {
+            std::ranges::copy(openSource(source, origin->options)->description().files,
+                              std::back_inserter(files));
+        } catch (const Error&) {
+            // Raw data is meant to be deleted.
+            continue;
         }
+    }
+    return files;
+}
+
+void checkSparesSource(const AprFile& file, const fs::path& output) {
+    std::error_code missing;
+    const auto isOutput = [&](const fs::path& other) { return fs::equivalent(output, other, missing); };
+    if (fs::exists(output, missing) &&
+        (isOutput(file.description().path) || std::ranges::any_of(rawFilesOf(file), isOutput))) {
+        throw OutputError(fmt::format(
+            "{} is what this export is made from, or its raw data; choose another name", output.string()));
     }
 }
 

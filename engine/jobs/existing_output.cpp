@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace apr {
 namespace {
 
@@ -72,6 +74,26 @@ void addErrors(const std::vector<ChannelReport>& channels, JobOutcome& outcome) 
         WorstError worst = outcome.worstError.value_or(WorstError{});
         worst.add({error.rmse, error.largest, error.rmse / channel.noise});
         outcome.worstError = worst;
+    }
+}
+
+void setAsideLeftovers(const OpenedJob& opened, JobOutcome& outcome) {
+    const Job& job = opened.job;
+    std::set<fs::path> made;
+    for (const OutputFile& output : opened.outputs) {
+        made.insert(output.path);
+    }
+    const auto consider = [&](const fs::path& output) {
+        const std::optional<AprFacts> facts = made.contains(output) ? std::nullopt : factsOf(output);
+        if (facts && !facts->fingerprint.starts_with(opened.fingerprintOfInput())) {
+            setAside(output, job.input, outcome);
+        }
+    };
+    consider(job.output);
+    std::error_code ignored;
+    const int timePoints = opened.source->description().timePoints;
+    for (int time = 0; time < timePoints || fs::exists(timePointFile(job.output, time), ignored); ++time) {
+        consider(timePointFile(job.output, time));
     }
 }
 

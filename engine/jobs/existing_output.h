@@ -13,6 +13,10 @@ namespace apr {
 [[nodiscard]] bool canSkip(const OpenedJob& opened, const OutputFile& output, std::size_t verifyBytes,
                            const RunControl& control, JobOutcome& outcome);
 
+/// For Job::keepEarlier: sets aside the files that an earlier state of the source gave and this one does not,
+/// as it has another number of time points.
+void setAsideLeftovers(const OpenedJob& opened, JobOutcome& outcome);
+
 /// Takes the errors of one verified file into the job's worst.
 void addErrors(const std::vector<ChannelReport>& channels, JobOutcome& outcome);
 

@@ -38,8 +38,14 @@ Lanes lanesFor(const OpenedJob& opened, const Workplace& workplace, std::size_t 
     if (wanted == 1) {
         return {};
     }
+    // A lane holds the metadata in its record, compressed, and read back twice over.
+    std::size_t metadataBytes = 0;
+    for (const MetadataText& metadata : opened.source->description().metadata) {
+        metadataBytes += 4 * metadata.text.size();
+    }
     // A card that fails leaves its lanes to the CPU.
     const std::size_t bytesEach = leastMemoryBytes(*makeCpuBackend(), opened) + cost::spareBytes +
+                                  metadataBytes +
                                   voxels * (onGpu ? cost::mostHostBytesPerGpuVoxel : cost::mostBytesPerVoxel);
     const auto count =
         static_cast<int>(std::clamp<std::size_t>(workplace.memoryBytes / bytesEach, 1, wanted));

@@ -103,8 +103,12 @@ std::string OpenedJob::fingerprint(const OutputFile& output) const {
         maskFile.filename().string() + job.settings.mask.string().substr(maskFile.string().size());
     essence.withTree = job.withTree;
     const std::string text = jobToText(essence);
-    return fmt::format("{:x}-{:08x}-{}", inputStamp, checksumOf(std::as_bytes(std::span(text))),
+    return fmt::format("{}{:08x}-{}", fingerprintOfInput(), checksumOf(std::as_bytes(std::span(text))),
                        output.times.front());
+}
+
+std::string OpenedJob::fingerprintOfInput() const {
+    return fmt::format("{:x}-", inputStamp);
 }
 
 OpenedJob openJob(const Job& job) {

@@ -33,6 +33,8 @@ struct OpenedJob {
     [[nodiscard]] bool inputChanged() const;
     /// Equal for two jobs that would write the same `output`, wherever they put it and however they run.
     [[nodiscard]] std::string fingerprint(const OutputFile& output) const;
+    /// How every fingerprint begins that was made from this state of the input.
+    [[nodiscard]] std::string fingerprintOfInput() const;
 };
 
 /// Reads no voxels and writes nothing. Throws an Error if the job cannot be done.

@@ -77,6 +77,9 @@ private:
     }
 
     std::vector<OutputFile> missingOutputs() {
+        if (m_job.keepEarlier) {
+            setAsideLeftovers(m_opened, m_outcome);
+        }
         std::vector<OutputFile> missing;
         for (const OutputFile& output : m_opened.outputs) {
             if (canSkip(m_opened, output, verifyBytesOf(m_workplace.memoryBytes),

@@ -25,6 +25,8 @@ constexpr double percentileShare = 0.935;
 /// The deviation of rounding to integers.
 constexpr double leastIntegerNoise = 0.29;
 constexpr double leastFloatNoiseShare = 0x1p-18;
+/// Noise that was really measured needs only to exceed the rounding of the background, by a few steps.
+constexpr double backgroundShare = 0x1p-3;
 
 struct BandNoise {
     std::vector<TileNoise> tiles;
@@ -142,8 +144,9 @@ NoiseEstimate estimateFrom(BandNoise sample, VoxelType type) {
     const double deviation = darkDeviation(sample.tiles);
     const double background = darkPercentileOf(sample.tiles, &TileNoise::mean);
     // However bright other parts are, they must not raise a noise that was really measured.
-    const double magnitude =
-        isCommon(sample.tiles, deviation) ? std::min(largest, std::abs(background)) : largest;
+    const double magnitude = isCommon(sample.tiles, deviation)
+                                 ? std::min(largest, backgroundShare * std::abs(background))
+                                 : largest;
     return {static_cast<float>(
                 std::clamp<double>(deviation / percentileShare, leastNoise(type, magnitude), FLT_MAX)),
             static_cast<float>(background), true};

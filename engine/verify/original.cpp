@@ -36,12 +36,21 @@ bool isOurs(const AprFile& file, int channel) {
 std::shared_ptr<const ImageSource> openAsConverted(const AprFile& file, const std::filesystem::path& source,
                                                    const SourceOptions& asked, std::size_t cacheBytes) {
     const std::optional<AprOrigin>& origin = file.facts().origin;
-    if (!origin || asked != SourceOptions()) {
+    if (!origin) {
         return openSource(source, asked, cacheBytes);
     }
+    const SourceOptions& recorded = origin->options;
+    SourceOptions options = asked;
+    options.series = asked.series ? asked.series : recorded.series;
+    options.axes = asked.axes.empty() ? recorded.axes : asked.axes;
+    options.acceptPartial = asked.acceptPartial || recorded.acceptPartial;
+    options.sparse = asked.sparse || recorded.sparse;
     try {
-        return openSource(source, origin->options, cacheBytes);
+        return openSource(source, options, cacheBytes);
     } catch (const SettingsError& error) {
+        if (asked != SourceOptions()) {
+            throw;
+        }
         throw InputError(std::string("the source is not laid out like the one that was converted: ") +
                          error.what());
     }

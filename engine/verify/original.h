@@ -19,7 +19,7 @@ struct Original {
     AprOrigin origin;
 };
 
-/// Opens `source` with the options that `file` records, unless others are `asked`. Throws InputError.
+/// Opens `source` with the options that `file` records, apart from those that are `asked`. Throws InputError.
 [[nodiscard]] std::shared_ptr<const ImageSource> openAsConverted(const AprFile& file,
                                                                  const std::filesystem::path& source,
                                                                  const SourceOptions& asked = {},

@@ -100,6 +100,10 @@ VerifyReport verifyWith(const fs::path& path,
                                               file.facts().hasTree ? ", and the tree fits them" : ""));
         if (original) {
             report.findings.push_back(valuesFinding(file.facts()));
+            // Such as chunks that are not stored, or values that float32 rounds.
+            for (const std::string& note : source->description().notes) {
+                report.findings.push_back("Note on the source: " + note);
+            }
         }
     } catch (const AprFileError& error) {
         report.fault = error.what();

@@ -2,6 +2,7 @@
 #include "engine/core/deflater.h"
 #include "engine/export/export.h"
 #include "engine/files/safe_output.h"
+#include "tests/support/job_support.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
 
@@ -132,6 +133,17 @@ private slots:
         writeFileSafely(request.output, "raw", false);
         QVERIFY_THROWS_EXCEPTION(OutputError, exportApr(AprFile(m_file), request));
         QCOMPARE(fs::file_size(request.output), 3U);
+    }
+
+    void neverReplacesOnePlaneOfAFolder() {
+        const test::JobFolder folder;
+        Job job;
+        folder.addStack("planes/p0.tif", {1, 48, 64});
+        const ExportRequest request{folder.addStack("planes/p1.tif", {1, 48, 64}), {}, {}, {}, true};
+        job.input = folder / "planes";
+        job.output = folder / "planes.apr";
+        QCOMPARE(test::runAlone(job).state, JobState::Done);
+        QVERIFY_THROWS_EXCEPTION(OutputError, exportApr(AprFile(job.output), request));
     }
 
     void leavesNothingAfterAFailure() {

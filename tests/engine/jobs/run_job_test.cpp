@@ -136,6 +136,18 @@ private slots:
         QCOMPARE(runAlone(job).state, JobState::Failed);
     }
 
+    void setsAsideTheTimePointsThatAStackNoLongerHas() {
+        const JobFolder folder;
+        Job job = folder.addJob("a", {3, 48, 64});
+        job.source.axes = "TYX";
+        job.skipExisting = job.keepEarlier = true;
+        runAlone(job);
+        folder.addStack("a.tif", {2, 48, 64});
+        runAlone(job);
+        QCOMPARE(folder.names(), (QStringList{"a.tif", "a_t0000.apr", "a_t0000.earlier1.apr", "a_t0001.apr",
+                                              "a_t0001.earlier1.apr", "a_t0002.earlier1.apr"}));
+    }
+
     void neverOverwritesAnotherStack() {
         const JobFolder folder;
         Job job = folder.addJob("a");

@@ -92,6 +92,14 @@ private slots:
         QCOMPARE_LT(estimateNoise(*labels).noise, 1e-4F);
     }
 
+    void aLargeOffsetDoesNotRaiseIt() {
+        std::mt19937 random(5);
+        std::normal_distribution normal(4e6, 6.0);
+        const auto volume = test::makeVolume({20, 200, 200}, VoxelType::Float32,
+                                             [&](int, int, int) { return normal(random); });
+        QVERIFY(withinATenth(estimateNoise(*volume).noise, 6));
+    }
+
     void rarePhotonsAreNotPadding() {
         std::mt19937 random(3);
         const auto volume = test::makeVolume({20, 200, 200}, VoxelType::UInt16, [&](int, int, int x) {
