@@ -32,7 +32,7 @@ void LinePlot::setCurve(Curve curve) {
 
 QRectF LinePlot::area() const {
     const int line = fontMetrics().height();
-    return QRectF(rect()).adjusted(44, line + 12, -12, -line - 6);
+    return QRectF(rect()).adjusted(54, line + 12, -12, -line - 6);
 }
 
 QPointF LinePlot::toScreen(QPointF point) const {
@@ -88,8 +88,10 @@ void LinePlot::paintAxes(QPainter& painter) const {
     painter.drawText(below, Qt::AlignLeft, m_xText(m_x.low));
     painter.drawText(below, Qt::AlignRight, m_xText(m_x.high));
     const QRectF beside(0, plot.top() - 7, plot.left() - 7, plot.height() + 13);
-    painter.drawText(beside, Qt::AlignRight | Qt::AlignTop, numberText(m_y.high));
-    painter.drawText(beside, Qt::AlignRight | Qt::AlignBottom, numberText(m_y.low));
+    // A background varies by far less than its level.
+    const int digits = m_y.high - m_y.low < std::abs(m_y.high) / 20 ? 5 : 3;
+    painter.drawText(beside, Qt::AlignRight | Qt::AlignTop, numberText(m_y.high, digits));
+    painter.drawText(beside, Qt::AlignRight | Qt::AlignBottom, numberText(m_y.low, digits));
     painter.setPen(palette().mid().color());
     painter.drawPolyline(QPolygonF{plot.topLeft(), plot.bottomLeft(), plot.bottomRight()});
 }

@@ -4,6 +4,7 @@ namespace apr::gui {
 
 DisplayModel::DisplayModel(const StackModel& stack, const ViewModel& view) : m_view(view) {
     connect(&stack, &StackModel::stackChanged, this, [this] { m_channels.clear(); });
+    connect(&stack, &StackModel::descriptionChanged, this, &DisplayModel::changed);
 }
 
 ColourRamp DisplayModel::ramp(int channel) const {

@@ -33,6 +33,7 @@ VerifyDialog::VerifyDialog(QString file, QWidget* parent)
       m_task(new TaskBar),
       m_report(new ReportView) {
     setWindowTitle(tr("Verify %1").arg(QFileInfo(m_file).fileName()));
+    nameWidget(m_source, tr("Source"));
     nameWidget(m_verdict, tr("Verdict"));
     nameWidget(m_problem, tr("Problem"));
     m_problem->setTextInteractionFlags(Qt::TextSelectableByMouse);

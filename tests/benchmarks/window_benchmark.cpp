@@ -70,7 +70,7 @@ void measureTuning(WindowDriver& user) {
 void measureResults(WindowDriver& user) {
     JobStatus done;
     measure("Convert and verify", [&] { done = user.convert(); });
-    measure("Open the .apr file", [&] { user.drop({done.job->output}); });
+    measure("Open the .apr file", [&] { user.drop({done.outcome.outputs.at(0)}); });
     measure("Its next slice", [&] { user.press("Right"); });
     measure("Its XZ plane", [&] { user.press("Y"); });
     measure("Its YZ plane", [&] { user.press("X"); });

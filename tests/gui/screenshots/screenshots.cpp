@@ -1,8 +1,8 @@
-
 #include "gui/views/viewer.h"
 #include "gui/window/convert_bar.h"
 #include "tests/gui/support/window_driver.h"
 
+#include <QDialog>
 #include <QDir>
 #include <QPainter>
 
@@ -33,6 +33,14 @@ public:
         m_user.turnWheel(m_user.pane(0), m_user.pointOf(0, 192, 192), 7);
         m_user.convert();
         save("converted", m_user.picture(&m_user.window()));
+        m_user.press("Ctrl+K");
+        waitUntil([this] { return m_user.text("Verdict") != "Verifying…"; });
+        // The sample lies in a temporary folder.
+        m_user.find<QLabel>("Source")->setText("sample.tif");
+        auto* report = m_user.window().findChild<QDialog*>();
+        m_user.settle();
+        save("verified", report->grab().toImage());
+        report->close();
         m_user.press("Ctrl+J");
         m_user.trigger("Dark");
 
