@@ -3,25 +3,31 @@
 #include "engine/readers/limits.h"
 #include "engine/readers/read_failure.h"
 
+#include <utility>
+
 namespace apr::readers {
 
 void ChunkCache::expect(ReadPattern pattern, std::size_t capacityBytes) {
     const std::scoped_lock lock(m_mutex);
     m_pattern = pattern;
-    m_capacityBytes = capacityBytes;
+    const bool shrinks = capacityBytes < std::exchange(m_capacityBytes, capacityBytes);
     makeRoom();
+    if (shrinks) {
+        const std::scoped_lock freeing(m_spareMutex);
+        m_spare.clear();
+    }
 }
 
 void ChunkCache::read(std::int64_t owner, const Block& block, const ChunkPart& part,
                       const ChunkDecoder& decode) {
     if (const std::shared_ptr<Entry> entry = entryToRead({owner, part.number}, block.bytes(), part)) {
-        block.copy(entry->decoded(block.bytes(), decode)->data(), part.region);
+        block.copy(decoded(*entry, block.bytes(), decode)->data(), part.region);
     } else if (block.equalsOutput(part.region)) {
         decode(std::span(part.region.out, block.bytes()));
     } else {
-        const Bytes decoded(block.bytes());
-        decode(decoded.span());
-        block.copy(decoded.data(), part.region);
+        const Bytes elements(block.bytes());
+        decode(elements.span());
+        block.copy(elements.data(), part.region);
     }
 }
 
@@ -29,18 +35,37 @@ std::shared_ptr<const HostBuffer> ChunkCache::get(Key key, std::size_t bytes, co
     std::unique_lock lock(m_mutex);
     const std::shared_ptr<Entry> entry = entryFor(key, bytes);
     lock.unlock();
-    return entry->decoded(bytes, decode);
+    return decoded(*entry, bytes, decode);
 }
 
-std::shared_ptr<const HostBuffer> ChunkCache::Entry::decoded(std::size_t size, const ChunkDecoder& decode) {
-    const std::scoped_lock lock(decoding);
+std::shared_ptr<const HostBuffer> ChunkCache::decoded(Entry& entry, std::size_t bytes,
+                                                      const ChunkDecoder& decode) {
+    const std::scoped_lock lock(entry.decoding);
     // The size differs if the file was rewritten since the entry was made.
-    if (!bytes || bytes->size() != size) {
-        auto fresh = std::make_shared<HostBuffer>(size);
-        decode(std::span(fresh->data(), size));
-        bytes = std::move(fresh);
+    if (!entry.bytes || entry.bytes->size() != bytes) {
+        std::shared_ptr<HostBuffer> buffer = takeBuffer(bytes);
+        decode(std::span(buffer->data(), bytes));
+        entry.bytes = std::move(buffer);
     }
-    return bytes;
+    return entry.bytes;
+}
+
+std::shared_ptr<HostBuffer> ChunkCache::takeBuffer(std::size_t bytes) {
+    std::unique_lock lock(m_spareMutex);
+    auto node = m_spare.extract(bytes);
+    if (node.empty()) {
+        // So that spare and held buffers together never exceed what was once held.
+        for (std::size_t freed = 0; freed < bytes && !m_spare.empty(); m_spare.erase(m_spare.begin())) {
+            freed += m_spare.begin()->first;
+        }
+        node = m_spare.extract(m_spare.emplace(bytes, HostBuffer(bytes)));
+    }
+    lock.unlock();
+    const auto held = std::make_shared<decltype(node)>(std::move(node));
+    return {&held->mapped(), [this, held](HostBuffer*) {
+                const std::scoped_lock giving(m_spareMutex);
+                m_spare.insert(std::move(*held));
+            }};
 }
 
 std::shared_ptr<ChunkCache::Entry> ChunkCache::entryToRead(Key key, std::size_t bytes,

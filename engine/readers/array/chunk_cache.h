@@ -26,7 +26,8 @@ public:
     /// Delivers `part` of a chunk that decodes to `block`.
     void read(std::int64_t owner, const Block& block, const ChunkPart& part, const ChunkDecoder& decode);
 
-    /// Threads that ask for one chunk at once wait for a single decoding.
+    /// Threads that ask for one chunk at once wait for a single decoding. The result must not outlive the
+    /// cache.
     [[nodiscard]] std::shared_ptr<const HostBuffer> get(Key key, std::size_t bytes,
                                                         const ChunkDecoder& decode);
 
@@ -38,17 +39,22 @@ private:
         std::int64_t elementsRead = 0;
         std::mutex decoding;
         std::shared_ptr<const HostBuffer> bytes;
-
-        std::shared_ptr<const HostBuffer> decoded(std::size_t size, const ChunkDecoder& decode);
     };
     using Entries = std::list<std::shared_ptr<Entry>>;
 
+    std::shared_ptr<const HostBuffer> decoded(Entry& entry, std::size_t bytes, const ChunkDecoder& decode);
+    std::shared_ptr<HostBuffer> takeBuffer(std::size_t bytes);
     /// Null if the chunk is not held and not worth holding.
     std::shared_ptr<Entry> entryToRead(Key key, std::size_t bytes, const ChunkPart& part);
     /// These need the lock.
     std::shared_ptr<Entry> entryFor(Key key, std::size_t bytes);
     void makeRoom();
     void drop(Entries::iterator entry);
+
+    /// The buffers of dropped chunks, by size. Freed on one thread and allocated on another, they would leave
+    /// the heap several times as large as the capacity.
+    std::multimap<std::size_t, HostBuffer> m_spare;
+    std::mutex m_spareMutex;
 
     std::mutex m_mutex;
     ReadPattern m_pattern = ReadPattern::Browsing;

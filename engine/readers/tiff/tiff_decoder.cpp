@@ -43,9 +43,10 @@ int keepMessage(TIFF* /*tiff*/, void* handle, const char* /*module*/, const char
     return 1;
 }
 
-/// libjpeg only warns of corrupt data, and invents the pixels that it lacks.
+/// The JPEG and CCITT decoders only warn of corrupt data, and invent the pixels that they lack.
 int keepCodecWarning(TIFF* tiff, void* handle, const char* module, const char* format, va_list arguments) {
-    return module != nullptr && std::string_view(module) == "JPEGLib"
+    const std::string_view source = module != nullptr ? module : "";
+    return source == "JPEGLib" || source.starts_with("Fax")
                ? keepMessage(tiff, handle, module, format, arguments)
                : 1;
 }
