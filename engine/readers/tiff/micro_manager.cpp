@@ -7,6 +7,7 @@
 #include "engine/readers/tiff/ndtiff_index.h"
 
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
 
 #include <map>
 #include <ranges>
@@ -116,11 +117,15 @@ std::vector<TaggedPlane> listPlanes(const TiffSet& files, SourceDescription& des
     }
     for (std::uint32_t index = 0; index < files.size(); ++index) {
         const std::shared_ptr<const TiffStream> stream = files.open(index);
-        for (std::uint32_t page = 0; page < files.file(index).pages().size(); ++page) {
+        std::vector<TaggedPlane> inFile(files.file(index).pages().size());
+        tbb::parallel_for(0U, static_cast<std::uint32_t>(inFile.size()), [&](std::uint32_t page) {
             if (const Json plane = planeMetadata(files, *stream, {index, page}); !plane.is_null()) {
-                planes.push_back({{index, page}, placeOf(member(plane, "Axes"), plane)});
+                inFile[page] = TaggedPlane{{index, page}, placeOf(member(plane, "Axes"), plane)};
             }
-        }
+        });
+        std::ranges::copy_if(inFile, std::back_inserter(planes), [](const TaggedPlane& plane) {
+            return plane.location.page != PlaneLocation::nowhere;
+        });
     }
     return planes;
 }

@@ -46,7 +46,8 @@ int keepMessage(TIFF* /*tiff*/, void* handle, const char* /*module*/, const char
 /// The JPEG and CCITT decoders only warn of corrupt data, and invent the pixels that they lack.
 int keepCodecWarning(TIFF* tiff, void* handle, const char* module, const char* format, va_list arguments) {
     const std::string_view source = module != nullptr ? module : "";
-    return source == "JPEGLib" || source.starts_with("Fax")
+    const bool harmless = std::string_view(format).find("without EOL") != std::string_view::npos;
+    return source == "JPEGLib" || (source.starts_with("Fax") && !harmless)
                ? keepMessage(tiff, handle, module, format, arguments)
                : 1;
 }
