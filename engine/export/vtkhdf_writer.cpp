@@ -2,6 +2,7 @@
 
 #include "engine/aprfile/cell_grid.h"
 #include "engine/aprfile/row_reader.h"
+#include "engine/core/cell_centre.h"
 #include "engine/core/ordered_pipeline.h"
 #include "engine/core/work_parts.h"
 #include "engine/hdf5/objects.h"
@@ -23,10 +24,9 @@ struct Vertices {
 Vertices readVertices(const std::vector<ParticleSet>& channels, const RowBand& band,
                       const SourceDescription& image) {
     const int side = Levels(image.shape).cellSide(band.level);
-    // Voxel i has its centre at i, as in VTK's images; a cell at the edge is cut off there.
-    const auto centre = [&](int cell, int length, int axis) {
-        const double voxel = (cell * side + std::min((cell + 1) * side, length) - 1) / 2.0;
-        return static_cast<float>(voxel * image.voxelSizeUm[axis].value_or(1.0));
+    const auto centre = [&](std::int64_t cell, int length, int axis) {
+        return static_cast<float>(cellCentre(cell * side, side, length) *
+                                  image.voxelSizeUm[axis].value_or(1.0));
     };
     const std::string fileName = image.path.string();
     Vertices vertices;

@@ -2,7 +2,7 @@
 
 #include "engine/jobs/job.h"
 #include "engine/pipeline/conversion.h"
-#include "engine/thresholds/image_series.h"
+#include "engine/readers/image_series.h"
 
 namespace apr {
 

@@ -1,5 +1,6 @@
 #include "engine/preview/particle_cloud.h"
 
+#include "engine/core/cell_centre.h"
 #include "engine/resident/block_cells.h"
 #include "engine/resident/stack_sample.h"
 
@@ -62,8 +63,7 @@ private:
 ParticlePoint pointAt(const RowPlace& row, int column, float value, const Levels& levels) {
     const int side = levels.cellSide(row.level);
     const auto centre = [side](std::int64_t begin, int length) {
-        const std::int64_t first = std::min<std::int64_t>(begin, length - 1);
-        return static_cast<float>(first + std::min<std::int64_t>(first + side, length) - 1) / 2;
+        return static_cast<float>(cellCentre(begin, side, length));
     };
     const Shape stack = levels.voxels();
     return {centre(row.corner.z, stack.z), centre(row.corner.y, stack.y),

@@ -7,7 +7,7 @@ find_library(LZ4_LIBRARY lz4 REQUIRED)
 
 target_sources(apr_engine PRIVATE
     cropped_volume.cpp description_json.cpp description_text.cpp find_sources.cpp foreign_formats.cpp
-    image_source.cpp read_failure.cpp
+    image_series.cpp image_source.cpp read_failure.cpp
     array/array_source.cpp array/axes.cpp array/block.cpp array/chunk_cache.cpp array/chunk_census.cpp
     array/codecs.cpp array/element_type.cpp array/input_file.cpp array/lost_chunks.cpp
     array/raw_chunks.cpp array/region.cpp array/stored_image.cpp array/voxel_rows.cpp

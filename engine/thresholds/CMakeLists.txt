@@ -1,2 +1,2 @@
-target_sources(apr_engine PRIVATE bright_preset.cpp image_series.cpp li_threshold.cpp ratio_search.cpp
+target_sources(apr_engine PRIVATE bright_preset.cpp li_threshold.cpp ratio_search.cpp
     streamed_counts.cpp target_ratio.cpp threshold_finder.cpp thresholds.cpp)

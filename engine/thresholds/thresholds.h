@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/pipeline/conversion.h"
+#include "engine/readers/image_series.h"
 #include "engine/settings/settings.h"
 #include "engine/statistics/noise.h"
-#include "engine/thresholds/image_series.h"
 
 #include <string>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/readers/image_series.h"
 #include "engine/resident/stack_sample.h"
-#include "engine/thresholds/image_series.h"
 
 namespace apr {
 

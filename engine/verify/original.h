@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/aprfile/apr_file.h"
-#include "engine/thresholds/image_series.h"
+#include "engine/readers/image_series.h"
 
 namespace apr {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/readers/image_series.h"
 #include "engine/readers/image_source.h"
-#include "engine/thresholds/image_series.h"
 #include "gui/models/task_worker.h"
 
 namespace apr {

@@ -1,4 +1,4 @@
-#include "engine/thresholds/image_series.h"
+#include "engine/readers/image_series.h"
 
 #include "engine/core/indices.h"
 #include "engine/core/text.h"
