@@ -17,5 +17,5 @@ add_executable(apr
     watch_command.cpp
 )
 target_link_libraries(apr PRIVATE apr_cuda CLI11::CLI11 indicators::indicators)
-# The parser is slow to optimise and runs once.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# The parser is slow to optimise and runs once. Not -O0: the linker would take its templates for the engine too.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)

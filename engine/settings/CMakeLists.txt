@@ -10,7 +10,7 @@ foreach(name faint bright nuclei neurites spots)
     string(APPEND texts "R\"json(${text})json\",\n")
 endforeach()
 file(CONFIGURE OUTPUT built_in_presets.inc CONTENT "${texts}" @ONLY)
-# Optimising the JSON library's templates takes long and gains nothing here.
-set_source_files_properties(presets.cpp settings_json.cpp TARGET_DIRECTORY apr_engine PROPERTIES COMPILE_OPTIONS -O0)
+# JSON is slow to optimise. Not -O0: the linker would take its templates for the readers too.
+set_source_files_properties(presets.cpp settings_json.cpp TARGET_DIRECTORY apr_engine PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(presets.cpp TARGET_DIRECTORY apr_engine
     PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
