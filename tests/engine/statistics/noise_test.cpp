@@ -87,7 +87,7 @@ private slots:
             QVERIFY2(noise > 45 && noise < 60, QByteArray::number(noise));
         }
         const auto labels = test::makeVolume({20, 200, 200}, VoxelType::Float32, [](int, int y, int x) {
-            return x < 40 ? -FLT_MAX : static_cast<float>(y / 20);
+            return x < 40 ? -FLT_MAX : std::floor(static_cast<float>(y) / 20);
         });
         QCOMPARE_LT(estimateNoise(*labels).noise, 1e-4F);
     }
