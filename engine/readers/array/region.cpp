@@ -45,7 +45,8 @@ std::int64_t Region::elements() const {
 
 Index chunkCounts(const Index& shape, const Index& chunk) {
     Index counts(shape.size());
-    std::ranges::transform(shape, chunk, counts.begin(), divideUp<std::int64_t>);
+    std::ranges::transform(shape, chunk, counts.begin(),
+                           [](std::int64_t length, std::int64_t side) { return divideUp(length, side); });
     return counts;
 }
 
