@@ -41,6 +41,8 @@ if(APR_SANITIZE)
 endif()
 
 add_subdirectory(engine)
+# Only after the engine, whose layers must not find each other's headers through it.
+include_directories(${PROJECT_SOURCE_DIR})
 if(APR_GUI)
     add_subdirectory(gui)
 endif()

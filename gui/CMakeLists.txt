@@ -4,8 +4,7 @@ find_package(Qt6 REQUIRED COMPONENTS Core Widgets Svg OpenGLWidgets)
 function(apr_add_gui_layer name)
     add_library(${name} STATIC)
     set_target_properties(${name} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
-    # clang-tidy reads these options too, and cannot use GCC's precompiled headers.
-    target_compile_options(${name} PRIVATE -O1 PUBLIC -Wno-ignored-gch)
+    target_compile_options(${name} PRIVATE -O1)
     # oneTBB has a function named emit.
     target_compile_definitions(${name} PUBLIC QT_NO_EMIT)
     target_precompile_headers(${name} PRIVATE <filesystem> <functional> <memory> <thread> <vector> ${ARGN})

@@ -20,7 +20,7 @@ set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/apr-studio)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/AprStudio)
 set_target_properties(apr_engine PROPERTIES EXPORT_NAME engine)
 set_target_properties(apr_cuda PROPERTIES EXPORT_NAME cuda)
-install(TARGETS apr_engine apr_cuda EXPORT AprStudioTargets COMPONENT development
+install(TARGETS apr_base apr_compute apr_formats apr_tuning apr_jobs apr_engine apr_cuda EXPORT AprStudioTargets COMPONENT development
     INCLUDES DESTINATION ${header_folder})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/engine DESTINATION ${header_folder} COMPONENT development
     FILES_MATCHING PATTERN *.h)

@@ -40,7 +40,7 @@ find_package_manager() {
     manager=$cache/micromamba
 }
 
-# ensure_environment FILE PREFIX creates the environment, or refreshes it if FILE has changed.
+# ensure_environment FILE PREFIX creates the environment, and again whenever FILE has changed.
 ensure_environment() (
     file=$1 prefix=$2 made_from=$2/made-from.yml
     cmp -s "$file" "$made_from" && exit
@@ -52,15 +52,10 @@ ensure_environment() (
 
     find_package_manager
     export CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true
-    if [ -f "$made_from" ]; then
-        say "Refreshing $prefix"
-        "$manager" env update --prune --prefix "$prefix" --file "$file" >&2
-    else
-        say "Setting up $prefix; this takes some minutes, once"
-        # An interrupted set-up leaves a folder that cannot be trusted.
-        rm -rf "$prefix"
-        "$manager" env create --prefix "$prefix" --file "$file" >&2
-    fi || fail "$manager could not set up the environment from $file"
+    say "Setting up $prefix; this takes some minutes, once"
+    # Always anew: an interrupted set-up cannot be trusted, and micromamba cannot update past a changed pin.
+    rm -rf "$prefix"
+    "$manager" env create --prefix "$prefix" --file "$file" >&2 || fail "$manager could not set up the environment from $file"
     cp "$file" "$made_from"
 )
 

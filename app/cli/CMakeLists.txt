@@ -16,6 +16,6 @@ add_executable(apr
     verify_command.cpp
     watch_command.cpp
 )
-target_link_libraries(apr PRIVATE apr_cuda CLI11::CLI11 indicators::indicators)
+target_link_libraries(apr PRIVATE apr_engine apr_cuda CLI11::CLI11 indicators::indicators)
 # The parser is slow to optimise and runs once. Not -O0: the linker would take its templates for the engine too.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)

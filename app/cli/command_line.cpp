@@ -1,8 +1,8 @@
 #include "app/cli/command_line.h"
 
 #include "app/cli/terminal.h"
-#include "engine/core/errors.h"
-#include "engine/core/version.h"
+#include "engine/base/errors.h"
+#include "engine/base/version.h"
 
 #include <CLI/CLI.hpp>
 

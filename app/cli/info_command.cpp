@@ -2,11 +2,11 @@
 
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"
-#include "engine/aprfile/apr_summary.h"
-#include "engine/readers/description_json.h"
-#include "engine/readers/description_text.h"
-#include "engine/statistics/noise.h"
-#include "engine/statistics/volume_summary.h"
+#include "engine/compute/statistics/noise.h"
+#include "engine/compute/statistics/volume_summary.h"
+#include "engine/formats/apr/apr_summary.h"
+#include "engine/formats/readers/description_json.h"
+#include "engine/formats/readers/description_text.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -48,7 +48,7 @@ json reportAsJson(const SourceDescription& description, const std::vector<Channe
     json report = descriptionToJson(description);
     report["path"] = description.path.string();
     report["file_count"] = description.files.size();
-    report["notes"] = description.notes;
+    report["notes"] = textsOf(description.notes);
     for (const SeriesDescription& series : description.series) {
         report["series_list"].push_back({{"name", series.name}, {"summary", series.summary}});
     }
@@ -105,8 +105,8 @@ ExitStatus runInfo(const InfoArguments& arguments, const std::stop_token& stop) 
     const std::shared_ptr<const ImageSource> source =
         aprFile ? aprFile : openSource(arguments.input, arguments.source);
     const SourceDescription& description = source->description();
-    for (const std::string& note : description.notes) {
-        printNote(note);
+    for (const Message& note : description.notes) {
+        printNote(note.text());
     }
     const auto statistics =
         arguments.stats ? measureChannels(*source, stop) : std::vector<ChannelStatistics>();

@@ -2,8 +2,8 @@
 
 #include "app/cli/option_values.h"
 #include "app/cli/shared_options.h"
-#include "engine/settings/parameter_text.h"
-#include "engine/settings/presets.h"
+#include "engine/tuning/presets.h"
+#include "engine/tuning/settings/parameter_text.h"
 
 #include <fmt/format.h>
 

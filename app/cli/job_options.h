@@ -3,7 +3,7 @@
 #include "app/cli/command.h"
 #include "engine/jobs/job.h"
 #include "engine/jobs/resource_limits.h"
-#include "engine/settings/parameter_table.h"
+#include "engine/tuning/settings/parameter_table.h"
 
 namespace apr::cli {
 

@@ -80,11 +80,11 @@ void JobReport::add(const JobStatus& finished) {
     ++m_counts[finished.state];
     m_wrongSettings = outcome.wrongSettings;
     m_bar.clear();
-    for (const std::string& text : outcome.notes) {
-        note(fmt::format("note: {}: {}", finished.job->input.string(), text));
+    for (const Message& text : outcome.notes) {
+        note(fmt::format("note: {}: {}", finished.job->input.string(), text.text()));
     }
     if (finished.state == JobState::Failed) {
-        printError(outcome.error);
+        printError(outcome.error.text());
     }
     if (m_json) {
         printResult(resultLine(finished));

@@ -1,7 +1,7 @@
 #include "app/cli/option_values.h"
 
-#include "engine/core/errors.h"
-#include "engine/core/text.h"
+#include "engine/base/errors.h"
+#include "engine/base/text.h"
 
 #include <fmt/format.h>
 

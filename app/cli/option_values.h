@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/geometry.h"
-#include "engine/readers/source_description.h"
+#include "engine/base/geometry.h"
+#include "engine/formats/readers/source_description.h"
 
 #include <string_view>
 #include <vector>

@@ -2,7 +2,7 @@
 
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"
-#include "engine/export/export.h"
+#include "engine/formats/export/export.h"
 
 #include <fmt/format.h>
 

@@ -2,10 +2,10 @@
 
 #include "app/cli/option_values.h"
 #include "app/cli/terminal.h"
-#include "engine/core/errors.h"
-#include "engine/core/text.h"
-#include "engine/files/safe_output.h"
-#include "engine/sample/sample_stack.h"
+#include "engine/base/errors.h"
+#include "engine/base/safe_output.h"
+#include "engine/base/text.h"
+#include "engine/formats/specimen/specimen.h"
 
 #include <fmt/format.h>
 
@@ -15,7 +15,7 @@ namespace {
 struct SampleCommandOptions {
     std::filesystem::path output;
     bool overwrite = false;
-    SampleOptions sample = showcaseSample;
+    SpecimenOptions sample = showcaseSpecimen;
 };
 
 Shape parseShape(const std::string& text) {
@@ -27,11 +27,11 @@ Shape parseShape(const std::string& text) {
 }
 
 ExitStatus writeSample(const SampleCommandOptions& options, const std::stop_token& stop) {
-    // Refuses an existing file, which writeSampleStack() would replace.
+    // Refuses an existing file, which writeSpecimen() would replace.
     const SafeOutput trial(options.output, options.overwrite);
     ProgressBar bar;
-    writeSampleStack(options.output, options.sample,
-                     {stop, [&bar](double share) { bar.show(share, "writing"); }});
+    writeSpecimen(options.output, options.sample,
+                  {stop, [&bar](double share) { bar.show(share, "writing"); }});
     bar.clear();
     printResult(
         fmt::format("{}: {} voxels of uint16", options.output.string(), shapeText(options.sample.shape)));
@@ -42,7 +42,7 @@ ExitStatus writeSample(const SampleCommandOptions& options, const std::stop_toke
 
 Command sampleCommand() {
     const auto options = std::make_shared<SampleCommandOptions>();
-    SampleOptions& sample = options->sample;
+    SpecimenOptions& sample = options->sample;
     return {"sample",
             "Write a synthetic stack of nuclei and fibres under noise",
             "Example:\n  apr sample -o sample.tif",
@@ -50,7 +50,7 @@ Command sampleCommand() {
              {"--shape", "Z,Y,X", "Writes a stack of small objects and of this size, as for benchmarks",
               [&sample](const std::string& text) {
                   sample.shape = parseShape(text);
-                  sample.density = SampleDensity::Medium;
+                  sample.density = SpecimenDensity::Medium;
               }},
              {"--seed", "N", "Another number gives another specimen",
               [&sample](const std::string& text) { sample.seed = parseIndex(text); }},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "engine/readers/image_source.h"
+#include "engine/formats/readers/image_source.h"
 
 namespace apr::cli {
 

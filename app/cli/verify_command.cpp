@@ -3,7 +3,7 @@
 #include "app/cli/option_values.h"
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"
-#include "engine/verify/report_json.h"
+#include "engine/jobs/verify/report_json.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

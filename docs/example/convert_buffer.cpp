@@ -1,6 +1,6 @@
-#include "engine/aprfile/apr_writer.h"
-#include "engine/cpu/cpu_backend.h"
-#include "engine/thresholds/thresholds.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/formats/apr/apr_writer.h"
+#include "engine/tuning/thresholds/thresholds.h"
 
 int main() {
     using namespace apr;

@@ -1,5 +1,6 @@
 add_library(apr_cuda STATIC)
-target_link_libraries(apr_cuda PUBLIC apr_engine)
+apr_expose_headers(cuda)
+target_link_libraries(apr_cuda PUBLIC apr_compute)
 
 if(NOT APR_CUDA)
     target_sources(apr_cuda PRIVATE gpus_without_cuda.cpp)

@@ -1,10 +1,10 @@
 #include "engine/cuda/cuda_backend.h"
 
-#include "engine/core/run_control.h"
+#include "engine/base/run_control.h"
+#include "engine/compute/pipeline/backend.h"
 #include "engine/cuda/downloader.h"
 #include "engine/cuda/kernels.h"
 #include "engine/cuda/uploader.h"
-#include "engine/pipeline/buffer_pool.h"
 
 namespace apr::cuda {
 namespace {
@@ -35,7 +35,7 @@ public:
                 slabVoxels};
     }
 
-    [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingBlock& block) const override {
+    [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingRegion& block) const override {
         return cuda::smoothingScratchBytes(block);
     }
 

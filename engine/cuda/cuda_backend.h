@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/pipeline/backend.h"
+#include "engine/compute/pipeline/backend.h"
 
 namespace apr::cuda {
 

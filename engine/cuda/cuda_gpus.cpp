@@ -1,6 +1,6 @@
 #include "engine/cuda/cuda_gpus.h"
 
-#include "engine/core/errors.h"
+#include "engine/base/errors.h"
 #include "engine/cuda/cuda_backend.h"
 #include "engine/cuda/resources.h"
 

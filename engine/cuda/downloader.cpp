@@ -1,6 +1,6 @@
 #include "engine/cuda/downloader.h"
 
-#include "engine/core/host_buffer.h"
+#include "engine/base/host_buffer.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "engine/core/errors.h"
+#include "engine/base/errors.h"
 #include "engine/cuda/cuda_gpus.h"
 
 namespace apr {

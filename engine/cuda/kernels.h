@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/compute/steps/step.h"
 #include "engine/cuda/resources.h"
-#include "engine/steps/step.h"
 
 /// Lets a kernel index its parameter in place, where the card can; older ones copy it first.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
@@ -17,7 +17,7 @@ namespace apr::cuda {
 inline constexpr int warpLanes = 32;
 inline constexpr unsigned wholeWarp = 0xFFFFFFFFU;
 
-[[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingBlock& block);
+[[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingRegion& block);
 
 template <class Voxel>
 void launch(const SmoothAndHalve<Voxel>& step, cudaStream_t stream);

@@ -1,6 +1,6 @@
 #include "engine/cuda/resources.h"
 
-#include "engine/core/errors.h"
+#include "engine/base/errors.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "engine/cuda/uploader.h"
 
-#include "engine/core/ranges.h"
-#include "engine/core/run_control.h"
+#include "engine/base/geometry.h"
+#include "engine/base/run_control.h"
 
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>

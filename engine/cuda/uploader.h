@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/volume.h"
+#include "engine/base/volume.h"
+#include "engine/compute/steps/grid_view.h"
 #include "engine/cuda/resources.h"
-#include "engine/steps/grid_view.h"
 
 #include <tbb/concurrent_queue.h>
 

@@ -1,6 +1,6 @@
 #include "engine/jobs/backend_pool.h"
 
-#include "engine/cpu/cpu_backend.h"
+#include "engine/compute/cpu/cpu_backend.h"
 #include "engine/jobs/job_memory.h"
 #include "engine/jobs/system_memory.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "engine/compute/pipeline/backend.h"
 #include "engine/jobs/cost_model.h"
 #include "engine/jobs/resource_limits.h"
 #include "engine/jobs/run_job.h"
-#include "engine/pipeline/gpus.h"
 
 namespace apr {
 

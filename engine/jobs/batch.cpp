@@ -1,10 +1,10 @@
 #include "engine/jobs/batch.h"
 
-#include "engine/cpu/cpu_backend.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/formats/readers/find_sources.h"
 #include "engine/jobs/cost_model.h"
 #include "engine/jobs/opened_job.h"
-#include "engine/readers/find_sources.h"
-#include "engine/thresholds/thresholds.h"
+#include "engine/tuning/thresholds/thresholds.h"
 
 #include <fmt/format.h>
 

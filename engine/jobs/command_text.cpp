@@ -1,7 +1,7 @@
 #include "engine/jobs/command_text.h"
 
-#include "engine/core/indices.h"
-#include "engine/settings/parameter_text.h"
+#include "engine/base/text.h"
+#include "engine/tuning/settings/parameter_text.h"
 
 #include <fmt/ranges.h>
 

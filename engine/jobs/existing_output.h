@@ -2,7 +2,7 @@
 
 #include "engine/jobs/job_status.h"
 #include "engine/jobs/opened_job.h"
-#include "engine/verify/verify.h"
+#include "engine/jobs/verify/verify.h"
 
 namespace apr {
 

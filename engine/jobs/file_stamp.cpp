@@ -1,7 +1,7 @@
 #include "engine/jobs/file_stamp.h"
 
-#include "engine/aprfile/apr_file.h"
-#include "engine/core/checksum.h"
+#include "engine/base/checksum.h"
+#include "engine/formats/apr/apr_file.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "engine/jobs/job_json.h"
 
-#include "engine/method/thresholds_json.h"
-#include "engine/settings/settings_json.h"
+#include "engine/base/json_values.h"
+#include "engine/tuning/settings/settings_json.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -76,7 +76,7 @@ Json resultToJson(const JobStatus& status) {
     std::ranges::transform(outcome.thresholds, std::back_inserter(thresholds), thresholdsToJson);
     const std::optional<WorstError>& worst = outcome.worstError;
     return {{"status", stateName(status.state)},
-            {"error", outcome.error.empty() ? Json() : Json(outcome.error)},
+            {"error", outcome.error.empty() ? Json() : Json(outcome.error.text())},
             {"outputs", outputs},
             {"backend", outcome.backend},
             {"card", outcome.card},
@@ -91,7 +91,7 @@ Json resultToJson(const JobStatus& status) {
                                       {"largest_error", worst->largest},
                                       {"rmse_in_noise", worst->rmseInNoise}}
                                : Json()},
-            {"notes", outcome.notes}};
+            {"notes", textsOf(outcome.notes)}};
 }
 
 JobOutcome outcomeFromJson(const Json& json) {
@@ -114,7 +114,9 @@ JobOutcome outcomeFromJson(const Json& json) {
                               numberOrInfinity(verified.at("largest_error")),
                               numberOrInfinity(verified.value("rmse_in_noise", Json(0)))};
     }
-    json.at("notes").get_to(outcome.notes);
+    for (const Json& note : json.at("notes")) {
+        outcome.notes.emplace_back(note.get<std::string>());
+    }
     return outcome;
 }
 

@@ -1,8 +1,8 @@
 #include "engine/jobs/job_memory.h"
 
-#include "engine/cpu/cpu_backend.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/compute/pipeline/pass_plan.h"
 #include "engine/jobs/cost_model.h"
-#include "engine/pipeline/block_plan.h"
 
 #include <fmt/format.h>
 #include <tbb/task_arena.h>
@@ -64,7 +64,7 @@ std::size_t bytesToLendToSource(const OpenedJob& opened, const Workplace& workpl
     }
     Conversion outline = opened.outline;
     outline.memoryBytes = convertBytesOf(workplace.memoryBytes / lanes, opened.job);
-    return std::min(useful, planBlocks(*workplace.backend, outline).spoolBytes / 2 * lanes);
+    return std::min(useful, planPass(*workplace.backend, outline).spoolBytes / 2 * lanes);
 }
 
 } // namespace

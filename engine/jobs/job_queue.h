@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/compute/pipeline/backend.h"
 #include "engine/jobs/job_status.h"
 #include "engine/jobs/resource_limits.h"
-#include "engine/pipeline/gpus.h"
 
 #include <chrono>
 

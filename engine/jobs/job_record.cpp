@@ -1,6 +1,6 @@
 #include "engine/jobs/job_record.h"
 
-#include "engine/settings/settings_json.h"
+#include "engine/tuning/settings/settings_json.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/aprfile/apr_record.h"
+#include "engine/formats/apr/apr_record.h"
 #include "engine/jobs/opened_job.h"
-#include "engine/thresholds/thresholds.h"
+#include "engine/tuning/thresholds/thresholds.h"
 
 namespace apr {
 

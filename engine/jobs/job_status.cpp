@@ -1,6 +1,6 @@
 #include "engine/jobs/job_status.h"
 
-#include "engine/pipeline/backend.h"
+#include "engine/compute/pipeline/backend.h"
 
 namespace apr {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/errors.h"
 #include "engine/jobs/job.h"
 
 namespace apr {
@@ -43,7 +44,7 @@ struct WorstError {
 /// What came of a job. The figures count the files that it wrote, also if it failed at a later time point.
 struct JobOutcome {
     /// Why it failed, for the user.
-    std::string error;
+    Message error;
     /// The failure lies in the job's settings or selection, not in a file or the machine.
     bool wrongSettings = false;
     /// "cpu" or "cuda"; empty if nothing was converted.
@@ -67,7 +68,7 @@ struct JobOutcome {
     /// Set if the files were verified.
     std::optional<WorstError> worstError;
     /// Sentences that the user should see.
-    std::vector<std::string> notes;
+    std::vector<Message> notes;
 
     void setBackend(const Backend& used);
     /// "CPU", or such as "CUDA (NVIDIA H100)".

@@ -1,13 +1,12 @@
 #include "engine/jobs/opened_job.h"
 
-#include "engine/aprfile/quantization.h"
-#include "engine/core/checksum.h"
-#include "engine/core/indices.h"
-#include "engine/core/text.h"
+#include "engine/base/checksum.h"
+#include "engine/base/text.h"
+#include "engine/formats/apr/quantization.h"
 #include "engine/jobs/file_stamp.h"
 #include "engine/jobs/job_json.h"
-#include "engine/settings/parameter_table.h"
-#include "engine/thresholds/thresholds.h"
+#include "engine/tuning/settings/parameter_table.h"
+#include "engine/tuning/thresholds/thresholds.h"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/compute/pipeline/conversion.h"
+#include "engine/formats/readers/image_series.h"
 #include "engine/jobs/job.h"
-#include "engine/pipeline/conversion.h"
-#include "engine/readers/image_series.h"
 
 namespace apr {
 

@@ -1,14 +1,14 @@
 #include "engine/jobs/run_job.h"
 
-#include "engine/aprfile/apr_writer.h"
-#include "engine/cpu/cpu_backend.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/formats/apr/apr_writer.h"
 #include "engine/jobs/existing_output.h"
 #include "engine/jobs/input_check.h"
 #include "engine/jobs/job_memory.h"
 #include "engine/jobs/job_record.h"
+#include "engine/jobs/verify/verify.h"
 #include "engine/jobs/work_tally.h"
-#include "engine/thresholds/thresholds.h"
-#include "engine/verify/verify.h"
+#include "engine/tuning/thresholds/thresholds.h"
 
 #include <fmt/format.h>
 
@@ -72,7 +72,7 @@ public:
     }
 
 private:
-    void addNotes(const std::vector<std::string>& notes) {
+    void addNotes(const auto& notes) {
         m_outcome.notes.insert(m_outcome.notes.end(), notes.begin(), notes.end());
     }
 

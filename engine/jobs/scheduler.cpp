@@ -1,6 +1,6 @@
 #include "engine/jobs/scheduler.h"
 
-#include "engine/files/temporary_files.h"
+#include "engine/base/temporary_files.h"
 
 #include <tbb/task_arena.h>
 
@@ -23,16 +23,16 @@ JobState outcomeOf(const Job& job, int threads, JobOutcome& outcome, const Work&
     } catch (const Cancelled&) {
         return JobState::Cancelled;
     } catch (const std::bad_alloc&) {
-        outcome.error = "the machine ran out of memory; a lower limit (--memory) makes the job use less";
+        outcome.error = {"the machine ran out of memory", Remedy::LowerMemoryLimit};
     } catch (const std::exception& error) {
-        outcome.error = error.what();
+        outcome.error = {error.what()};
         outcome.wrongSettings = dynamic_cast<const SettingsError*>(&error) != nullptr;
     }
     const auto mentions = [&](const std::filesystem::path& file) {
-        return outcome.error.find(file.string()) != std::string::npos;
+        return outcome.error.cause.find(file.string()) != std::string::npos;
     };
     if (!mentions(sourceLocation(job.input)) && !mentions(job.output)) {
-        outcome.error = job.input.string() + ": " + outcome.error;
+        outcome.error.file = job.input;
     }
     return JobState::Failed;
 }

@@ -24,11 +24,11 @@ std::string rowOf(const JobStatus& status) {
                                                   outcome.particles, outcome.voxelsPerParticle(),
                                                   outcome.sourceBytes, outcome.fileBytes, outcome.seconds);
     const std::optional<WorstError>& worst = outcome.worstError;
-    return fmt::format("{},{},{},{},{},{},{},{},{}\r\n", textCell(job.input.string()),
-                       textCell(output.string()), stateName(status.state), outcome.outputs.size(),
-                       textCell(outcome.backend), figures,
-                       worst ? fmt::format("{:.6g},{:.6g}", worst->rmse, worst->largest) : ",",
-                       textCell(outcome.error), textCell(fmt::format("{}", fmt::join(outcome.notes, " "))));
+    return fmt::format(
+        "{},{},{},{},{},{},{},{},{}\r\n", textCell(job.input.string()), textCell(output.string()),
+        stateName(status.state), outcome.outputs.size(), textCell(outcome.backend), figures,
+        worst ? fmt::format("{:.6g},{:.6g}", worst->rmse, worst->largest) : ",",
+        textCell(outcome.error.text()), textCell(fmt::format("{}", fmt::join(textsOf(outcome.notes), " "))));
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/pipeline/backend.h"
-#include "engine/pipeline/conversion.h"
+#include "engine/compute/pipeline/backend.h"
+#include "engine/compute/pipeline/conversion.h"
 
 namespace apr {
 

@@ -1,6 +1,6 @@
 #include "gui/controls/histogram_shape.h"
 
-#include "engine/preview/preview_results.h"
+#include "engine/tuning/preview/preview_results.h"
 
 namespace apr::gui {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/geometry.h"
+#include "engine/base/geometry.h"
 
 #include <QWidget>
 

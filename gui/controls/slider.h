@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/preview/preview_results.h"
+#include "engine/tuning/preview/preview_results.h"
 #include "gui/controls/value_scale.h"
 
 #include <QSlider>

@@ -1,7 +1,7 @@
 #include "gui/help/info_dialogs.h"
 
-#include "engine/core/version.h"
-#include "engine/readers/description_text.h"
+#include "engine/base/version.h"
+#include "engine/formats/readers/description_text.h"
 #include "gui/controls/parts.h"
 
 #include <QDialog>
@@ -67,8 +67,8 @@ QTreeWidget* makeFactsTable(const SourceDescription& facts) {
     for (const auto& [label, value] : describe(facts)) {
         new QTreeWidgetItem(table, {QString::fromStdString(label), QString::fromStdString(value)});
     }
-    for (const std::string& note : facts.notes) {
-        new QTreeWidgetItem(table, {QObject::tr("Note"), QString::fromStdString(note)});
+    for (const Message& note : facts.notes) {
+        new QTreeWidgetItem(table, {QObject::tr("Note"), QString::fromStdString(note.text())});
     }
     table->resizeColumnToContents(0);
     table->resizeColumnToContents(1);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/preview/slice.h"
+#include "engine/tuning/preview/slice.h"
 
 #include <QRectF>
 #include <QSize>

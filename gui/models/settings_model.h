@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/jobs/job.h"
-#include "engine/settings/parameter_table.h"
-#include "engine/settings/presets.h"
+#include "engine/tuning/presets.h"
+#include "engine/tuning/settings/parameter_table.h"
 #include "gui/models/stack_model.h"
 
 namespace apr::gui {

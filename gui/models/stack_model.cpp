@@ -1,10 +1,10 @@
 #include "gui/models/stack_model.h"
 
-#include "engine/aprfile/apr_summary.h"
-#include "engine/aprfile/apr_writer.h"
-#include "engine/core/version.h"
-#include "engine/sample/sample_stack.h"
-#include "engine/verify/original.h"
+#include "engine/base/version.h"
+#include "engine/formats/apr/apr_summary.h"
+#include "engine/formats/apr/apr_writer.h"
+#include "engine/formats/specimen/specimen.h"
+#include "engine/jobs/verify/original.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/stack_search.h"
 
@@ -19,7 +19,7 @@ constexpr std::size_t chunkCacheBytes = std::size_t{512} << 20;
 Stack opened(Stack stack, const RunControl& control) {
     if (stack.isSample && !std::filesystem::exists(stack.path)) {
         std::filesystem::create_directories(stack.path.parent_path());
-        writeSampleStack(stack.path, showcaseSample, control);
+        writeSpecimen(stack.path, showcaseSpecimen, control);
     }
     if (isAprFile(stack.path)) {
         stack.source = stack.apr = std::make_shared<const AprFile>(stack.path);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/readers/image_series.h"
-#include "engine/readers/image_source.h"
+#include "engine/formats/readers/image_series.h"
+#include "engine/formats/readers/image_source.h"
 #include "gui/models/task_worker.h"
 
 namespace apr {

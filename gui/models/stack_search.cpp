@@ -1,7 +1,7 @@
 #include "gui/models/stack_search.h"
 
-#include "engine/readers/find_sources.h"
-#include "engine/readers/image_source.h"
+#include "engine/formats/readers/find_sources.h"
+#include "engine/formats/readers/image_source.h"
 
 #include <set>
 

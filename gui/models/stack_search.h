@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/run_control.h"
-#include "engine/readers/source_description.h"
+#include "engine/base/run_control.h"
+#include "engine/formats/readers/source_description.h"
 
 #include <span>
 

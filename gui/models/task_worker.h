@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/run_control.h"
+#include "engine/base/run_control.h"
 
 #include <QObject>
 

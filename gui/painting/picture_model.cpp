@@ -1,6 +1,6 @@
 #include "gui/painting/picture_model.h"
 
-#include "engine/aprfile/apr_file.h"
+#include "engine/formats/apr/apr_file.h"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "gui/panels/facts_panel.h"
 
-#include "engine/export/image_writers.h"
+#include "engine/formats/export/image_writers.h"
 #include "gui/controls/axis_boxes.h"
 #include "gui/controls/parts.h"
 #include "gui/models/qt_text.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/settings/parameter_table.h"
+#include "engine/tuning/settings/parameter_table.h"
 #include "gui/controls/value_scale.h"
 
 #include <QWidget>

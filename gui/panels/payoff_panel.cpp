@@ -1,7 +1,7 @@
 #include "gui/panels/payoff_panel.h"
 
-#include "engine/aprfile/apr_file.h"
-#include "engine/export/image_writers.h"
+#include "engine/formats/apr/apr_file.h"
+#include "engine/formats/export/image_writers.h"
 #include "gui/controls/parts.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/workspace.h"

@@ -1,6 +1,6 @@
 #include "gui/preview/preview_worker.h"
 
-#include "engine/cpu/cpu_backend.h"
+#include "engine/compute/cpu/cpu_backend.h"
 #include "engine/jobs/system_memory.h"
 
 namespace apr::gui {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/pipeline/gpus.h"
-#include "engine/preview/preview.h"
+#include "engine/compute/pipeline/backend.h"
+#include "engine/tuning/preview/preview.h"
 #include "gui/models/settings_model.h"
 
 namespace apr::gui {

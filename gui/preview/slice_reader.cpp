@@ -1,6 +1,6 @@
 #include "gui/preview/slice_reader.h"
 
-#include "engine/aprfile/apr_file.h"
+#include "engine/formats/apr/apr_file.h"
 
 namespace apr::gui {
 namespace {

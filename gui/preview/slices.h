@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/preview/preview.h"
+#include "engine/tuning/preview/preview.h"
 #include "gui/models/pane_geometry.h"
 
 #include <memory>

@@ -1,7 +1,7 @@
 #include "gui/preview/volume_model.h"
 
-#include "engine/aprfile/apr_file.h"
-#include "engine/preview/particle_cloud.h"
+#include "engine/formats/apr/apr_file.h"
+#include "engine/tuning/preview/particle_cloud.h"
 #include "gui/models/qt_text.h"
 
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "gui/queue/batch_dialog.h"
 
-#include "engine/settings/presets.h"
+#include "engine/tuning/presets.h"
 #include "gui/controls/file_dialogs.h"
 #include "gui/controls/file_drops.h"
 #include "gui/controls/messages.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/readers/image_source.h"
-#include "engine/settings/settings.h"
+#include "engine/formats/readers/image_source.h"
+#include "engine/tuning/settings/settings.h"
 
 #include <functional>
 

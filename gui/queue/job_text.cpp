@@ -48,7 +48,7 @@ QString resultText(const JobStatus& status) {
     const JobOutcome& outcome = status.outcome;
     if (status.state == JobState::Failed) {
         // The table has little room, and the cause matters more than the folder.
-        return engineText(outcome.error).remove(toText(status.job->input.parent_path()) + '/');
+        return engineText(outcome.error.text()).remove(toText(status.job->input.parent_path()) + '/');
     }
     QString files =
         outcome.outputs.size() > 1
@@ -88,10 +88,10 @@ QString cellText(const JobStatus& status, QueueModel::Column column, bool paused
 QStringList remarksOf(const JobStatus& status) {
     QStringList remarks;
     if (status.state == JobState::Failed) {
-        remarks << engineText(status.outcome.error);
+        remarks << engineText(status.outcome.error.text());
     }
-    for (const std::string& note : status.outcome.notes) {
-        remarks << engineText(note);
+    for (const Message& note : status.outcome.notes) {
+        remarks << engineText(note.text());
     }
     return remarks;
 }

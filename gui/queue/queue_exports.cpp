@@ -1,6 +1,6 @@
 #include "gui/queue/queue_exports.h"
 
-#include "engine/files/safe_output.h"
+#include "engine/base/safe_output.h"
 #include "engine/jobs/command_text.h"
 #include "engine/jobs/summary_csv.h"
 #include "gui/controls/file_dialogs.h"

@@ -1,6 +1,6 @@
 #include "gui/queue/queue_store.h"
 
-#include "engine/files/safe_output.h"
+#include "engine/base/safe_output.h"
 #include "engine/jobs/job_json.h"
 #include "gui/models/qt_text.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/export/export.h"
+#include "engine/formats/export/export.h"
 
 #include <QDialog>
 

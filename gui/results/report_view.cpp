@@ -1,6 +1,6 @@
 #include "gui/results/report_view.h"
 
-#include "engine/verify/verify.h"
+#include "engine/jobs/verify/verify.h"
 #include "gui/controls/parts.h"
 #include "gui/models/qt_text.h"
 

@@ -1,6 +1,6 @@
 #include "gui/window/application.h"
 
-#include "engine/core/version.h"
+#include "engine/base/version.h"
 #include "gui/controls/theme.h"
 #include "gui/vtk/opengl.h"
 

@@ -1,6 +1,6 @@
 #include "gui/window/main_window.h"
 
-#include "engine/files/safe_output.h"
+#include "engine/base/safe_output.h"
 #include "gui/controls/file_drops.h"
 #include "gui/controls/messages.h"
 #include "gui/controls/parts.h"

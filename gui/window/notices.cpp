@@ -76,8 +76,8 @@ void Notices::watchOpening() {
 
 void Notices::showNotes() {
     QStringList notes;
-    for (const std::string& note : m_workspace.stack.description().notes) {
-        notes << engineText(note);
+    for (const Message& note : m_workspace.stack.description().notes) {
+        notes << engineText(note.text());
     }
     if (!std::exchange(m_thresholdsWereReset, false)) {
         m_note->post(notes.join('\n'));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/readers/image_source.h"
+#include "engine/formats/readers/image_source.h"
 
 #include <QWidget>
 

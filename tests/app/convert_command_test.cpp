@@ -1,4 +1,4 @@
-#include "engine/aprfile/apr_file.h"
+#include "engine/formats/apr/apr_file.h"
 #include "engine/jobs/command_text.h"
 #include "tests/app/apr_process.h"
 

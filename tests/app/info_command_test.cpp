@@ -1,5 +1,5 @@
 #include "tests/app/apr_process.h"
-#include "tests/engine/readers/examples.h"
+#include "tests/engine/formats/readers/examples.h"
 
 #include <QJsonArray>
 #include <QTest>

@@ -2,7 +2,7 @@
 function(apr_add_benchmark name)
     add_executable(${name} ${name}.cpp)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-    target_link_libraries(${name} PRIVATE apr_cuda ${ARGN})
+    target_link_libraries(${name} PRIVATE apr_engine apr_cuda ${ARGN})
 endfunction()
 
 add_library(apr_machine_limits STATIC machine_limits.cpp)

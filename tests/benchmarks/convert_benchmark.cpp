@@ -1,9 +1,9 @@
-#include "engine/cpu/cpu_backend.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/compute/pipeline/cell_emitter.h"
+#include "engine/compute/pipeline/pass_plan.h"
 #include "engine/cuda/cuda_gpus.h"
-#include "engine/pipeline/block_plan.h"
-#include "engine/pipeline/cell_emitter.h"
-#include "engine/readers/image_source.h"
-#include "engine/sample/sample_stack.h"
+#include "engine/formats/readers/image_source.h"
+#include "engine/formats/specimen/specimen.h"
 #include "tests/benchmarks/machine_limits.h"
 #include "tests/benchmarks/step_profiler.h"
 #include "tests/benchmarks/timing.h"
@@ -45,9 +45,9 @@ std::shared_ptr<const Volume> openStack(const QCommandLineParser& options) {
         return index >= 0 ? index : throw SettingsError("unknown --" + name.toStdString());
     };
     const QStringList shape = options.value("shape").split(',');
-    return makeSampleStack({{shape.value(0).toInt(), shape.value(1).toInt(), shape.value(2).toInt()},
-                            static_cast<SampleDensity>(choice("density", {"sparse", "medium", "dense"})),
-                            static_cast<VoxelType>(choice("type", {"uint8", "uint16", "float32"}))});
+    return makeSpecimen({{shape.value(0).toInt(), shape.value(1).toInt(), shape.value(2).toInt()},
+                         static_cast<SpecimenDensity>(choice("density", {"sparse", "medium", "dense"})),
+                         static_cast<VoxelType>(choice("type", {"uint8", "uint16", "float32"}))});
 }
 
 /// Steps 1 to 7 on voxels that the backend already holds, leaving the particles there.
@@ -55,7 +55,7 @@ void convertInPlace(Backend& backend, const Conversion& conversion, const VoxelR
     constexpr int slabPlanes = 128;
     constexpr std::size_t batchCells = std::size_t{1} << 26;
     const Box whole = voxels.grid().box();
-    LevelPlan plan = planBlocks(backend, conversion).levelPlan;
+    LevelPlan plan = planPass(backend, conversion).levelPlan;
     plan.slabPlanes = std::max(plan.slabPlanes, slabPlanes);
     StructureStage structure(backend, plan, conversion.method);
     FieldStage fields(backend, {whole.shape(), conversion.method.fields, structure.beginRegion(whole)},

@@ -1,5 +1,5 @@
 #include "engine/cuda/cuda_gpus.h"
-#include "engine/sample/sample_stack.h"
+#include "engine/formats/specimen/specimen.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/workspace.h"
 #include "gui/queue/queue_model.h"
@@ -189,7 +189,7 @@ int main(int argc, char** argv) try {
         toPath(options.positionalArguments().value(0, folder.filePath("sample.tif")));
     if (options.positionalArguments().empty()) {
         const QStringList shape = options.value("shape").split(',');
-        writeSampleStack(file, {{shape.value(0).toInt(), shape.value(1).toInt(), shape.value(2).toInt()}});
+        writeSpecimen(file, {{shape.value(0).toInt(), shape.value(1).toInt(), shape.value(2).toInt()}});
     }
     Benchmark(application, options)
         .run(file, options.isSet("converting") ? toPath(folder.filePath("out.apr")) : "");

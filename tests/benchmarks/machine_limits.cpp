@@ -1,6 +1,6 @@
 #include "tests/benchmarks/machine_limits.h"
 
-#include "engine/core/host_buffer.h"
+#include "engine/base/host_buffer.h"
 #include "tests/benchmarks/timing.h"
 
 #ifdef APR_WITH_CUDA

@@ -1,6 +1,6 @@
 #include "engine/cuda/cuda_gpus.h"
-#include "engine/preview/preview.h"
-#include "engine/readers/image_source.h"
+#include "engine/formats/readers/image_source.h"
+#include "engine/tuning/preview/preview.h"
 #include "tests/benchmarks/timing.h"
 
 #include <fmt/format.h>

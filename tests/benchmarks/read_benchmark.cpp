@@ -1,8 +1,8 @@
 // read_benchmark INPUT…: the time to the first picture, and the speed of reading beside that of a plain
 // parallel pread of the same files. Run it twice, so that the files are in the page cache.
 
-#include "engine/readers/array/input_file.h"
-#include "engine/readers/image_source.h"
+#include "engine/formats/readers/array/input_file.h"
+#include "engine/formats/readers/image_source.h"
 
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>

@@ -1,6 +1,6 @@
 #include "engine/cuda/cuda_gpus.h"
 #include "engine/cuda/statistics/cuda_statistics_plan.h"
-#include "engine/sample/sample_stack.h"
+#include "engine/formats/specimen/specimen.h"
 #include "tests/benchmarks/machine_limits.h"
 #include "tests/benchmarks/timing.h"
 
@@ -58,7 +58,7 @@ int main() {
     const double limit = hasCard ? benchmark::measureCardLimits().memory : 0;
     for (const VoxelType type : {VoxelType::UInt8, VoxelType::UInt16, VoxelType::Float32}) {
         MemoryVolume part(hostShape, type);
-        readInParallel(*makeSampleStack({.shape = hostShape, .type = type}), Box::whole(hostShape),
+        readInParallel(*makeSpecimen({.shape = hostShape, .type = type}), Box::whole(hostShape),
                        part.voxels<std::byte>().data());
         StatisticsPlan plan({StridedLayout::packed(type, hostShape), Batching::Whole, {}});
         const double seconds =

@@ -1,6 +1,6 @@
 #include "tests/benchmarks/step_profiler.h"
 
-#include "engine/steps/step.h"
+#include "engine/compute/steps/step.h"
 #include "tests/benchmarks/timing.h"
 
 namespace apr::benchmark {
@@ -13,7 +13,7 @@ StageProfile perItem(const char* name, const ItemStep& step, double bytesRead) {
 
 template <class Voxel>
 StageProfile describe(const SmoothAndHalve<Voxel>& step) {
-    const SmoothingBlock& block = step.block;
+    const SmoothingRegion& block = step.block;
     const Shape voxels{block.planes.clippedTo({0, block.z.length}).size(),
                        block.rows.clippedTo({0, block.y.length}).size(), block.x.length};
     return {"1-3 smooth, gradient, halve", 0, static_cast<double>(voxels.count()) * (sizeof(Voxel) + 1)};

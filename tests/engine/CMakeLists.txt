@@ -1,4 +1,3 @@
-foreach(folder core files pipeline statistics settings thresholds preview sample hdf5 readers aprfile
-               verify export jobs)
-    add_subdirectory(${folder})
+foreach(layer base compute formats tuning jobs)
+    add_subdirectory(${layer})
 endforeach()

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/aprfile/reconstruction.h"
-#include "engine/cpu/cpu_backend.h"
-#include "engine/thresholds/thresholds.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/formats/apr/reconstruction.h"
+#include "engine/tuning/thresholds/thresholds.h"
 
 namespace apr::test {
 

@@ -1,8 +1,8 @@
 #include "tests/support/fake_cards.h"
 
-#include "engine/core/errors.h"
-#include "engine/core/run_control.h"
-#include "engine/cpu/cpu_backend.h"
+#include "engine/base/errors.h"
+#include "engine/base/run_control.h"
+#include "engine/compute/cpu/cpu_backend.h"
 #include "tests/support/forwarding_backend.h"
 
 #include <thread>

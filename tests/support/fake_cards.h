@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/pipeline/gpus.h"
+#include "engine/compute/pipeline/backend.h"
 
 #include <atomic>
 

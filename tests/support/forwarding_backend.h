@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/pipeline/backend.h"
+#include "engine/compute/pipeline/backend.h"
 
 namespace apr::test {
 
@@ -12,7 +12,7 @@ public:
     [[nodiscard]] std::string name() const override { return m_real.name(); }
     [[nodiscard]] bool isGpu() const override { return m_real.isGpu(); }
     [[nodiscard]] BackendLimits limits() const override { return m_real.limits(); }
-    [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingBlock& block) const override {
+    [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingRegion& block) const override {
         return m_real.smoothingScratchBytes(block);
     }
     [[nodiscard]] BackendMemory allocate(std::size_t bytes) override { return m_real.allocate(bytes); }

@@ -1,7 +1,7 @@
 #include "tests/support/job_support.h"
 
-#include "engine/aprfile/apr_file.h"
-#include "engine/sample/sample_stack.h"
+#include "engine/formats/apr/apr_file.h"
+#include "engine/formats/specimen/specimen.h"
 
 #include <fstream>
 
@@ -11,7 +11,7 @@ std::filesystem::path JobFolder::addStack(const std::filesystem::path& name, Sha
                                           unsigned seed) const {
     std::filesystem::path file = path() / name;
     std::filesystem::create_directories(file.parent_path());
-    writeSampleStack(file, {shape, SampleDensity::Dense, VoxelType::UInt16, seed});
+    writeSpecimen(file, {shape, SpecimenDensity::Dense, VoxelType::UInt16, seed});
     return file;
 }
 

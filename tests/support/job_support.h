@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/checksum.h"
+#include "engine/base/checksum.h"
 #include "engine/jobs/job_queue.h"
 
 #include <QTemporaryDir>

@@ -1,9 +1,9 @@
 #include "tests/support/test_apr_files.h"
 
-#include "engine/aprfile/apr_writer.h"
-#include "engine/cpu/cpu_backend.h"
-#include "engine/pipeline/conversion.h"
-#include "engine/readers/cropped_volume.h"
+#include "engine/base/volume.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/compute/pipeline/conversion.h"
+#include "engine/formats/apr/apr_writer.h"
 #include "tests/support/test_volumes.h"
 
 #include <numeric>

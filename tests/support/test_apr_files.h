@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/aprfile/apr_record.h"
-#include "engine/core/particle_set.h"
+#include "engine/base/particle_set.h"
+#include "engine/formats/apr/apr_record.h"
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/volume.h"
+#include "engine/base/volume.h"
 
 #include <functional>
 #include <memory>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/errors.h"
-#include "engine/core/volume.h"
+#include "engine/base/errors.h"
+#include "engine/base/volume.h"
 
 #include <atomic>
 #include <memory>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/statistics/statistics_plan.h"
+#include "engine/compute/statistics/statistics_plan.h"
 
 #include <limits>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/compute/statistics/statistics_plan.h"
 #include "engine/cuda/resources.h"
-#include "engine/statistics/statistics_plan.h"
 
 namespace apr::cuda {
 

@@ -63,7 +63,7 @@ private slots:
         queue.add(folder.addJob("c"));
         const auto jobs = finishAll(queue);
         QCOMPARE(jobs[1].state, JobState::Failed);
-        QVERIFY(jobs[1].outcome.error.find("b.tif") != std::string::npos);
+        QVERIFY(jobs[1].outcome.error.text().find("b.tif") != std::string::npos);
         QCOMPARE(countIn(queue, JobState::Done), 2);
 
         folder.addStack("b.tif");
@@ -87,7 +87,7 @@ private slots:
         const auto jobs = finishAll(queue);
         QCOMPARE(jobs[0].id, secondId);
         QCOMPARE(jobs[0].state, JobState::Done);
-        QVERIFY(jobs[1].outcome.error.find("already exists") != std::string::npos);
+        QVERIFY(jobs[1].outcome.error.text().find("already exists") != std::string::npos);
     }
 
     void cancelLeavesNothingBehind() {
@@ -169,7 +169,7 @@ private slots:
         FakeCards cards{.cardCount = 0};
         JobQueue queue(cards.gpus());
         const JobId id = queue.add(onCard(folder.addJob("a")));
-        QVERIFY(finishAll(queue)[0].outcome.error.ends_with("a.tif: there is no card 0"));
+        QVERIFY(finishAll(queue)[0].outcome.error.text().ends_with("a.tif: there is no card 0"));
         queue.retry(id, BackendChoice::Auto);
         QCOMPARE(finishAll(queue)[0].state, JobState::Done);
     }
@@ -187,7 +187,7 @@ private slots:
         queue.add(copyTo(job, 1));
         const JobOutcome moved = finishAll(queue)[1].outcome;
         QCOMPARE(moved.backend, "cpu");
-        QVERIFY(moved.notes.at(0).ends_with("the card fell off the bus"));
+        QVERIFY(moved.notes.at(0).text().ends_with("the card fell off the bus"));
         QCOMPARE(particlesIn(folder / "1.apr"), particlesIn(job.output));
 
         queue.add(copyTo(job, 2));
@@ -232,7 +232,7 @@ private slots:
         std::filesystem::create_directory(timePointFile(failing.output, 5));
         queue.add(failing);
         const JobOutcome outcome = finishAll(queue)[1].outcome;
-        QVERIFY(outcome.error.ends_with("b_t0005.apr: it is not a regular file"));
+        QVERIFY(outcome.error.text().ends_with("b_t0005.apr: it is not a regular file"));
         QCOMPARE(folder.names().size(), 3 + std::ssize(outcome.outputs));
     }
 
@@ -245,7 +245,7 @@ private slots:
         QCOMPARE(finishAll(queue)[0].state, JobState::Done);
         cards.stepsUntilFailure = 2;
         queue.add(copyTo(job, 1));
-        QVERIFY(finishAll(queue)[1].outcome.error.ends_with("the card fell off the bus"));
+        QVERIFY(finishAll(queue)[1].outcome.error.text().ends_with("the card fell off the bus"));
     }
 
     void survivesUsersOnManyThreads() {

@@ -1,6 +1,6 @@
-#include "engine/cpu/cpu_backend.h"
+#include "engine/compute/cpu/cpu_backend.h"
 #include "engine/jobs/run_job.h"
-#include "engine/verify/verify.h"
+#include "engine/jobs/verify/verify.h"
 #include "tests/support/job_support.h"
 
 #include <QTest>
@@ -55,7 +55,7 @@ private slots:
         job.region = {{1, 7}, {0, Job::toTheEnd}, {10, 43}};
         job.source.voxelSizeUm = {2.0, 0.5, 0.25};
         const JobOutcome outcome = runAlone(job).outcome;
-        QCOMPARE(outcome.error, "");
+        QCOMPARE(outcome.error.text(), "");
         QVERIFY(outcome.worstError.value().rmse > 0);
         const AprFile file(job.output);
         QCOMPARE(file.description().shape, (Shape{6, 48, 33}));
@@ -87,7 +87,7 @@ private slots:
 
         const auto isRefused = [&](const Job& other) {
             const QByteArray before = bytesOf(job.output);
-            return runAlone(other).outcome.error.find("already exists but") != std::string::npos &&
+            return runAlone(other).outcome.error.text().find("already exists but") != std::string::npos &&
                    bytesOf(job.output) == before;
         };
         Job other = job;
@@ -154,7 +154,7 @@ private slots:
         job.overwrite = true;
         job.output = folder.addStack("b.tif");
         const QByteArray raw = bytesOf(job.output);
-        QVERIFY(runAlone(job).outcome.error.find("is not an .apr file") != std::string::npos);
+        QVERIFY(runAlone(job).outcome.error.text().find("is not an .apr file") != std::string::npos);
         QCOMPARE(bytesOf(job.output), raw);
     }
 
@@ -177,7 +177,7 @@ private slots:
         job.overwrite = true;
         QVERIFY(runAlone(job).outcome.notes.empty());
         job.settings.thresholds.intensity = 60'000;
-        QVERIFY(runAlone(job).outcome.notes.at(0).starts_with("No detail was kept"));
+        QVERIFY(runAlone(job).outcome.notes.at(0).text().starts_with("No detail was kept"));
     }
 
     void redoesOnlyTheMissingTimePoints() {

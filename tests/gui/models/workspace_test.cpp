@@ -1,4 +1,4 @@
-#include "engine/aprfile/apr_file.h"
+#include "engine/formats/apr/apr_file.h"
 #include "tests/gui/support/gui_support.h"
 #include "tests/support/fake_cards.h"
 #include "tests/support/test_volumes.h"

@@ -1,4 +1,4 @@
-#include "engine/aprfile/apr_file.h"
+#include "engine/formats/apr/apr_file.h"
 #include "gui/models/qt_text.h"
 #include "gui/queue/batch_dialog.h"
 #include "gui/queue/queue_model.h"

@@ -1,5 +1,5 @@
-#include "engine/export/image_writers.h"
-#include "engine/verify/verify.h"
+#include "engine/formats/export/image_writers.h"
+#include "engine/jobs/verify/verify.h"
 #include "gui/results/export_dialog.h"
 #include "gui/results/verify_dialog.h"
 #include "tests/support/test_apr_files.h"

@@ -6,3 +6,4 @@ target_link_libraries(apr_window_driver PUBLIC apr_gui apr_model_test_support)
 
 target_compile_options(apr_model_test_support PRIVATE -O0)
 target_compile_options(apr_window_driver PRIVATE -O0)
+target_precompile_headers(apr_window_driver PRIVATE <QTest> <QMainWindow> <filesystem> <thread>)

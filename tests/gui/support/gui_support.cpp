@@ -1,6 +1,6 @@
 #include "tests/gui/support/gui_support.h"
 
-#include "engine/export/image_writers.h"
+#include "engine/formats/export/image_writers.h"
 #include "tests/support/test_apr_files.h"
 
 #include <QTest>

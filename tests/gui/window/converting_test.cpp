@@ -1,4 +1,4 @@
-#include "engine/aprfile/apr_file.h"
+#include "engine/formats/apr/apr_file.h"
 #include "gui/models/qt_text.h"
 #include "tests/gui/support/window_driver.h"
 #include "tests/support/fake_cards.h"

@@ -1,6 +1,6 @@
 #include "gui/controls/number_box.h"
 #include "gui/models/qt_text.h"
-#include "tests/engine/readers/examples.h"
+#include "tests/engine/formats/readers/examples.h"
 #include "tests/gui/support/window_driver.h"
 
 #include <QAbstractItemView>

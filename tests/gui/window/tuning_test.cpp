@@ -1,4 +1,4 @@
-#include "engine/aprfile/apr_file.h"
+#include "engine/formats/apr/apr_file.h"
 #include "gui/controls/line_plot.h"
 #include "gui/controls/number_box.h"
 #include "gui/models/qt_text.h"

@@ -1,0 +1,74 @@
+#include "engine/compute/cpu/cpu_backend.h"
+
+#include "engine/base/run_control.h"
+#include "engine/compute/cpu/brick_layout.h"
+#include "engine/compute/cpu/kernels.h"
+#include "engine/compute/pipeline/backend.h"
+
+#include <tbb/parallel_for_each.h>
+
+namespace apr {
+namespace {
+
+constexpr std::size_t readBytes = std::size_t{1} << 20;
+
+class CpuBackend final : public Backend {
+public:
+    [[nodiscard]] std::string name() const override { return "CPU"; }
+    [[nodiscard]] bool isGpu() const override { return false; }
+
+    [[nodiscard]] BackendLimits limits() const override {
+        constexpr std::int64_t slabVoxelsPerThread = 4 << 20;
+        return {0, 0, slabVoxelsPerThread * cpu::Workers::count()};
+    }
+
+    [[nodiscard]] std::size_t smoothingScratchBytes(const SmoothingRegion& region) const override {
+        const int threads = cpu::Workers::count();
+        const auto busyThreads = std::min<std::size_t>(threads, cpu::cutIntoBricks(region, threads).size());
+        return busyThreads * cpu::BrickLayout(region).totalFloats * sizeof(float);
+    }
+
+    [[nodiscard]] BackendMemory allocate(std::size_t bytes) override { return m_pool.allocate(bytes); }
+    void releaseIdleMemory() override { m_pool.releaseIdle(); }
+
+    void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
+        tbb::parallel_for_each(splitForReading(volume, box, readBytes), [&](const Box& piece) {
+            RunControl{stopToken(), {}}.throwIfCancelled();
+            volume.read(piece, destination.row(piece.z.begin, piece.y.begin), destination.planeStride);
+        });
+    }
+
+    void awaitLoads() override {}
+
+    void run(const Step& step) override {
+        const cpu::Workers workers(stopToken());
+        step.visit([&](const auto& specific) {
+            if constexpr (requires { cpu::runStep(specific, workers); }) {
+                cpu::runStep(specific, workers);
+            } else {
+                cpu::runCellStep(step, workers);
+            }
+        });
+    }
+
+    void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,
+                  void* host) override {
+        for (std::size_t row = 0; row < rows; ++row) {
+            copyInParallel(static_cast<const std::byte*>(source) + row * strideBytes, rowBytes,
+                           static_cast<std::byte*>(host) + row * rowBytes);
+        }
+    }
+
+    void finish() override {}
+
+private:
+    BufferPool<HostBuffer> m_pool;
+};
+
+} // namespace
+
+std::unique_ptr<Backend> makeCpuBackend() {
+    return std::make_unique<CpuBackend>();
+}
+
+} // namespace apr

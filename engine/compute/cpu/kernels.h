@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/compute/cpu/workers.h"
+#include "engine/compute/steps/step.h"
+
+/// Lets the compiler vectorise a loop whose iterations read nothing that another one writes.
+#ifdef __clang__
+#define APR_INDEPENDENT_ITERATIONS APR_PRAGMA(clang loop vectorize(assume_safety))
+#else
+#define APR_INDEPENDENT_ITERATIONS APR_PRAGMA(GCC ivdep)
+#endif
+
+// Each function runs its step with the best instruction set that the processor has.
+
+namespace apr::cpu {
+
+template <class Voxel>
+void runStep(const SmoothAndHalve<Voxel>& step, const Workers& workers);
+
+void runStep(const FilterCells& step, const Workers& workers);
+
+/// The steps on levels, values and rows of cells.
+void runCellStep(const Step& step, const Workers& workers);
+
+} // namespace apr::cpu

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/base/parameters.h"
+#include "engine/compute/method/boundaries.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+namespace apr {
+
+inline constexpr std::uint8_t flatLevel = 1;
+
+/// Step 5 for one channel.
+class LevelRule {
+public:
+    LevelRule(const MethodParameters& method, const Thresholds& thresholds, int finestLevel)
+        : m_intensityThreshold(thresholds.intensity),
+          m_gradientThreshold(thresholds.gradient),
+          m_scaleFloor(thresholds.scaleFloor),
+          m_scaleCutoff(std::min(thresholds.scaleCutoff, thresholds.scaleFloor)),
+          m_demandFactor(std::ldexp(std::ranges::min(method.fields.spacing), finestLevel) /
+                         method.relativeError),
+          m_highestLevel(finestLevel - 1) {}
+
+    [[nodiscard]] APR_HOST_DEVICE std::uint8_t requiredLevel(float gradient, float intensity,
+                                                             float scale) const {
+        const float demand = gradient / larger(scale, m_scaleFloor) * m_demandFactor;
+        int level = smaller(floorLog2(demand), m_highestLevel);
+        level = gradient == 0 ? 0 : level;
+        level = gradient < m_gradientThreshold ? 0 : level;
+        level = intensity <= m_intensityThreshold ? 0 : level;
+        level = scale < m_scaleCutoff ? 0 : level;
+        return static_cast<std::uint8_t>(larger<int>(level, flatLevel));
+    }
+
+private:
+    /// From the exponent bits, as log2 rounds differently from library to library.
+    APR_HOST_DEVICE static int floorLog2(float positive) {
+        return (std::bit_cast<int>(positive) >> 23) - 127;
+    }
+
+    float m_intensityThreshold;
+    float m_gradientThreshold;
+    float m_scaleFloor;
+    float m_scaleCutoff;
+    float m_demandFactor;
+    int m_highestLevel;
+};
+
+} // namespace apr

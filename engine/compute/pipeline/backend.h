@@ -1,0 +1,132 @@
+#pragma once
+
+#include "engine/base/volume.h"
+#include "engine/compute/steps/grid_view.h"
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+namespace apr {
+
+struct SmoothingRegion;
+struct Step;
+
+/// Memory that a backend's steps can reach. It must not outlive the backend.
+using BackendMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// What the planner needs to know of a backend.
+struct BackendLimits {
+    /// Memory of its own that allocate() can still hand out; 0 if it allocates host memory.
+    std::size_t deviceBytes = 0;
+    /// Host memory that it uses besides.
+    std::size_t hostOverheadBytes = 0;
+    /// A slab of this many voxels keeps it busy.
+    std::int64_t slabVoxels = 0;
+};
+
+/// Runs the steps of the method on one processor, for one thread at a time. Steps run in the order given,
+/// possibly after run() has returned.
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    /// "CPU", or the name of the card.
+    [[nodiscard]] virtual std::string name() const = 0;
+    [[nodiscard]] virtual bool isGpu() const = 0;
+    [[nodiscard]] virtual BackendLimits limits() const = 0;
+    [[nodiscard]] virtual std::size_t smoothingScratchBytes(const SmoothingRegion& block) const = 0;
+
+    /// Uninitialised. Freed memory is kept for the next request of its size.
+    [[nodiscard]] virtual BackendMemory allocate(std::size_t bytes) = 0;
+    /// Frees the buffers that are kept for the next stack.
+    virtual void releaseIdleMemory() = 0;
+
+    /// Starts copying full rows of `volume` to packed rows that do not wrap around the ring. It may overlap
+    /// steps given since the last finish(), which therefore must not use the destination.
+    virtual void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) = 0;
+    /// Makes later steps wait for all loads so far.
+    virtual void awaitLoads() = 0;
+
+    virtual void run(const Step& step) = 0;
+
+    /// Waits for the steps, then copies `rows` rows, `strideBytes` apart, to packed host memory.
+    virtual void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,
+                          void* host) = 0;
+    void download(const void* source, std::size_t bytes, void* host) {
+        download(source, bytes, 1, bytes, host);
+    }
+
+    /// Waits for the steps.
+    virtual void finish() = 0;
+
+    /// While it lives, long calls throw Cancelled soon after a stop is asked for. When it ends, the backend
+    /// no longer touches any volume.
+    class WorkScope {
+    public:
+        WorkScope(Backend& backend, std::stop_token stop) : m_backend(backend) {
+            backend.m_stop = std::move(stop);
+        }
+        ~WorkScope() {
+            m_backend.m_stop = {};
+            m_backend.drain();
+        }
+        WorkScope(const WorkScope&) = delete;
+        WorkScope& operator=(const WorkScope&) = delete;
+
+    private:
+        Backend& m_backend;
+    };
+
+protected:
+    [[nodiscard]] const std::stop_token& stopToken() const { return m_stop; }
+    /// Waits for all loads and steps, whatever becomes of them.
+    virtual void drain() noexcept {}
+
+private:
+    std::stop_token m_stop;
+};
+
+/// How the engine reaches graphics cards without linking to CUDA. Either call may start the driver,
+/// which takes a few tenths of a second the first time.
+struct Gpus {
+    /// The number of usable cards.
+    std::function<int()> count;
+    /// A new backend with its own streams and buffers. Throws DeviceError with the reason.
+    std::function<std::unique_ptr<Backend>(int device)> open;
+};
+
+/// Keeps freed buffers for the next request of the same size, so stacks of one shape reuse them. A request
+/// of a new size frees all idle ones first: the pool never holds more than was once in use together.
+/// `Buffer` is built from a byte count and has data().
+template <class Buffer>
+class BufferPool {
+public:
+    [[nodiscard]] BackendMemory allocate(std::size_t bytes) {
+        auto node = m_idle.extract(bytes);
+        if (node.empty()) {
+            releaseIdle();
+            node = m_idle.extract(m_idle.emplace(bytes, Buffer(bytes)));
+        }
+        std::byte* data = node.mapped().data();
+        auto held = std::make_shared<decltype(node)>(std::move(node));
+        return {data, [this, held](std::byte*) { m_idle.insert(std::move(*held)); }};
+    }
+
+    void releaseIdle() { m_idle.clear(); }
+
+    [[nodiscard]] std::size_t idleBytes() const {
+        std::size_t total = 0;
+        for (const auto& [bytes, buffer] : m_idle) {
+            total += bytes;
+        }
+        return total;
+    }
+
+private:
+    std::multimap<std::size_t, Buffer> m_idle;
+};
+
+} // namespace apr

@@ -1,0 +1,96 @@
+#include "engine/compute/pipeline/cell_emitter.h"
+
+#include "engine/compute/steps/step.h"
+
+namespace apr {
+
+CellEmitter::CellEmitter(Backend& backend, std::int64_t maxRows, std::size_t batchCells, VoxelType type)
+    : m_backend(backend),
+      m_batchCells(batchCells),
+      m_rowEndMemory(backend.allocate((maxRows + 1) * sizeof(std::uint64_t))),
+      m_columnMemory(backend.allocate(batchCells * sizeof(std::uint16_t))),
+      m_valueMemory(backend.allocate(batchCells * bytesPerVoxel(type))) {
+    const GridView<std::uint8_t> firstEntry{reinterpret_cast<std::uint8_t*>(m_rowEndMemory.get())};
+    backend.run(Fill<std::uint8_t>{Box::whole({1, 1, sizeof(std::uint64_t)}), firstEntry, 0});
+}
+
+std::int64_t CellEmitter::maxRowsOf(const LevelPlan& plan, int regionRows) {
+    std::int64_t rows = 0;
+    for (int level = 0; level <= plan.levels.finest(); ++level) {
+        const Shape grid = plan.levels.grid(level);
+        rows += level <= plan.keptLevel ? std::int64_t{grid.z} * grid.y
+                                        : std::int64_t{std::min(grid.z, plan.ringPlanes(level))} *
+                                              divideUp(regionRows, plan.levels.cellSide(level));
+    }
+    return rows;
+}
+
+std::uint64_t* CellEmitter::backendRowEnds() const {
+    return reinterpret_cast<std::uint64_t*>(m_rowEndMemory.get());
+}
+
+void CellEmitter::count(std::vector<CellRows> rows) {
+    m_rows = std::move(rows);
+    m_rowCount = 0;
+    for (const CellRows& level : m_rows) {
+        m_backend.run(CountCells{level, backendRowEnds() + 1 + m_rowCount});
+        m_rowCount += level.rowCount();
+    }
+    if (m_rowCount > 0) {
+        m_backend.run(AccumulateCounts{backendRowEnds() + 1, m_rowCount});
+    }
+}
+
+std::vector<std::uint64_t> CellEmitter::fetchTotals() {
+    std::vector<std::uint64_t> totals;
+    std::int64_t endRow = 0;
+    std::uint64_t end = 0;
+    for (const CellRows& level : m_rows) {
+        const std::uint64_t begin = end;
+        endRow += level.rowCount();
+        m_backend.download(backendRowEnds() + endRow, sizeof end, &end);
+        totals.push_back(end - begin);
+    }
+    return totals;
+}
+
+std::span<const std::uint64_t> CellEmitter::fetchRowEnds() {
+    m_rowEnds.resize(m_rowCount + 1);
+    m_backend.download(backendRowEnds(), std::span(m_rowEnds).size_bytes(), m_rowEnds.data());
+    return m_rowEnds;
+}
+
+void CellEmitter::write(std::span<const ValueStage> channels,
+                        const std::function<void(const CellBatch&)>& take) {
+    for (std::int64_t firstRow = 0; m_rowEnds[firstRow] < m_rowEnds.back();) {
+        const std::uint64_t firstCell = m_rowEnds[firstRow];
+        const std::int64_t endRow =
+            std::ranges::upper_bound(m_rowEnds, firstCell + m_batchCells) - m_rowEnds.begin() - 1;
+        for (int channel = 0; channel < std::ssize(channels); ++channel) {
+            writeRows(firstRow, endRow, channels[channel]);
+            take({m_rowEnds[endRow] - firstCell, channel,
+                  reinterpret_cast<std::uint16_t*>(m_columnMemory.get()), m_valueMemory.get()});
+        }
+        firstRow = endRow;
+    }
+}
+
+void CellEmitter::writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueStage& channel) {
+    std::int64_t levelRow = 0;
+    for (const CellRows& level : m_rows) {
+        const std::int64_t first = std::max(firstRow, levelRow);
+        const std::int64_t end = std::min(endRow, levelRow + level.rowCount());
+        if (first < end && m_rowEnds[first] < m_rowEnds[end]) {
+            visitVoxelType(channel.type(), [&]<class Voxel>(Voxel) {
+                m_backend.run(WriteCells<Voxel>{level, first - levelRow, end - levelRow,
+                                                backendRowEnds() + levelRow, m_rowEnds[firstRow],
+                                                channel.valuesOf<Voxel>(level.level),
+                                                reinterpret_cast<std::uint16_t*>(m_columnMemory.get()),
+                                                reinterpret_cast<Voxel*>(m_valueMemory.get())});
+            });
+        }
+        levelRow += level.rowCount();
+    }
+}
+
+} // namespace apr

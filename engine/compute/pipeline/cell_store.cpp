@@ -1,0 +1,107 @@
+#include "engine/compute/pipeline/cell_store.h"
+
+#include <tuple>
+
+namespace apr {
+
+CellStore::CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, int channelCount)
+    : m_valueBytes(bytesPerVoxel(type)),
+      m_rowEnds(space),
+      m_columns(space),
+      m_values(channelCount, Spool(space)) {}
+
+std::size_t CellStore::append(Backend& backend, CellEmitter& emitter, std::span<const ValueStage> channels) {
+    const std::span<const std::uint64_t> ends = emitter.fetchRowEnds();
+    std::size_t row = 0;
+    for (const CellRows& rows : emitter.rows()) {
+        const std::size_t rowsInPlane = rows.box.y.size();
+        for (int z = rows.box.z.begin; z < rows.box.z.end; ++z, row += rowsInPlane) {
+            m_runs.push_back({rows.level,
+                              z,
+                              rows.box.y.begin,
+                              {rowsInPlane, m_rowCount + row},
+                              {ends[row + rowsInPlane] - ends[row], m_cellCount + ends[row]}});
+        }
+    }
+    constexpr std::size_t endBytes = sizeof(std::uint64_t);
+    m_rowEnds.append(row * endBytes, [&](std::size_t offset, std::span<std::byte> part) {
+        std::ranges::transform(ends.subspan(1 + offset / endBytes, part.size() / endBytes),
+                               reinterpret_cast<std::uint64_t*>(part.data()),
+                               [this](std::uint64_t end) { return m_cellCount + end; });
+    });
+    const auto keep = [&](Spool& spool, const void* source, std::size_t bytes) {
+        spool.append(bytes, [&](std::size_t offset, std::span<std::byte> part) {
+            backend.download(static_cast<const std::byte*>(source) + offset, part.size(), part.data());
+        });
+    };
+    emitter.write(channels, [&](const CellBatch& batch) {
+        if (batch.channel == 0) {
+            keep(m_columns, batch.columns, batch.size * sizeof(std::uint16_t));
+        }
+        keep(m_values[batch.channel], batch.values, batch.size * m_valueBytes);
+    });
+    m_rowCount += row;
+    m_cellCount += ends.back();
+    return row * endBytes + ends.back() * (sizeof(std::uint16_t) + m_values.size() * m_valueBytes);
+}
+
+void CellStore::seal() {
+    std::ranges::sort(m_runs, {}, [](const Run& run) { return std::tuple(run.level, run.z, run.y); });
+    std::uint64_t rows = 0;
+    std::uint64_t cells = 0;
+    for (Run& run : m_runs) {
+        run.rows.firstListed = std::exchange(rows, rows + run.rows.size);
+        run.cells.firstListed = std::exchange(cells, cells + run.cells.size);
+    }
+}
+
+template <class Visit>
+void CellStore::forEachPart(Interval Run::* items, std::uint64_t first, std::size_t count,
+                            const Visit& visit) const {
+    const auto listedEnd = [items](const Run& run) { return (run.*items).firstListed + (run.*items).size; };
+    auto run = std::ranges::upper_bound(m_runs, first, {}, listedEnd);
+    for (std::size_t done = 0; done < count; ++run) {
+        const Interval& interval = (*run).*items;
+        const std::uint64_t skipped = first + done - interval.firstListed;
+        const std::size_t part = std::min<std::uint64_t>(interval.size - skipped, count - done);
+        visit(*run, interval.firstSpooled + skipped, done, part);
+        done += part;
+    }
+}
+
+void CellStore::readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const {
+    if (out.empty()) {
+        return;
+    }
+    if (first == 0) {
+        out.front() = 0;
+        out = out.subspan(1);
+        first = 1;
+    }
+    forEachPart(&Run::rows, first - 1, out.size(),
+                [&](const Run& run, std::uint64_t spooled, std::size_t offset, std::size_t count) {
+                    const std::span<std::uint64_t> ends = out.subspan(offset, count);
+                    m_rowEnds.read(spooled * sizeof(std::uint64_t), std::as_writable_bytes(ends));
+                    for (std::uint64_t& end : ends) {
+                        end = end - run.cells.firstSpooled + run.cells.firstListed;
+                    }
+                });
+}
+
+void CellStore::readCells(const Spool& spool, std::size_t itemBytes, std::uint64_t first,
+                          std::span<std::byte> out) const {
+    forEachPart(&Run::cells, first, out.size() / itemBytes,
+                [&](const Run&, std::uint64_t spooled, std::size_t offset, std::size_t count) {
+                    spool.read(spooled * itemBytes, out.subspan(offset * itemBytes, count * itemBytes));
+                });
+}
+
+void CellStore::readColumns(std::uint64_t first, std::span<std::uint16_t> out) const {
+    readCells(m_columns, sizeof(std::uint16_t), first, std::as_writable_bytes(out));
+}
+
+void CellStore::readValues(int channel, std::uint64_t first, std::span<std::byte> out) const {
+    readCells(m_values[channel], m_valueBytes, first, out);
+}
+
+} // namespace apr

@@ -1,0 +1,115 @@
+#include "engine/compute/pipeline/spool.h"
+
+#include "engine/base/errors.h"
+#include "engine/base/geometry.h"
+
+#include <fmt/format.h>
+#include <tbb/task_arena.h>
+
+#include <cstring>
+#include <random>
+#include <utility>
+
+namespace apr {
+
+SpoolSpace::SpoolSpace(std::size_t memoryBytes, std::filesystem::path folder)
+    : m_memoryLeft(memoryBytes), m_folder(std::move(folder)) {}
+
+bool SpoolSpace::addBuffer() {
+    // Buffers grow, so that small stacks stay cheap, until each thread has a huge page to touch.
+    constexpr std::size_t firstBufferBytes = std::size_t{256} << 10;
+    const std::size_t largestBufferBytes =
+        HostBuffer::hugePageBytes * std::clamp(tbb::this_task_arena::max_concurrency(), 2, 32);
+    const std::size_t bytes =
+        m_buffers.empty() ? firstBufferBytes : std::min(8 * m_buffers.back().size(), largestBufferBytes);
+    if (bytes > m_memoryLeft) {
+        return false;
+    }
+    m_buffers.emplace_back(bytes).touchPages();
+    m_unused.emplace_back(m_buffers.back().data(), bytes);
+    m_memoryLeft -= bytes;
+    return true;
+}
+
+void SpoolSpace::prepare(std::size_t bytes) {
+    std::size_t ready = 0;
+    for (std::size_t i = 0; ready < bytes && (i < m_unused.size() || addBuffer()); ++i) {
+        ready += m_unused[i].size();
+    }
+}
+
+SpoolSpace::Piece SpoolSpace::store(std::size_t bytes,
+                                    const std::function<void(std::span<std::byte>)>& fill) {
+    prepare(1);
+    if (!m_unused.empty()) {
+        std::span<std::byte>& unused = m_unused.front();
+        const std::span<std::byte> part = unused.first(std::min(bytes, unused.size()));
+        unused = unused.subspan(roundUp(part.size(), alignof(std::uint64_t)));
+        if (unused.empty()) {
+            m_unused.pop_front();
+        }
+        fill(part);
+        return {part.size(), part.data(), 0};
+    }
+    if (!m_file.is_open()) {
+        openFile();
+    }
+    bytes = std::min(bytes, largestFilePiece);
+    m_staging.reserve(bytes);
+    fill({m_staging.data(), bytes});
+    m_file.seekp(static_cast<std::streamoff>(m_fileBytes));
+    if (!m_file.write(m_staging.as<char>(), static_cast<std::streamsize>(bytes)).flush()) {
+        throwFileError();
+    }
+    return {bytes, nullptr, std::exchange(m_fileBytes, m_fileBytes + bytes)};
+}
+
+void SpoolSpace::read(const Piece& piece, std::size_t offset, std::span<std::byte> out) const {
+    if (piece.memory != nullptr) {
+        std::memcpy(out.data(), piece.memory + offset, out.size());
+        return;
+    }
+    const std::scoped_lock lock(m_fileMutex);
+    m_file.seekg(static_cast<std::streamoff>(piece.fileOffset + offset));
+    if (!m_file.read(reinterpret_cast<char*>(out.data()), std::ssize(out))) {
+        throwFileError();
+    }
+}
+
+void SpoolSpace::openFile() {
+    std::random_device random;
+    const auto path = m_folder / fmt::format(".apr-spool-{:08x}{:08x}", random(), random());
+    m_file.open(path, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
+    if (!m_file) {
+        throwFileError();
+    }
+    std::error_code ignored;
+    std::filesystem::remove(path, ignored);
+}
+
+void SpoolSpace::throwFileError() const {
+    const std::string cause = std::generic_category().message(errno);
+    throw OutputError(fmt::format("cannot keep the particles that exceed the memory budget in {}: {}",
+                                  m_folder.empty() ? "the current folder" : m_folder.string(), cause));
+}
+
+void Spool::append(std::size_t bytes, const std::function<void(std::size_t, std::span<std::byte>)>& fill) {
+    for (std::size_t done = 0; done < bytes; done += m_pieces.back().bytes) {
+        m_pieces.push_back(
+            m_space->store(bytes - done, [&](std::span<std::byte> part) { fill(done, part); }));
+        m_pieceEnds.push_back((m_pieceEnds.empty() ? 0 : m_pieceEnds.back()) + m_pieces.back().bytes);
+    }
+}
+
+void Spool::read(std::uint64_t offset, std::span<std::byte> out) const {
+    for (auto index = std::ranges::upper_bound(m_pieceEnds, offset) - m_pieceEnds.begin(); !out.empty();
+         ++index) {
+        const std::size_t left = m_pieceEnds[index] - offset;
+        const std::size_t bytes = std::min(left, out.size());
+        m_space->read(m_pieces[index], m_pieces[index].bytes - left, out.first(bytes));
+        out = out.subspan(bytes);
+        offset += bytes;
+    }
+}
+
+} // namespace apr

@@ -1,0 +1,163 @@
+#include "engine/compute/pipeline/structure_stage.h"
+
+#include "engine/compute/steps/step.h"
+
+namespace apr {
+namespace {
+
+Box asWords(Box cells) {
+    cells.x.end = wordsInRow(cells.x.end);
+    return cells;
+}
+
+} // namespace
+
+Box LevelPlan::neighbourhood(const Box& region) const {
+    const Box whole = Box::whole(levels.voxels());
+    const int margin = regionAlignment();
+    return {region.z.grown(margin).clippedTo(whole.z), region.y.grown(margin).clippedTo(whole.y), whole.x};
+}
+
+int LevelPlan::ringPlanes(int level) const {
+    // A plane waits for its sibling, and then for the neighbour of its parent.
+    constexpr int waitingPlanes = 5;
+    return divideUp(slabPlanes + FieldLayout::maxLagVoxels, levels.cellSide(level)) + waitingPlanes;
+}
+
+StructureStage::StructureStage(Backend& backend, const LevelPlan& plan, const MethodParameters& method)
+    : m_backend(backend), m_plan(plan), m_method(method), m_levels(plan.levels.finest() + 1) {
+    for (int level = 0; level <= plan.keptLevel; ++level) {
+        allocate(level, Box::whole(plan.levels.voxels()), maxAxisLength);
+    }
+    if (plan.keptLevel >= 0) {
+        const Grid& required = m_levels[plan.keptLevel].required;
+        backend.run(Fill<std::uint8_t>{required.box(), required.view<std::uint8_t>(), flatLevel});
+    }
+}
+
+void StructureStage::allocate(int level, const Box& region, int planes) {
+    const int side = m_plan.levels.cellSide(level);
+    const Box neighbourhood = cellsCovering(m_plan.neighbourhood(region), side);
+    Level& grids = m_levels[level];
+    grids.required = Grid(m_backend, neighbourhood, planes, 1);
+    grids.demands = Grid(m_backend, asWords(neighbourhood), planes, sizeof(SplitDemand), Grid::Rows::Packed);
+    grids.split =
+        Grid(m_backend, asWords(cellsCovering(region, side)), planes, sizeof(CellWord), Grid::Rows::Packed);
+}
+
+void StructureStage::restart(int level, const Box& region) {
+    const int side = m_plan.levels.cellSide(level);
+    m_levels[level].requiredDone = PlaneCursor(cellsCovering(m_plan.neighbourhood(region), side));
+    m_levels[level].splitDone = PlaneCursor(cellsCovering(region, side));
+}
+
+Box StructureStage::beginRegion(const Box& region) {
+    const int finest = m_plan.levels.finest();
+    for (int level = 0; level <= finest; ++level) {
+        if (level > m_plan.keptLevel) {
+            m_levels[level] = {};
+        }
+        const bool isListed = level > m_plan.keptLevel;
+        const PlaneCursor rows(isListed ? cellsCovering(region, m_plan.levels.cellSide(level)) : Box{});
+        m_levels[level].particlesTaken = m_levels[level].treeTaken = rows;
+    }
+    for (int level = m_plan.regionLevel(); level < finest; ++level) {
+        if (level > m_plan.keptLevel) {
+            allocate(level, region, m_plan.ringPlanes(level));
+        }
+        restart(level, region);
+    }
+    return m_levels[finest - 1].requiredDone.box();
+}
+
+void StructureStage::advance(const Box& cells, std::span<const SteeringFields> channels,
+                             const VoxelRing* mask) {
+    if (cells.empty()) {
+        return;
+    }
+    const int top = m_plan.levels.finest() - 1;
+    requireLevels(cells, channels, mask);
+    pull(top, m_levels[top].requiredDone.advanceTo(cells.z.end));
+    for (int level = top - 1; level >= m_plan.regionLevel(); --level) {
+        pull(level, halveInto(level));
+    }
+}
+
+void StructureStage::finish() {
+    const Box whole = Box::whole(m_plan.levels.voxels());
+    for (int level = m_plan.keptLevel; level >= 0; --level) {
+        restart(level, whole);
+        Level& kept = m_levels[level];
+        kept.particlesTaken = kept.treeTaken = kept.splitDone;
+        pull(level,
+             level == m_plan.keptLevel ? kept.requiredDone.advanceTo(maxAxisLength) : halveInto(level));
+    }
+}
+
+void StructureStage::requireLevels(const Box& cells, std::span<const SteeringFields> channels,
+                                   const VoxelRing* mask) {
+    const int finest = m_plan.levels.finest();
+    const auto required = m_levels[finest - 1].required.view<std::uint8_t>();
+    const auto require = [&]<bool RaisesOnly>(const SteeringFields& channel) {
+        const FieldStage& fields = *channel.fields;
+        m_backend.run(RequireLevels<RaisesOnly>{
+            cells, required, LevelRule(m_method, channel.thresholds, finest), fields.gradient().view<float>(),
+            fields.intensity().view<float>(), fields.scale().view<float>()});
+    };
+    require.operator()<false>(channels.front());
+    for (const SteeringFields& channel : channels.subspan(1)) {
+        require.operator()<true>(channel);
+    }
+    if (mask != nullptr) {
+        m_backend.awaitLoads();
+        m_backend.run(MaskLevels{cells, required, mask->grid().view<std::uint8_t>(), m_plan.levels.voxels()});
+    }
+}
+
+Box StructureStage::halveInto(int level) {
+    const Level& children = m_levels[level + 1];
+    const Box cells = m_levels[level].requiredDone.follow(children.requiredDone, 0, 2);
+    if (!cells.empty()) {
+        m_backend.run(HalveLevels{cells, m_levels[level].required.view<std::uint8_t>(),
+                                  children.required.view<std::uint8_t>(), m_plan.levels.grid(level + 1)});
+    }
+    return cells;
+}
+
+void StructureStage::pull(int level, const Box& newCells) {
+    Level& grids = m_levels[level];
+    const Shape grid = m_plan.levels.grid(level);
+    const auto demands = grids.demands.view<SplitDemand>();
+    if (!newCells.empty()) {
+        m_backend.run(PackDemands{asWords(newCells), demands, grids.required.view<std::uint8_t>(), grid.x,
+                                  level, m_method.splitBoundary});
+    }
+    const Box settled = grids.splitDone.follow(grids.requiredDone, 1);
+    if (!settled.empty()) {
+        m_backend.run(SplitCells{asWords(settled), grids.split.view<CellWord>(), demands, grid});
+    }
+}
+
+std::vector<CellRows> StructureStage::takeFinalRows(CellKind kind) {
+    const int finest = m_plan.levels.finest();
+    const bool isTree = kind == CellKind::Tree;
+    std::vector<CellRows> rows;
+    for (int level = isTree ? 0 : 1; level <= (isTree ? finest - 1 : finest); ++level) {
+        Level& own = m_levels[level];
+        CellRows final{kind, level, {}, own.split.view<CellWord>(), {}};
+        if (isTree) {
+            final.box = own.treeTaken.advanceTo(own.splitDone.ready());
+        } else {
+            const Level& parents = m_levels[level - 1];
+            const int ownReady = level < finest ? own.splitDone.ready() : maxAxisLength;
+            final.box = own.particlesTaken.advanceTo(std::min(ownReady, 2 * parents.splitDone.ready()));
+            final.parentSplit = parents.split.view<CellWord>();
+        }
+        if (!final.box.empty()) {
+            rows.push_back(final);
+        }
+    }
+    return rows;
+}
+
+} // namespace apr

@@ -1,0 +1,136 @@
+#include "engine/compute/statistics/patch_noise.h"
+
+#include "engine/compute/statistics/statistics_plan.h"
+
+#include <bit>
+#include <numbers>
+#include <optional>
+
+namespace apr {
+namespace {
+
+constexpr int squareSide = 8;
+constexpr Rejection clipping{3, 30};
+/// The share of a normal distribution's deviation that this clipping leaves.
+constexpr double clippedShare = 0.985;
+
+/// A patch's disjoint squares of 8×8 voxels, or of 64 along a line.
+class Squares {
+public:
+    Squares(std::span<const float> voxels, Shape patch)
+        : m_voxels(voxels),
+          m_patch(patch),
+          m_square{1, std::min(squareSide, patch.y),
+                   std::min(patch.y == 1 ? squareSide * squareSide : squareSide, patch.x)} {}
+
+    /// The value of the first constant square.
+    [[nodiscard]] std::optional<float> constantValue() const {
+        for (int row = 0; row < rows(); ++row) {
+            for (int column = 0; column < columns(); ++column) {
+                const float* first = corner(row, column);
+                if (first[0] == first[m_square.x - 1] && countOthers(row, column, *first) == 0) {
+                    return *first;
+                }
+            }
+        }
+        return {};
+    }
+
+    /// Whether the voxels that differ from `background` are few everywhere, and not all along one border.
+    [[nodiscard]] bool othersAreScattered(float background) const {
+        unsigned rowsHit = 0;
+        unsigned columnsHit = 0;
+        for (int row = 0; row < rows(); ++row) {
+            for (int column = 0; column < columns(); ++column) {
+                const int others = countOthers(row, column, background);
+                if (others > m_square.count() / 4) {
+                    return false;
+                }
+                rowsHit |= others > 0 ? 1U << row : 0;
+                columnsHit |= others > 0 ? 1U << column : 0;
+            }
+        }
+        return std::popcount(rowsHit) >= std::min(2, rows()) && std::popcount(columnsHit) >= 2;
+    }
+
+private:
+    [[nodiscard]] int rows() const { return m_patch.y / m_square.y; }
+    [[nodiscard]] int columns() const { return m_patch.x / m_square.x; }
+    [[nodiscard]] const float* corner(int row, int column) const {
+        return &m_voxels[row * m_square.y * m_patch.x + column * m_square.x];
+    }
+    [[nodiscard]] int countOthers(int row, int column, float value) const {
+        int others = 0;
+        for (int y = 0; y < m_square.y; ++y) {
+            const float* first = corner(row, column) + y * m_patch.x;
+            others += m_square.x - static_cast<int>(std::count(first, first + m_square.x, value));
+        }
+        return others;
+    }
+
+    std::span<const float> m_voxels;
+    Shape m_patch;
+    Shape m_square;
+};
+
+/// Differences within disjoint 2×2 blocks, or pairs of a line, which cancel smooth structure.
+void appendDifferences(const float* voxels, Shape patch, std::vector<float>& out) {
+    for (int y = 0; y < std::max(1, patch.y - 1); y += 2) {
+        const float* row = voxels + y * patch.x;
+        for (int x = 0; x + 1 < patch.x; x += 2) {
+            const double upper = double{row[x]} - row[x + 1];
+            out.push_back(static_cast<float>(patch.y == 1
+                                                 ? upper / std::numbers::sqrt2
+                                                 : (upper - row[patch.x + x] + row[patch.x + x + 1]) / 2));
+        }
+    }
+}
+
+/// Noise would leave fewer zeros: the other differences are fine structure on an even ground, such as labels.
+bool mostlyZero(std::span<const float> differences) {
+    return 3 * std::ranges::count(differences, 0.0F) > 2 * std::ssize(differences);
+}
+
+StatisticsPlan planPerPatch(std::size_t values, int patches) {
+    const Shape shape{patches, 1, static_cast<int>(values / patches)};
+    return StatisticsPlan({StridedLayout::packed(VoxelType::Float32, shape), Batching::PerPlane, clipping});
+}
+
+} // namespace
+
+bool showsNoise(std::span<const float> voxels, Shape patch) {
+    if (std::ranges::count_if(voxels, [](float voxel) { return !AcceptedRange().contains(voxel); }) > 0) {
+        return false;
+    }
+    const Squares squares(voxels, patch);
+    const std::optional<float> constant = squares.constantValue();
+    return !constant || squares.othersAreScattered(*constant);
+}
+
+std::vector<SquareNoise> measurePatches(std::span<const float> patches, Shape patch) {
+    const auto count = static_cast<int>(patches.size() / patch.count());
+    if (count == 0) {
+        return {};
+    }
+    std::vector<float> differences;
+    differences.reserve(patches.size() / 2);
+    for (int index = 0; index < count; ++index) {
+        appendDifferences(&patches[index * patch.count()], patch, differences);
+    }
+    StatisticsPlan differencePlan = planPerPatch(differences.size(), count);
+    StatisticsPlan voxelPlan = planPerPatch(patches.size(), count);
+    const auto ofDifferences = differencePlan.run(differences.data());
+    const auto ofVoxels = voxelPlan.run(patches.data());
+    std::vector<SquareNoise> result;
+    for (int index = 0; index < count; ++index) {
+        if (ofDifferences[index].count > 0) {
+            const std::size_t length = differences.size() / count;
+            const bool noiseless = mostlyZero(std::span(differences).subspan(index * length, length));
+            result.push_back(
+                {noiseless ? 0 : ofDifferences[index].deviation() / clippedShare, ofVoxels[index].mean()});
+        }
+    }
+    return result;
+}
+
+} // namespace apr

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/base/geometry.h"
+
+#include <span>
+#include <vector>
+
+namespace apr {
+
+/// Clipped statistics of one patch.
+struct SquareNoise {
+    /// Of the differences between neighbours, scaled to that of a voxel.
+    double deviation = 0;
+    double mean = 0;
+};
+
+/// False for packed voxels with a non-finite value or a constant square: padding and saturation say nothing
+/// about noise. Scattered counts on a constant background are noise, though, and give true.
+[[nodiscard]] bool showsNoise(std::span<const float> voxels, Shape patch);
+
+/// For packed patches, one after the other.
+[[nodiscard]] std::vector<SquareNoise> measurePatches(std::span<const float> patches, Shape patch);
+
+} // namespace apr

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "engine/compute/method/cell_bits.h"
+#include "engine/compute/steps/value_steps.h"
+
+namespace apr {
+
+enum class CellKind : std::uint8_t { Particle, Tree };
+
+/// The particles or tree cells in some rows of one level. Rows are numbered from 0, plane by plane.
+struct CellRows {
+    CellKind kind = CellKind::Particle;
+    int level = 0;
+    Box box;
+    /// Without data on the finest level.
+    GridView<CellWord> split;
+    /// Without data for the tree.
+    GridView<CellWord> parentSplit;
+
+    [[nodiscard]] APR_HOST_DEVICE std::int64_t rowCount() const {
+        return std::int64_t{box.z.size()} * box.y.size();
+    }
+    [[nodiscard]] APR_HOST_DEVICE int planeOf(std::int64_t row) const {
+        return box.z.begin +
+               static_cast<int>(static_cast<unsigned>(row) / static_cast<unsigned>(box.y.size()));
+    }
+    [[nodiscard]] APR_HOST_DEVICE int rowOf(std::int64_t row) const {
+        return box.y.begin +
+               static_cast<int>(static_cast<unsigned>(row) % static_cast<unsigned>(box.y.size()));
+    }
+
+    /// A function from word to its cells.
+    [[nodiscard]] APR_HOST_DEVICE auto cellsOf(int z, int y) const {
+        const CellWord* own = split.data != nullptr ? split.row(z, y) : nullptr;
+        const CellWord* parents = kind == CellKind::Particle ? parentSplit.row(z / 2, y / 2) : nullptr;
+        return [own, parents, width = box.x.end](int word) {
+            if (parents == nullptr) {
+                return own[word];
+            }
+            // Most words are empty.
+            const CellWord splitParents = (parents[word / 2] >> (word % 2 * cellsPerWord / 2)) & 0xFFFFU;
+            return splitParents == 0 ? 0
+                                     : childrenOf(splitParents) & existingCells(word, width) &
+                                           ~(own != nullptr ? own[word] : 0);
+        };
+    }
+};
+
+/// Writes the number of cells in each row.
+struct CountCells {
+    CellRows rows;
+    std::uint64_t* counts;
+};
+
+/// Turns counts into running totals, in place.
+struct AccumulateCounts {
+    std::uint64_t* counts;
+    std::int64_t size;
+};
+
+/// Writes the cells of rows `firstRow` up to `endRow`; those of row r start at rowStarts[r] − firstCell.
+template <class Voxel>
+struct WriteCells {
+    CellRows rows;
+    std::int64_t firstRow;
+    std::int64_t endRow;
+    const std::uint64_t* rowStarts;
+    std::uint64_t firstCell;
+    CellValues<Voxel> source;
+    std::uint16_t* columns;
+    Voxel* values;
+};
+
+} // namespace apr

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "engine/compute/method/cell_bits.h"
+#include "engine/compute/steps/lattice.h"
+#include "engine/compute/steps/value_steps.h"
+
+// Steps that pick values for a preview, so that only what is shown leaves the backend. Each sets
+// out(z, y, x) = row(z, y)(x), as the level steps do.
+
+namespace apr {
+
+struct LatticeStep {
+    Box items;
+    GridView<float> out;
+    Lattice lattice;
+
+    /// `values` has room for the lattice, packed.
+    LatticeStep(const Lattice& points, float* values) : lattice(points) {
+        // A cut across x would otherwise have rows of one item.
+        const Shape shape = points.x.count == 1 ? Shape{1, points.z.count, points.y.count} : points.shape();
+        items = Box::whole(shape);
+        out = {values, 0, shape.z, 0, shape.x, std::int64_t{shape.y} * shape.x};
+    }
+
+    [[nodiscard]] APR_HOST_DEVICE Shape voxelOf(int z, int y, int x) const {
+        return lattice.x.count == 1 ? Shape{lattice.z.at(y), lattice.y.at(x), lattice.x.first}
+                                    : Shape{lattice.z.at(z), lattice.y.at(y), lattice.x.at(x)};
+    }
+};
+
+/// The items of a grid whose cells are voxels (`shift` 0) or 2×2×2 of them (`shift` 1).
+template <class Item>
+struct PickGrid : LatticeStep {
+    GridView<Item> grid;
+    int shift;
+
+    [[nodiscard]] APR_HOST_DEVICE auto row(int z, int y) const {
+        return [this, z, y](int x) {
+            const Shape voxel = voxelOf(z, y, x);
+            return static_cast<float>(grid.row(voxel.z >> shift, voxel.y >> shift)[voxel.x >> shift]);
+        };
+    }
+};
+
+/// The side of the particle that covers each voxel, as a power of two, or its value.
+template <class Voxel>
+struct PickParticles : LatticeStep {
+    bool givesValues;
+    /// A value is the largest among this many voxels along each axis: powers of two that divide the position.
+    Shape reach;
+    /// Cells of side 2^largestShift count as particles.
+    int largestShift;
+    /// Both are indexed by the shift of their cells.
+    GridView<CellWord> split[Levels::maxFinest] = {};
+    GridView<CellSum<Voxel>> sums[Levels::maxFinest] = {};
+    CellValues<Voxel> voxels = {};
+
+    [[nodiscard]] APR_HOST_DEVICE auto row(int z, int y) const {
+        return [this, z, y](int x) {
+            const Shape voxel = voxelOf(z, y, x);
+            return givesValues ? peakFrom(voxel) : static_cast<float>(shiftAt(voxel));
+        };
+    }
+
+private:
+    [[nodiscard]] APR_HOST_DEVICE int shiftAt(Shape voxel) const {
+        int shift = 0;
+        for (; shift < largestShift; ++shift) {
+            const int parent = shift + 1;
+            const int column = voxel.x >> parent;
+            const CellWord* words = split[parent].row(voxel.z >> parent, voxel.y >> parent);
+            if ((words[column / cellsPerWord] >> (column % cellsPerWord) & 1U) != 0) {
+                break;
+            }
+        }
+        return shift;
+    }
+
+    [[nodiscard]] APR_HOST_DEVICE float valueAt(Shape voxel, int shift) const {
+        float value = 0;
+        CellValues<Voxel>{1 << shift, voxels.shape, voxels.voxels, sums[shift]}.withRow(
+            voxel.z >> shift, voxel.y >> shift,
+            [&](const auto& ofColumn) { value = ofColumn(voxel.x >> shift); });
+        return value;
+    }
+
+    [[nodiscard]] APR_HOST_DEVICE float peakFrom(Shape first) const {
+        const int shift = shiftAt(first);
+        float peak = valueAt(first, shift);
+        if (1 << shift >= larger(reach.z, larger(reach.y, reach.x))) {
+            return peak;
+        }
+        for (int z = first.z; z < smaller(first.z + reach.z, voxels.shape.z); ++z) {
+            for (int y = first.y; y < smaller(first.y + reach.y, voxels.shape.y); ++y) {
+                for (int x = first.x; x < smaller(first.x + reach.x, voxels.shape.x);) {
+                    const int own = shiftAt({z, y, x});
+                    peak = fmaxf(peak, valueAt({z, y, x}, own));
+                    x += 1 << own;
+                }
+            }
+        }
+        return peak;
+    }
+};
+
+} // namespace apr

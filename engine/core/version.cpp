@@ -1,9 +1,0 @@
-#include "engine/core/version.h"
-
-namespace apr {
-
-std::string_view version() {
-    return APR_VERSION;
-}
-
-} // namespace apr

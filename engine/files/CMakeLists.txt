@@ -1,1 +1,0 @@
-target_sources(apr_engine PRIVATE safe_output.cpp temporary_files.cpp)

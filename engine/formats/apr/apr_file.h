@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/formats/apr/apr_facts.h"
+#include "engine/formats/apr/quantization.h"
+#include "engine/formats/apr/reconstruction.h"
+
+namespace apr {
+
+/// Judges by the name alone.
+[[nodiscard]] bool isAprFile(const std::filesystem::path& path);
+
+/// An .apr file, ours or LibAPR's, as the image that it stands for. Opening reads attributes only; particles
+/// are read, and checked, as they are asked for. Any thread may use it, and what it returns may outlive it.
+/// Everything throws InputError, or SettingsError for an index out of range.
+class AprFile final : public ImageSource {
+public:
+    static constexpr std::size_t defaultCacheBytes = std::size_t{256} << 20;
+
+    /// Keeps up to `cacheBytes` of decompressed chunks.
+    explicit AprFile(const std::filesystem::path& path, std::size_t cacheBytes = defaultCacheBytes);
+    ~AprFile() override;
+
+    /// Of the stored channels, time points and region, with the acquisition's metadata.
+    [[nodiscard]] const SourceDescription& description() const override;
+    [[nodiscard]] const AprFacts& facts() const;
+
+    /// The constant reconstruction.
+    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const override;
+    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time, ReconstructionMode mode) const;
+
+    /// A set of one channel, with quantized values decoded. The tree has values only in our own files.
+    /// Its indices come from the file: go through RowReader, which checks them.
+    [[nodiscard]] ParticleSet particles(int channel, int time) const;
+    /// Indexed by level, from 0 to the finest.
+    [[nodiscard]] std::vector<std::uint64_t> particlesPerLevel(int channel, int time) const;
+    [[nodiscard]] std::optional<Quantization> quantization(int channel, int time) const;
+    /// Always so in our own files; LibAPR can give each channel particles of its own.
+    [[nodiscard]] bool shareParticles(int channel, int otherChannel) const;
+
+    /// Reads every dataset that has a checksum, on all threads, and throws if one differs.
+    void checkChecksums(const RunControl& control = {}) const;
+
+private:
+    struct State;
+    std::unique_ptr<const State> m_state;
+};
+
+} // namespace apr

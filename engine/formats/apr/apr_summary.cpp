@@ -1,0 +1,116 @@
+#include "engine/formats/apr/apr_summary.h"
+
+#include "engine/formats/apr/studio_attribute.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+namespace apr {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Particles are counted in the first channel and time point.
+struct Savings {
+    std::vector<std::uint64_t> perLevel;
+    std::uint64_t particles;
+    double voxelsPerParticle;
+    double sizeRatio;
+
+    explicit Savings(const AprFile& file)
+        : perLevel(file.particlesPerLevel(0, 0)), particles(file.facts().particleCount) {
+        const SourceDescription& image = file.description();
+        const auto voxels = static_cast<double>(image.shape.count());
+        voxelsPerParticle = voxels / static_cast<double>(particles);
+        sizeRatio = voxels * image.timePoints * image.channelCount() *
+                    static_cast<double>(bytesPerVoxel(image.type)) /
+                    static_cast<double>(file.facts().fileBytes);
+    }
+};
+
+std::string thresholdsText(const Thresholds& thresholds) {
+    std::string text =
+        fmt::format("gradient {:.4g}, scale floor {:.4g}", thresholds.gradient, thresholds.scaleFloor);
+    if (thresholds.scaleCutoff > 0) {
+        text += fmt::format(", scale cut-off {:.4g}", thresholds.scaleCutoff);
+    }
+    if (thresholds.intensity != Thresholds::noIntensityThreshold) {
+        text += fmt::format(", intensity {:.6g}", thresholds.intensity);
+    }
+    return text;
+}
+
+void addChannelLines(const AprFacts& facts, std::size_t index, std::vector<SummaryLine>& lines) {
+    const std::string suffix = facts.channels.size() > 1 ? fmt::format(", channel {}", index) : "";
+    const ChannelRecord& channel = facts.channels[index];
+    lines.emplace_back("Thresholds" + suffix, thresholdsText(channel.thresholds));
+    if (channel.noise > 0) {
+        lines.emplace_back("Noise" + suffix, fmt::format("{:.4g} on a background of {:.6g}", channel.noise,
+                                                         channel.background));
+    }
+    if (index < facts.measuredErrors.size()) {
+        const MeasuredError& error = facts.measuredErrors[index];
+        lines.emplace_back("Measured error" + suffix,
+                           fmt::format("RMSE {:.4g}, largest {:.4g}, PSNR {:.1f} dB", error.rmse,
+                                       error.largest, error.psnrDb));
+    }
+}
+
+} // namespace
+
+std::vector<SummaryLine> aprSummary(const AprFile& file) {
+    const AprFacts& facts = file.facts();
+    const Savings savings(file);
+    std::vector<SummaryLine> lines{
+        {"Written by", facts.writtenBy},
+        {"Particles", fmt::format("{}, {:.1f} voxels each{}", savings.particles, savings.voxelsPerParticle,
+                                  file.description().timePoints > 1 ? ", at the first time point" : "")},
+        {"Per level",
+         fmt::format("{} (coarsest first)", fmt::join(std::span(savings.perLevel).subspan(1), ", "))},
+        {"File size",
+         fmt::format("{} bytes, {:.1f}% of the voxels' size", facts.fileBytes, 100 / savings.sizeRatio)},
+        {"Tree", facts.hasTree ? "yes" : "no"},
+        {"Quantized", facts.quantization ? fmt::format("yes, step {}", *facts.quantization) : "no"},
+        {"Method", fmt::format("relative error {}, smoothing {}, window {}", facts.method.relativeError,
+                               facts.method.fields.smoothing, facts.method.fields.window)}};
+    for (std::size_t index = 0; index < facts.channels.size(); ++index) {
+        addChannelLines(facts, index, lines);
+    }
+    if (facts.origin) {
+        lines.emplace_back("Converted from", facts.origin->path.string());
+        if (const std::string part = facts.origin->partText(); !part.empty()) {
+            lines.emplace_back("Holds only", part);
+        }
+    }
+    return lines;
+}
+
+Json aprSummaryToJson(const AprFile& file) {
+    const AprFacts& facts = file.facts();
+    const Savings savings(file);
+    Json channels = Json::array();
+    for (std::size_t index = 0; index < facts.channels.size(); ++index) {
+        channels.push_back(channelRecordToJson(facts.channels[index]));
+        if (index < facts.measuredErrors.size()) {
+            channels.back()["measured_error"] = measuredErrorToJson(facts.measuredErrors[index]);
+        }
+    }
+    const std::string part = facts.origin ? facts.origin->partText() : "";
+    return {{"written_by", facts.writtenBy},
+            {"particles", savings.particles},
+            {"particles_per_level", savings.perLevel},
+            {"voxels_per_particle", savings.voxelsPerParticle},
+            {"file_bytes", facts.fileBytes},
+            {"size_ratio", savings.sizeRatio},
+            {"tree", facts.hasTree},
+            {"quantize", facts.quantization ? Json(*facts.quantization) : Json()},
+            {"relative_error", facts.method.relativeError},
+            {"smoothing", facts.method.fields.smoothing},
+            {"channels", channels},
+            {"source", facts.origin ? Json(facts.origin->path.string()) : Json()},
+            {"part_of_source", part.empty() ? Json() : Json(part)},
+            {"settings", facts.origin ? Json::parse(facts.settingsJson) : Json()}};
+}
+
+} // namespace apr

@@ -1,0 +1,178 @@
+#include "engine/formats/apr/apr_writer.h"
+
+#include "engine/formats/apr/chunk_encoding.h"
+#include "engine/formats/apr/layout.h"
+#include "engine/formats/apr/libapr_attributes.h"
+#include "engine/formats/apr/source_metadata.h"
+#include "engine/formats/apr/studio_attribute.h"
+#include "engine/formats/hdf5/blosc_filter.h"
+#include "engine/formats/hdf5/objects.h"
+
+namespace apr {
+namespace {
+
+template <class Item>
+std::span<Item> itemsIn(std::span<std::byte> bytes) {
+    return {reinterpret_cast<Item*>(bytes.data()), bytes.size() / sizeof(Item)};
+}
+
+/// The datasets of one time point, which refer to `particles` and to this object.
+struct TimePointDatasets {
+    std::optional<Quantization> quantization;
+    std::vector<DatasetSource> sources;
+    Effort effort = Effort::Quick;
+
+    TimePointDatasets(const ParticleSet& particles, std::optional<float> factor, const std::string& group,
+                      const RunControl& control) {
+        if (factor) {
+            quantization = Quantization::forParticles(*factor, particles, control);
+        }
+        add(particles, *particles.particles, group + "/");
+        effort = chooseEffort(sources, control);
+        if (particles.tree) {
+            add(particles, *particles.tree, group + "/" + layout::treeGroup + "/");
+        }
+    }
+    TimePointDatasets(const TimePointDatasets&) = delete;
+
+    void add(const ParticleSet& set, const CellList& cells, const std::string& prefix) {
+        sources.push_back({prefix + layout::rowEndsDataset, DatasetKind::RowEnds, sizeof(std::uint64_t),
+                           cells.rowEndCount(), [&cells](std::uint64_t first, std::span<std::byte> out) {
+                               cells.readRowEnds(first, itemsIn<std::uint64_t>(out));
+                           }});
+        sources.push_back({prefix + layout::columnsDataset, DatasetKind::Columns, sizeof(std::uint16_t),
+                           cells.size(), [&cells](std::uint64_t first, std::span<std::byte> out) {
+                               cells.readColumns(first, itemsIn<std::uint16_t>(out));
+                           }});
+        for (int channel = 0; channel < set.channelCount; ++channel) {
+            sources.push_back({prefix + layout::valuesDataset(channel), DatasetKind::Values,
+                               bytesPerVoxel(set.type), cells.size(),
+                               [this, &cells, channel](std::uint64_t first, std::span<std::byte> out) {
+                                   cells.readValues(channel, first, out);
+                                   if (quantization) {
+                                       quantization->encodeAll(out);
+                                   }
+                               }});
+        }
+    }
+};
+
+hdf5::Handle createChunkedDataset(hid_t file, const DatasetSource& source, VoxelType valueType) {
+    const hid_t type = source.kind == DatasetKind::RowEnds   ? H5T_NATIVE_UINT64
+                       : source.kind == DatasetKind::Columns ? H5T_NATIVE_UINT16
+                                                             : hdf5::nativeType(valueType);
+    const hdf5::Handle properties = hdf5::datasetProperties();
+    const hsize_t chunkItems = source.chunkItems();
+    const std::vector<unsigned> filter =
+        BloscEncoder::filterValues(source.itemBytes, chunkItems * source.itemBytes);
+    hdf5::call(H5Pset_chunk, properties, 1, &chunkItems);
+    hdf5::call(H5Pset_filter, properties, hdf5::bloscFilterId, H5Z_FLAG_OPTIONAL, filter.size(),
+               filter.data());
+    return hdf5::createDataset(file, source.path, type, std::array{hsize_t{source.size}}, properties);
+}
+
+} // namespace
+
+struct AprWriter::State {
+    SafeOutput& output;
+    AprRecord record;
+    hdf5::Handle file;
+    std::vector<int> sourceTimes;
+    Checksums checksums;
+
+    template <class Work>
+    void explainFailure(Work&& work) const {
+        hdf5::explainFailure<OutputError>("cannot write " + output.destination().string(), work);
+    }
+
+    void writeDatasets(std::span<const DatasetSource> sources, Effort effort, VoxelType valueType,
+                       const RunControl& control) {
+        auto turn = hdf5::takeTurn();
+        std::vector<hdf5::Handle> datasets;
+        for (const DatasetSource& source : sources) {
+            datasets.push_back(createChunkedDataset(file, source, valueType));
+        }
+        const auto store = [&](const EncodedChunk& chunk) {
+            const hsize_t offset = chunk.firstItem;
+            hdf5::call(H5Dwrite_chunk, datasets[chunk.dataset], H5P_DEFAULT, 0, &offset, chunk.frame.size(),
+                       chunk.frame.data());
+            std::uint32_t& checksum = checksums[sources[chunk.dataset].path];
+            checksum = joinChecksums(checksum, chunk.checksum, chunk.rawBytes);
+            output.startSyncing();
+        };
+        turn.unlock();
+        encodeChunks(sources, effort, store, control);
+        turn.lock();
+        for (hdf5::Handle& dataset : datasets) {
+            dataset.close();
+        }
+    }
+};
+
+AprWriter::AprWriter(SafeOutput& output, AprRecord record)
+    : m_state(new State{output, std::move(record), {}, {}, {}}) {
+    State& state = *m_state;
+    state.explainFailure([&] {
+        auto turn = hdf5::takeTurn();
+        state.file = hdf5::createFile(output.temporaryPath());
+        hdf5::createGroup(state.file, layout::rootGroup).close();
+        turn.unlock();
+        state.checksums = writeSourceMetadata(state.file, state.record.source.metadata);
+    });
+}
+
+AprWriter::~AprWriter() = default;
+
+void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control) {
+    State& state = *m_state;
+    if (particles.channelCount != std::ssize(state.record.channels)) {
+        throw std::invalid_argument("the record and the particles differ in their number of channels");
+    }
+    const int time = static_cast<int>(state.sourceTimes.size());
+    const std::string groupName = layout::timePointGroup(time);
+    const TimePointDatasets datasets(particles, state.record.quantization, groupName, control);
+    state.explainFailure([&] {
+        auto turn = hdf5::takeTurn();
+        const hdf5::Handle group = hdf5::createGroup(state.file, groupName);
+        writeTimePointAttributes(group, state.record, particles.shape, time);
+        writeCellAttributes(group, particles.particles->size(), datasets.quantization);
+        if (particles.tree) {
+            writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size(),
+                                datasets.quantization);
+        }
+        turn.unlock();
+        state.writeDatasets(datasets.sources, datasets.effort, particles.type, control);
+    });
+    state.sourceTimes.push_back(sourceTime);
+}
+
+std::uint64_t AprWriter::finish() {
+    State& state = *m_state;
+    state.explainFailure([&] {
+        const StudioAttribute attribute(state.record, state.sourceTimes, state.checksums);
+        const auto turn = hdf5::takeTurn();
+        attribute.write(state.file);
+        state.file.close();
+    });
+    std::error_code vanished;
+    return std::filesystem::file_size(state.output.temporaryPath(), vanished);
+}
+
+std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
+                               const RunControl& control) {
+    constexpr std::size_t attributeBytes = 8000;
+    constexpr std::size_t bytesPerDataset = 900;
+    const TimePointDatasets datasets(particles, quantization, "", control);
+    return static_cast<std::uint64_t>(estimateEncodedBytes(datasets.sources, datasets.effort, control)) +
+           attributeBytes + bytesPerDataset * datasets.sources.size();
+}
+
+std::uint64_t storedMetadataBytes(const SourceDescription& source) {
+    std::uint64_t bytes = 0;
+    for (const MetadataText& metadata : source.metadata) {
+        bytes += hdf5::textDatasetBytes(metadata.text);
+    }
+    return bytes;
+}
+
+} // namespace apr

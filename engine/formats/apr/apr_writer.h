@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/base/particle_set.h"
+#include "engine/base/safe_output.h"
+#include "engine/formats/apr/apr_record.h"
+
+#include <memory>
+
+namespace apr {
+
+/// Writes an .apr file to the temporary name of `output`, which must outlive it:
+///
+///     SafeOutput output(path, overwrite);
+///     AprWriter writer(output, record);
+///     writer.addTimePoint(particles, 0, control);
+///     writer.finish();
+///     output.commit(control);
+///
+/// Throws OutputError, Cancelled, or SettingsError for a quantization that cannot be done.
+class AprWriter {
+public:
+    AprWriter(SafeOutput& output, AprRecord record);
+    ~AprWriter();
+
+    /// Stores the groups t, t1, t2, … in the order of the calls. `sourceTime` is the source's index for it.
+    /// Compresses on the calling thread's oneTBB arena, with about 2 MB of memory per thread.
+    void addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control = {});
+
+    /// Closes the file and returns its size in bytes.
+    std::uint64_t finish();
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+/// About the size of a file with these particles, without source metadata. Compresses a sample of the chunks.
+[[nodiscard]] std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
+                                             const RunControl& control = {});
+
+/// What the source's metadata adds to each file.
+[[nodiscard]] std::uint64_t storedMetadataBytes(const SourceDescription& source);
+
+} // namespace apr

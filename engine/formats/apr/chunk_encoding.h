@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/base/run_control.h"
+#include "engine/formats/apr/blosc_encoder.h"
+
+#include <string>
+
+namespace apr {
+
+/// A one-dimensional dataset whose items are fetched as they are needed.
+struct DatasetSource {
+    /// Its full name in the file.
+    std::string path;
+    DatasetKind kind = DatasetKind::Values;
+    std::size_t itemBytes = 1;
+    std::uint64_t size = 0;
+    /// Fills `out` from item `first` on. Called from many threads.
+    std::function<void(std::uint64_t first, std::span<std::byte> out)> read;
+
+    [[nodiscard]] std::uint64_t chunkItems() const;
+    [[nodiscard]] std::uint64_t chunkCount() const;
+};
+
+struct EncodedChunk {
+    std::size_t dataset = 0;
+    std::uint64_t firstItem = 0;
+    Effort effort = Effort::Quick;
+    /// A Blosc frame of a whole chunk; the last chunk is padded with zeros.
+    std::vector<std::byte> frame;
+    /// The CRC-32 and the size of the items, without padding.
+    std::uint32_t checksum = 0;
+    std::size_t rawBytes = 0;
+};
+
+/// Quick, unless a sample of the chunks shows that this would cost more than a few percent in size.
+[[nodiscard]] Effort chooseEffort(std::span<const DatasetSource> datasets, const RunControl& control);
+
+/// Compresses all chunks on all threads and hands them to `store` in order, one at a time.
+void encodeChunks(std::span<const DatasetSource> datasets, Effort effort,
+                  const std::function<void(const EncodedChunk&)>& store, const RunControl& control);
+
+/// The bytes of all frames, judged by a sample of them.
+[[nodiscard]] double estimateEncodedBytes(std::span<const DatasetSource> datasets, Effort effort,
+                                          const RunControl& control);
+
+} // namespace apr

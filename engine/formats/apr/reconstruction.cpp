@@ -1,0 +1,239 @@
+#include "engine/formats/apr/reconstruction.h"
+
+#include "engine/formats/apr/apr_file_error.h"
+#include "engine/formats/apr/cell_grid.h"
+#include "engine/formats/apr/row_reader.h"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+// A box is built from level 1 down: each level enlarges the grid of the one before and sets its own
+// particles into it. That writes a voxel about once, in long runs, whatever the size of its cell.
+namespace apr {
+namespace {
+
+/// A block's grids stay in a core's cache.
+constexpr int blockPlanes = 4;
+constexpr int blockVoxels = 1 << 18;
+/// Marks the cells that no particle so far covers.
+constexpr std::uint8_t noLevel = 0;
+
+template <class Item>
+void repeatRow(const Item* __restrict coarse, Range fineColumns, Item* __restrict fine) {
+    int count = fineColumns.size();
+    if (fineColumns.begin % 2 != 0) {
+        *fine++ = *coarse++;
+        --count;
+    }
+    for (int i = 0; i < count / 2; ++i) {
+        fine[2 * i] = coarse[i];
+        fine[2 * i + 1] = coarse[i];
+    }
+    if (count % 2 != 0) {
+        fine[count - 1] = coarse[count / 2];
+    }
+}
+
+template <class Item>
+void repeatCells(const CellGrid<Item>& coarse, int z, int y, const CellGrid<Item>& fine) {
+    const Item* parents = coarse.row(z / 2, y / 2) + (fine.box.x.begin / 2 - coarse.box.x.begin);
+    repeatRow(parents, fine.box.x, fine.row(z, y));
+}
+
+/// Linear interpolation at the centre of a child cell. Split cells hold NaN, and are left out.
+float towards(float own, float neighbour) {
+    const float step = 0.25F * neighbour - 0.25F * own;
+    return own + (std::isnan(step) ? 0.0F : step);
+}
+
+int nearestNeighbour(int child, Range parents) {
+    return std::clamp(child / 2 + (child % 2 != 0 ? 1 : -1), parents.begin, parents.end - 1);
+}
+
+void interpolateCells(const CellGrid<float>& coarse, int z, int y, const CellGrid<float>& fine,
+                      std::vector<float>& scratch) {
+    const int width = coarse.box.x.size();
+    const int nextZ = nearestNeighbour(z, coarse.box.z);
+    const int nextY = nearestNeighbour(y, coarse.box.y);
+    const std::array rows{coarse.row(z / 2, y / 2), coarse.row(nextZ, y / 2), coarse.row(z / 2, nextY),
+                          coarse.row(nextZ, nextY)};
+    scratch.resize(std::max<std::size_t>(scratch.size(), 3 * width + 2));
+    float* __restrict parents = scratch.data() + 1;
+    float* __restrict children = parents + width + 1;
+    for (int x = 0; x < width; ++x) {
+        parents[x] = towards(towards(rows[0][x], rows[1][x]), towards(rows[2][x], rows[3][x]));
+    }
+    parents[-1] = parents[0];
+    parents[width] = parents[width - 1];
+    for (int x = 0; x < width; ++x) {
+        children[2 * x] = towards(parents[x], parents[x - 1]);
+        children[2 * x + 1] = towards(parents[x], parents[x + 1]);
+    }
+    std::copy_n(children + (fine.box.x.begin - 2 * coarse.box.x.begin), fine.box.x.size(), fine.row(z, y));
+}
+
+/// Builds blocks for one call of read().
+template <class Voxel, ReconstructionMode Mode>
+class BlockBuilder {
+    static constexpr bool smooth = Mode == ReconstructionMode::Smooth;
+    static constexpr bool hasValues = Mode != ReconstructionMode::Levels;
+    using Value = std::conditional_t<smooth, float, Voxel>;
+
+    struct Level {
+        CellGrid<std::uint8_t> levels;
+        CellGrid<Value> values;
+    };
+
+public:
+    BlockBuilder(const ParticleSet& set, int channel, const std::string& fileName)
+        : m_levels(set.shape),
+          m_fileName(fileName),
+          m_rows(set, false, hasValues ? std::optional(channel) : std::nullopt, fileName) {}
+
+    void build(const CellGrid<Voxel>& out) {
+        Level finest = storageFor(m_levels.finest(), out.box, smooth);
+        if constexpr (Mode == ReconstructionMode::Constant) {
+            finest.values = out;
+        } else if constexpr (Mode == ReconstructionMode::Levels) {
+            finest.levels = out;
+        }
+        refine(parentsOf(m_levels.finest(), out.box), m_levels.finest(), finest);
+        if constexpr (smooth) {
+            for (int z = out.box.z.begin; z < out.box.z.end; ++z) {
+                const float* values = finest.values.row(z, out.box.y.begin);
+                std::transform(values, values + finest.values.planeStride, out.row(z, out.box.y.begin),
+                               rounded);
+            }
+        }
+    }
+
+private:
+    static Voxel rounded(float value) {
+        constexpr float half = 0.5F;
+        return std::is_integral_v<Voxel> ? static_cast<Voxel>(value + half) : static_cast<Voxel>(value);
+    }
+
+    Level storageFor(int level, const Box& box, bool withValues) {
+        return {CellGrid<std::uint8_t>::in(m_levelStorage[level], box),
+                withValues ? CellGrid<Value>::in(m_valueStorage[level], box) : CellGrid<Value>{}};
+    }
+
+    /// The finished grid of the level above `box`.
+    Level parentsOf(int childLevel, const Box& children) {
+        const int level = childLevel - 1;
+        const Box grid = Box::whole(m_levels.grid(level));
+        const Box inner = coarsened(children, 1);
+        const int halo = smooth ? 1 : 0;
+        const Box box{inner.z.grown(halo).clippedTo(grid.z), inner.y.grown(halo).clippedTo(grid.y),
+                      inner.x.grown(halo).clippedTo(grid.x)};
+        const Level parents = storageFor(level, box, hasValues);
+        if (level > 0) {
+            refine(parentsOf(level, box), level, parents);
+            return parents;
+        }
+        *parents.levels.items = noLevel;
+        if constexpr (hasValues) {
+            *parents.values.items = std::numeric_limits<Value>::quiet_NaN();
+        }
+        return parents;
+    }
+
+    void refine(const Level& coarse, int level, const Level& fine) {
+        const Box& box = fine.levels.box;
+        for (int z = box.z.begin; z < box.z.end; ++z) {
+            m_rows.load(level, z, box.y);
+            for (int y = box.y.begin; y < box.y.end; ++y) {
+                repeatCells(coarse.levels, z, y, fine.levels);
+                const RowReader::Row particles = m_rows.row(y, box.x);
+                cover(particles.columns, level, box.x, fine.levels.row(z, y));
+                if constexpr (smooth) {
+                    interpolateCells(coarse.values, z, y, fine.values, m_scratch);
+                } else if constexpr (hasValues) {
+                    repeatCells(coarse.values, z, y, fine.values);
+                }
+                if constexpr (hasValues) {
+                    setValues(particles, box.x.begin, fine.values.row(z, y));
+                }
+            }
+        }
+    }
+
+    void cover(std::span<const std::uint16_t> columns, int level, Range x, std::uint8_t* levels) const {
+        std::uint8_t earlier = noLevel;
+        for (const int column : columns) {
+            earlier |= levels[column - x.begin];
+            levels[column - x.begin] = static_cast<std::uint8_t>(level);
+        }
+        if (earlier != noLevel) {
+            throwDamaged(m_fileName, "a particle of level " + std::to_string(level) + " lies inside another");
+        }
+        if (level == m_levels.finest() && std::memchr(levels, noLevel, x.size()) != nullptr) {
+            throwDamaged(m_fileName, "some voxels lie in no particle");
+        }
+    }
+
+    static void setValues(const RowReader::Row& particles, int firstColumn, Value* row) {
+        const auto* value = particles.values<Voxel>();
+        for (const int column : particles.columns) {
+            row[column - firstColumn] = *value++;
+        }
+    }
+
+    Levels m_levels;
+    const std::string& m_fileName;
+    RowReader m_rows;
+    std::array<std::vector<std::uint8_t>, Levels::maxFinest + 1> m_levelStorage;
+    std::array<std::vector<Value>, Levels::maxFinest + 1> m_valueStorage;
+    std::vector<float> m_scratch;
+};
+
+template <class Voxel, ReconstructionMode Mode>
+class Reconstruction final : public Volume {
+public:
+    Reconstruction(ParticleSet particles, int channel, std::string fileName)
+        : m_particles(std::move(particles)), m_channel(channel), m_fileName(std::move(fileName)) {}
+
+    [[nodiscard]] Shape shape() const override { return m_particles.shape; }
+    [[nodiscard]] VoxelType type() const override { return voxelTypeOf<Voxel>; }
+    [[nodiscard]] Shape chunkShape() const override { return {blockPlanes, 8, 1}; }
+
+    void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
+        if (box.empty()) {
+            return;
+        }
+        const CellGrid<Voxel> voxels{box, reinterpret_cast<Voxel*>(out), planeStrideBytes / sizeof(Voxel)};
+        const int planes = std::min(blockPlanes, box.z.size());
+        const int rows = roundUp(divideUp(blockVoxels, planes * shape().x), 8);
+        BlockBuilder<Voxel, Mode> builder(m_particles, m_channel, m_fileName);
+        for (const Range z : cutAtMultiples(box.z, blockPlanes)) {
+            for (const Range y : cutAtMultiples(box.y, rows)) {
+                builder.build(voxels.part(z, y));
+            }
+        }
+    }
+
+private:
+    ParticleSet m_particles;
+    int m_channel;
+    std::string m_fileName;
+};
+
+} // namespace
+
+std::shared_ptr<const Volume> reconstruct(ParticleSet particles, int channel, ReconstructionMode mode,
+                                          std::string fileName) {
+    using enum ReconstructionMode;
+    if (mode == Levels) {
+        return std::make_shared<Reconstruction<std::uint8_t, Levels>>(particles, channel, fileName);
+    }
+    return visitVoxelType(particles.type, [&]<class Voxel>(Voxel) -> std::shared_ptr<const Volume> {
+        if (mode == Smooth) {
+            return std::make_shared<Reconstruction<Voxel, Smooth>>(particles, channel, fileName);
+        }
+        return std::make_shared<Reconstruction<Voxel, Constant>>(particles, channel, fileName);
+    });
+}
+
+} // namespace apr

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "engine/base/particle_set.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace apr {
+
+/// Rows of one plane on the grid of one level.
+struct RowBand {
+    int level = 0;
+    int z = 0;
+    Range y;
+};
+
+/// All rows of the particles' levels, in the file's order, in bands of at most about a million cells.
+[[nodiscard]] std::vector<RowBand> rowBands(const Levels& levels);
+
+/// Reads rows of cells and checks their indices, which may come from a damaged file. For one thread.
+class RowReader {
+public:
+    struct Row {
+        /// Ascending, and within the level's grid.
+        std::span<const std::uint16_t> columns;
+        const std::byte* valueBytes = nullptr;
+
+        template <class Voxel>
+        [[nodiscard]] const Voxel* values() const {
+            return reinterpret_cast<const Voxel*>(valueBytes);
+        }
+    };
+
+    /// Reads the particles or the tree of `set`, with the values of `channel` if one is given.
+    /// Both `set` and `fileName` must outlive it.
+    RowReader(const ParticleSet& set, bool tree, std::optional<int> channel, const std::string& fileName);
+
+    /// Replaces what was loaded by the rows `y` of plane `z` on the grid of `level`. Throws AprFileError.
+    void load(int level, int z, Range y);
+
+    [[nodiscard]] Row row(int y) const;
+    /// The cells within the columns `x`.
+    [[nodiscard]] Row row(int y, Range x) const;
+
+private:
+    [[nodiscard]] bool rowEndsAreSound(int width) const;
+    [[nodiscard]] bool columnsAreSound(int width) const;
+
+    const CellList& m_cells;
+    Levels m_levels;
+    bool m_tree;
+    std::optional<int> m_channel;
+    std::size_t m_valueBytes;
+    const std::string& m_fileName;
+    Range m_rows;
+    std::vector<std::uint64_t> m_rowEnds;
+    std::vector<std::uint16_t> m_columns;
+    std::vector<std::byte> m_values;
+};
+
+} // namespace apr

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/base/checksum.h"
+#include "engine/formats/hdf5/handle.h"
+#include "engine/formats/readers/source_description.h"
+
+/// The acquisition's own texts, verbatim, in the group /source_metadata. Throws hdf5::Failure.
+namespace apr {
+
+Checksums writeSourceMetadata(hid_t file, const std::vector<MetadataText>& metadata);
+
+/// Reads the texts that `checksums` lists, and checks them.
+[[nodiscard]] std::vector<MetadataText> readSourceMetadata(hid_t file, const Checksums& checksums);
+
+} // namespace apr

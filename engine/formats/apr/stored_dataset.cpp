@@ -1,0 +1,169 @@
+#include "engine/formats/apr/stored_dataset.h"
+
+#include "engine/base/checksum.h"
+#include "engine/base/geometry.h"
+#include "engine/formats/apr/apr_file_error.h"
+#include "engine/formats/hdf5/blosc_filter.h"
+#include "engine/formats/hdf5/objects.h"
+
+#include <blosc.h>
+#include <tbb/parallel_for.h>
+
+#include <array>
+#include <cstring>
+
+namespace apr {
+namespace {
+
+constexpr std::uint64_t plainBlockItems = 100'000;
+constexpr std::uint64_t largestChunkBytes = std::uint64_t{64} << 20;
+
+struct BloscChunks {
+    /// 0 unless Blosc is the only filter.
+    hsize_t items = 0;
+    unsigned shuffle = 0;
+};
+
+BloscChunks bloscChunksOf(hid_t dataset) {
+    constexpr std::size_t shuffleIndex = 5;
+    const hdf5::Handle properties = hdf5::own(H5Dget_create_plist, dataset);
+    std::array<unsigned, shuffleIndex + 1> values{};
+    std::size_t count = values.size();
+    BloscChunks chunks;
+    if (hdf5::call(H5Pget_nfilters, properties) == 1 &&
+        hdf5::call(H5Pget_filter2, properties, 0, nullptr, &count, values.data(), 0, nullptr, nullptr) ==
+            hdf5::bloscFilterId &&
+        count > shuffleIndex) {
+        hdf5::call(H5Pget_chunk, properties, 1, &chunks.items);
+        chunks.shuffle = values[shuffleIndex];
+    }
+    return chunks;
+}
+
+/// The header of a frame has no checksum, and a wrong shuffle in it would scramble the items unnoticed.
+bool hasShuffle(const std::byte* frame, unsigned shuffle, std::size_t itemBytes) {
+    std::size_t statedItemBytes = 0;
+    int flags = 0;
+    blosc_cbuffer_metainfo(frame, &statedItemBytes, &flags);
+    return statedItemBytes == itemBytes && ((flags & BLOSC_DOSHUFFLE) != 0) == (shuffle == BLOSC_SHUFFLE) &&
+           ((flags & BLOSC_DOBITSHUFFLE) != 0) == (shuffle == BLOSC_BITSHUFFLE);
+}
+
+} // namespace
+
+StoredFile::StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes)
+    : name(std::move(fileName)), handle(std::move(file)) {
+    constexpr std::size_t leastCacheBytes = std::size_t{16} << 20;
+    const std::size_t count = std::clamp<std::size_t>(cacheBytes / leastCacheBytes, 1, 16);
+    while (caches.size() < count) {
+        caches.emplace_back(cacheBytes / count);
+    }
+}
+
+StoredDataset::StoredDataset(std::shared_ptr<StoredFile> file, std::string path, hid_t type)
+    : m_file(std::move(file)), m_path(std::move(path)), m_cacheKey(std::hash<std::string>()(m_path)) {
+    hdf5::explainFailure<AprFileError>(damagedText(m_file->name) + ": " + m_path, [&] { open(type); });
+}
+
+void StoredDataset::open(hid_t type) {
+    const auto turn = hdf5::takeTurn();
+    m_dataset = hdf5::own(H5Dopen2, m_file->handle, m_path.c_str(), H5P_DEFAULT);
+    const std::vector<hsize_t> extent = hdf5::extentOf(m_dataset);
+    const hdf5::Handle storedType = hdf5::own(H5Dget_type, m_dataset);
+    const H5T_class_t kind = hdf5::call(H5Tget_class, storedType);
+    if (extent.size() != 1 || (kind != H5T_INTEGER && kind != H5T_FLOAT)) {
+        throw hdf5::Failure("it is not a list of numbers");
+    }
+    m_size = extent.front();
+    m_type = hdf5::own(H5Tcopy, type >= 0 ? type : storedType);
+    m_itemBytes = H5Tget_size(m_type);
+    const auto [chunkItems, shuffle] = bloscChunksOf(m_dataset);
+    m_shuffle = shuffle;
+    m_blocksAreBloscChunks =
+        chunkItems > 0 && chunkItems <= largestChunkBytes / m_itemBytes && H5Tequal(storedType, m_type) > 0;
+    m_blockItems = m_blocksAreBloscChunks ? chunkItems : plainBlockItems;
+    // HDF5 would read what was never written as zeros.
+    H5D_space_status_t status = H5D_SPACE_STATUS_ALLOCATED;
+    if (!m_blocksAreBloscChunks && m_size > 0) {
+        hdf5::call(H5Dget_space_status, m_dataset, &status);
+    }
+    if (status != H5D_SPACE_STATUS_ALLOCATED) {
+        throw hdf5::Failure("a chunk is missing");
+    }
+}
+
+/// False if the filter left this chunk uncompressed.
+bool StoredDataset::loadBloscChunk(hsize_t first, std::span<std::byte> out) const {
+    hsize_t storedBytes = 0;
+    hdf5::call(H5Dget_chunk_storage_size, m_dataset, &first, &storedBytes);
+    if (storedBytes == 0 || storedBytes > 2 * largestChunkBytes) {
+        throw hdf5::Failure("a chunk is missing");
+    }
+    std::size_t frameBytes = storedBytes;
+    const auto frame = std::make_unique_for_overwrite<std::byte[]>(frameBytes);
+    std::uint32_t skippedFilters = 0;
+    hdf5::call(H5Dread_chunk2, m_dataset, H5P_DEFAULT, &first, &skippedFilters, frame.get(), &frameBytes);
+    if (skippedFilters == 0) {
+        hdf5::decodeBlosc({frame.get(), storedBytes}, out);
+        if (!hasShuffle(frame.get(), m_shuffle, m_itemBytes)) {
+            throw hdf5::Failure("the header of a chunk is damaged");
+        }
+    } else if (storedBytes != out.size()) {
+        throw hdf5::Failure("a chunk has the wrong size");
+    }
+    return skippedFilters == 0;
+}
+
+void StoredDataset::loadBlock(std::uint64_t block, std::span<std::byte> out) const {
+    hdf5::explainFailure<AprFileError>(damagedText(m_file->name) + ": " + m_path, [&] {
+        const hsize_t first = block * m_blockItems;
+        if (m_blocksAreBloscChunks && loadBloscChunk(first, out)) {
+            return;
+        }
+        const hsize_t count = std::min(m_blockItems, m_size - first);
+        const hdf5::Handle selection = hdf5::own(H5Dget_space, m_dataset);
+        hdf5::call(H5Sselect_hyperslab, selection, H5S_SELECT_SET, &first, nullptr, &count, nullptr);
+        hdf5::call(H5Dread, m_dataset, m_type, hdf5::own(H5Screate_simple, 1, &count, nullptr), selection,
+                   H5P_DEFAULT, out.data());
+    });
+}
+
+void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
+    if (first > m_size || out.size() / m_itemBytes > m_size - first) {
+        throwDamaged(m_file->name, m_path + " is too short");
+    }
+    const std::size_t blockBytes = m_blockItems * m_itemBytes;
+    std::size_t offset = first % m_blockItems * m_itemBytes;
+    for (std::uint64_t block = first / m_blockItems; !out.empty(); ++block, offset = 0) {
+        readers::ChunkCache& cache = m_file->caches[(m_cacheKey + block) % m_file->caches.size()];
+        const auto bytes = cache.get({m_cacheKey, block}, blockBytes,
+                                     [&](std::span<std::byte> empty) { loadBlock(block, empty); });
+        const std::size_t taken = std::min(out.size(), blockBytes - offset);
+        std::memcpy(out.data(), bytes->data() + offset, taken);
+        out = out.subspan(taken);
+    }
+}
+
+std::uint32_t StoredDataset::checksum(const RunControl& control) const {
+    constexpr std::uint64_t blocksAtOnce = 1024;
+    const std::uint64_t blockCount = divideUp(m_size, m_blockItems);
+    const auto bytesIn = [this](std::uint64_t block) {
+        return std::min(m_blockItems, m_size - block * m_blockItems) * m_itemBytes;
+    };
+    std::uint32_t whole = 0;
+    for (std::uint64_t first = 0; first < blockCount; first += blocksAtOnce) {
+        std::vector<std::uint32_t> parts(std::min(blocksAtOnce, blockCount - first));
+        tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t i) {
+            control.throwIfCancelled();
+            std::vector<std::byte> bytes(m_blockItems * m_itemBytes);
+            loadBlock(first + i, bytes);
+            parts[i] = checksumOf(std::span(bytes).first(bytesIn(first + i)));
+        });
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            whole = joinChecksums(whole, parts[i], bytesIn(first + i));
+        }
+    }
+    return whole;
+}
+
+} // namespace apr

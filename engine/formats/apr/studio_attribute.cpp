@@ -1,0 +1,196 @@
+#include "engine/formats/apr/studio_attribute.h"
+
+#include "engine/base/json_values.h"
+#include "engine/base/version.h"
+#include "engine/formats/apr/apr_file_error.h"
+#include "engine/formats/apr/layout.h"
+#include "engine/formats/hdf5/objects.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace apr {
+namespace {
+
+using Json = nlohmann::json;
+
+Json sourceToJson(const AprRecord& record) {
+    const SourceDescription& source = record.source;
+    std::error_code ignored;
+    return {{"path", std::filesystem::absolute(source.path, ignored).string()},
+            {"format", source.format},
+            {"dtype", source.sourceType},
+            {"shape_tczyx",
+             {source.timePoints, source.channelCount(), source.shape.z, source.shape.y, source.shape.x}},
+            {"series", source.seriesIndex},
+            {"series_count", source.series.size()},
+            {"axes_override", record.sourceOptions.axes},
+            {"accept_partial", record.sourceOptions.acceptPartial},
+            {"sparse", record.sourceOptions.sparse},
+            {"region", regionToJson(record.region)}};
+}
+
+Json channelToJson(const AprRecord& record, int index) {
+    const ChannelDescription& description = record.source.channels.at(record.channels[index].sourceChannel);
+    Json json = channelRecordToJson(record.channels[index]);
+    json["dataset"] = layout::valuesDataset(index);
+    json["name"] = description.name;
+    json["colour"] = description.colour ? Json(fmt::format("#{:06x}", *description.colour)) : Json();
+    return json;
+}
+
+AprOrigin originOf(const Json& attribute) {
+    const Json& source = attribute.at("source");
+    const Json& shape = source.at("shape_tczyx");
+    AprOrigin origin;
+    origin.path = source.at("path").get<std::string>();
+    origin.options.series = source.at("series").get<int>();
+    source.at("axes_override").get_to(origin.options.axes);
+    source.at("accept_partial").get_to(origin.options.acceptPartial);
+    // Without the key, a source that was converted whole had its absent chunks taken as empty.
+    origin.options.sparse = source.value("sparse", !origin.options.acceptPartial);
+    origin.shape = {shape.at(2), shape.at(3), shape.at(4)};
+    origin.seriesCount = source.value("series_count", 1);
+    origin.timePoints = shape.at(0);
+    origin.channelCount = shape.at(1);
+    origin.region = regionOf(source.at("region"));
+    for (const Json& channel : attribute.at("channels")) {
+        origin.channels.push_back(channel.at("source_channel"));
+    }
+    attribute.at("source_times").get_to(origin.times);
+    return origin;
+}
+
+ChannelRecord channelRecordOf(const Json& json) {
+    return {json.at("source_channel"), thresholdsOf(json), json.at("steers"), json.at("noise"),
+            json.at("background")};
+}
+
+ChannelDescription channelDescriptionOf(const Json& json) {
+    ChannelDescription channel{json.at("name"), {}};
+    if (const auto colour = optionalOf<std::string>(json.at("colour")); colour && colour->starts_with('#')) {
+        channel.colour = static_cast<std::uint32_t>(std::strtoul(colour->c_str() + 1, nullptr, 16));
+    }
+    return channel;
+}
+
+MeasuredError measuredErrorOf(const Json& json) {
+    return {numberOrInfinity(json.at("rmse")), numberOrInfinity(json.at("max_error")),
+            numberOrInfinity(json.at("psnr_db"))};
+}
+
+/// Values that were added later, as pyapr can, have no record.
+void readChannels(const Json& channels, SourceDescription& description, AprFacts& facts) {
+    if (channels.size() > description.channels.size()) {
+        throw hdf5::Failure("a channel is missing");
+    }
+    for (std::size_t index = 0; index < channels.size(); ++index) {
+        const Json& channel = channels.at(index);
+        description.channels[index] = channelDescriptionOf(channel);
+        facts.channels[index] = channelRecordOf(channel);
+        if (channel.contains("measured_error")) {
+            facts.measuredErrors.push_back(measuredErrorOf(channel["measured_error"]));
+        }
+    }
+}
+
+template <class Work>
+auto failOnBadJson(Work&& work) {
+    try {
+        return work();
+    } catch (const Json::exception& error) {
+        throw hdf5::Failure(
+            fmt::format("its {} attribute is invalid: {}", layout::studioAttribute, error.what()));
+    }
+}
+
+} // namespace
+
+Json channelRecordToJson(const ChannelRecord& channel) {
+    Json json = thresholdsToJson(channel.thresholds);
+    json.update({{"source_channel", channel.sourceChannel},
+                 {"steers", channel.steers},
+                 {"noise", channel.noise},
+                 {"background", channel.background}});
+    return json;
+}
+
+Json measuredErrorToJson(const MeasuredError& error) {
+    return {{"rmse", error.rmse}, {"max_error", error.largest}, {"psnr_db", error.psnrDb}};
+}
+
+StudioAttribute::StudioAttribute(Json json) : m_json(std::make_shared<Json>(std::move(json))) {}
+
+StudioAttribute::StudioAttribute(const AprRecord& record, std::span<const int> sourceTimes,
+                                 const Checksums& checksums)
+    : StudioAttribute(Json{{"format_version", aprFormatVersion},
+                           {"written_by", "APR Studio " + std::string(version())},
+                           {"source", sourceToJson(record)},
+                           {"source_times", sourceTimes},
+                           {"voxel_size_um", lengthsToJson(record.source.voxelSizeUm)},
+                           {"time_interval_s", valueOrNull(record.source.timeIntervalSeconds)},
+                           {"stage_position_um", lengthsToJson(record.source.stagePositionUm)},
+                           {"settings", Json::parse(record.settingsJson)},
+                           {"fingerprint", record.fingerprint},
+                           {"crc32", checksums}}) {
+    for (int index = 0; index < std::ssize(record.channels); ++index) {
+        (*m_json)["channels"].push_back(channelToJson(record, index));
+    }
+}
+
+std::optional<StudioAttribute> StudioAttribute::read(hid_t file, const std::string& fileName) {
+    const std::optional<std::string> text = hdf5::readText(file, layout::studioAttribute);
+    if (!text) {
+        return std::nullopt;
+    }
+    // Copying and printing JSON recurse, so unbounded nesting would overflow the stack.
+    const auto refuseDeepNesting = [](int depth, Json::parse_event_t, const Json&) {
+        return depth < 32 ? true : throw hdf5::Failure("its settings are nested too deeply");
+    };
+    return failOnBadJson([&] {
+        Json json = Json::parse(*text, refuseDeepNesting);
+        if (const int formatVersion = json.at("format_version"); formatVersion > aprFormatVersion) {
+            throw AprFileError(
+                fmt::format("{} has format version {}, which is newer than the version {} that APR "
+                            "Studio {} reads; update APR Studio to open it",
+                            fileName, formatVersion, aprFormatVersion, version()));
+        }
+        return StudioAttribute(std::move(json));
+    });
+}
+
+void StudioAttribute::write(hid_t file) const {
+    if (hdf5::call(H5Aexists, file, layout::studioAttribute) > 0) {
+        hdf5::call(H5Adelete, file, layout::studioAttribute);
+    }
+    // ASCII suits every HDF5 reader, and a file name need not be valid UTF-8.
+    hdf5::writeText(file, layout::studioAttribute,
+                    m_json->dump(-1, ' ', true, Json::error_handler_t::replace));
+}
+
+void StudioAttribute::describe(SourceDescription& description, AprFacts& facts) const {
+    failOnBadJson([&] {
+        const Json& json = *m_json;
+        description.voxelSizeUm = lengthsOf(json.at("voxel_size_um"));
+        description.stagePositionUm = lengthsOf(json.at("stage_position_um"));
+        json.at("written_by").get_to(facts.writtenBy);
+        json.at("fingerprint").get_to(facts.fingerprint);
+        json.at("crc32").get_to(facts.checksums);
+        facts.settingsJson = json.at("settings").dump();
+        facts.origin = originOf(json);
+        description.timeIntervalSeconds =
+            intervalBetween(facts.origin->times, optionalOf<double>(json.at("time_interval_s")));
+        readChannels(json.at("channels"), description, facts);
+    });
+    if (std::ssize(facts.origin->times) > description.timePoints) {
+        throw hdf5::Failure("a time point is missing");
+    }
+}
+
+void StudioAttribute::setMeasuredErrors(std::span<const MeasuredError> errors) {
+    for (std::size_t index = 0; index < errors.size(); ++index) {
+        m_json->at("channels").at(index)["measured_error"] = measuredErrorToJson(errors[index]);
+    }
+}
+
+} // namespace apr

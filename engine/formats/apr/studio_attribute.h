@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/formats/apr/apr_facts.h"
+#include "engine/formats/hdf5/handle.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace apr {
+
+/// The JSON attribute `apr_studio`, whose keys docs/file-format.md defines. Throws hdf5::Failure.
+class StudioAttribute {
+public:
+    StudioAttribute(const AprRecord& record, std::span<const int> sourceTimes, const Checksums& checksums);
+
+    /// None in LibAPR's files. Throws AprFileError for a newer format version.
+    [[nodiscard]] static std::optional<StudioAttribute> read(hid_t file, const std::string& fileName);
+    void write(hid_t file) const;
+
+    /// Completes what was read from the groups, and checks that the two agree.
+    void describe(SourceDescription& description, AprFacts& facts) const;
+
+    void setMeasuredErrors(std::span<const MeasuredError> errors);
+
+private:
+    explicit StudioAttribute(nlohmann::json json);
+
+    std::shared_ptr<nlohmann::json> m_json;
+};
+
+[[nodiscard]] nlohmann::json channelRecordToJson(const ChannelRecord& channel);
+[[nodiscard]] nlohmann::json measuredErrorToJson(const MeasuredError& error);
+
+} // namespace apr

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/formats/apr/apr_file.h"
+
+namespace apr {
+
+enum class ExportFormat : std::uint8_t { OmeTiff, Hdf5, ParaView };
+
+struct ExportRequest {
+    /// Its extension chooses the format.
+    std::filesystem::path output;
+    /// Not used for ParaView, which gets the particles themselves.
+    ReconstructionMode mode = ReconstructionMode::Constant;
+    /// The file's own indices; empty for all.
+    std::vector<int> channels;
+    std::vector<int> times;
+    bool overwrite = false;
+    /// Otherwise an OME-TIFF is compressed, without loss, where that is faster than writing all its bytes.
+    bool uncompressed = false;
+};
+
+/// .tif or .tiff, .h5 or .hdf5, and .vtkhdf. Throws SettingsError for any other.
+[[nodiscard]] ExportFormat exportFormatOf(const std::filesystem::path& output);
+
+/// Streams on the calling thread's oneTBB arena. The output appears only when it is complete.
+/// Throws Cancelled or an Error.
+void exportApr(const AprFile& file, const ExportRequest& request, const RunControl& control = {});
+
+/// About the size of the output before any compression, judged by the first time point. Reads nothing.
+[[nodiscard]] std::uint64_t estimateExportBytes(const AprFile& file, const ExportRequest& request);
+
+} // namespace apr

@@ -1,0 +1,141 @@
+#include "engine/formats/readers/array/block.h"
+
+#include "engine/formats/readers/array/voxel_rows.h"
+#include "engine/formats/readers/read_failure.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+namespace apr::readers {
+namespace {
+
+/// Reading a gap of this size costs about as much as another system call.
+constexpr std::int64_t skipBytes = 4 << 10;
+
+/// A region as three nested loops in storage order, with packed axes joined.
+struct Walk {
+    std::int64_t first = 0;
+    Loop outer;
+    Loop middle;
+    Loop inner;
+
+    [[nodiscard]] Loop& slowest() { return outer.count > 1 ? outer : middle.count > 1 ? middle : inner; }
+};
+
+Walk planWalk(const Index& strideBytes, ElementType type, const Region& region) {
+    Walk walk;
+    std::vector<Loop> loops;
+    for (std::size_t axis = 0; axis < strideBytes.size(); ++axis) {
+        const AxisRange& range = region.axes[axis];
+        walk.first += range.begin * strideBytes[axis];
+        if (range.count > 1) {
+            loops.push_back({range.count, strideBytes[axis], range.outStride});
+        }
+    }
+    std::ranges::sort(loops, {}, [](const Loop& loop) { return std::pair(loop.inStride, loop.outStride); });
+    const std::array slots{&walk.inner, &walk.middle, &walk.outer};
+    walk.inner = {1, type.bytes, static_cast<std::int64_t>(bytesPerVoxel(type.voxelType()))};
+    std::size_t used = 0;
+    for (const Loop& loop : loops) {
+        Loop& last = *slots[used];
+        if (loop.inStride == last.count * last.inStride && loop.outStride == last.count * last.outStride) {
+            last.count *= loop.count;
+        } else {
+            *slots.at(last.count == 1 ? used : ++used) = loop;
+        }
+    }
+    return walk;
+}
+
+bool isPackedVoxels(const Loop& loop, ElementType type) {
+    return type.isVoxelType() && !type.needsSwap() && loop.inStride == type.bytes &&
+           loop.outStride == type.bytes;
+}
+
+void copyWalk(ElementType type, const std::byte* in, const Walk& walk, std::byte* out) {
+    for (std::int64_t i = 0; i < walk.outer.count; ++i) {
+        convertRows(type, in + i * walk.outer.inStride, out + i * walk.outer.outStride, walk.middle,
+                    walk.inner);
+    }
+}
+
+/// From a walk's first byte to its last; empty if it has gaps that are not worth reading.
+std::optional<std::int64_t> denseSpan(const Walk& walk, ElementType type) {
+    std::int64_t span = type.bytes;
+    for (const Loop& loop : {walk.inner, walk.middle, walk.outer}) {
+        if (loop.count > 1 && loop.inStride - span > skipBytes) {
+            return std::nullopt;
+        }
+        span += (loop.count - 1) * loop.inStride;
+    }
+    return span;
+}
+
+/// Cuts the walk along its slowest loop until its pieces fit `buffer`, or need none.
+void readWalk(const InputFile& file, std::uint64_t offset, ElementType type, Walk walk, std::byte* out,
+              Bytes& buffer) {
+    Loop& slowest = walk.slowest();
+    const std::optional<std::int64_t> span = denseSpan(walk, type);
+    if (&slowest == &walk.inner && isPackedVoxels(slowest, type)) {
+        file.read(offset, std::span(out, *span));
+    } else if (span && *span <= Block::pieceBytes) {
+        if (std::cmp_less(buffer.size(), *span)) {
+            buffer = Bytes(*span);
+        }
+        file.read(offset, buffer.span().first(*span));
+        copyWalk(type, buffer.data(), walk, out);
+    } else {
+        const Loop whole = slowest;
+        const std::int64_t step = span ? std::max<std::int64_t>(1, Block::pieceBytes / whole.inStride) : 1;
+        for (std::int64_t i = 0; i < whole.count; i += step) {
+            slowest.count = std::min(step, whole.count - i);
+            readWalk(file, offset + i * whole.inStride, type, walk, out + i * whole.outStride, buffer);
+        }
+    }
+}
+
+} // namespace
+
+Bytes readBytes(const InputFile& file, std::uint64_t offset, std::uint64_t count) {
+    if (!file.holds(offset, count)) {
+        fail("the file is truncated: it ends before its image data does");
+    }
+    Bytes bytes(count);
+    file.read(offset, bytes.span());
+    return bytes;
+}
+
+Block::Block(const Index& shape, ElementType type, const Index& order)
+    : m_type(type), m_strideBytes(shape.size()), m_bytes(type.bytes) {
+    for (std::size_t i = shape.size(); i-- > 0;) {
+        const std::size_t axis = order.empty() ? i : order[i];
+        m_strideBytes[axis] = m_bytes;
+        m_bytes = product(std::array{m_bytes, shape[axis]});
+    }
+}
+
+void Block::copy(const std::byte* elements, const Region& region) const {
+    const Walk walk = planWalk(m_strideBytes, m_type, region);
+    copyWalk(m_type, elements + walk.first, walk, region.out);
+}
+
+void Block::read(const InputFile& file, std::uint64_t offset, const Region& region) const {
+    const Walk walk = planWalk(m_strideBytes, m_type, region);
+    Bytes buffer;
+    readWalk(file, offset + walk.first, m_type, walk, region.out, buffer);
+}
+
+void Block::fill(const std::byte* element, const Region& region) const {
+    Block constant = *this;
+    std::ranges::fill(constant.m_strideBytes, 0);
+    constant.copy(element, region);
+}
+
+bool Block::equalsOutput(const Region& region) const {
+    const Loop inner = planWalk(m_strideBytes, m_type, region).inner;
+    return isPackedVoxels(inner, m_type) && inner.count * m_type.bytes == m_bytes;
+}
+
+} // namespace apr::readers

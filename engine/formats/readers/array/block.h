@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/formats/readers/array/element_type.h"
+#include "engine/formats/readers/array/input_file.h"
+#include "engine/formats/readers/array/region.h"
+
+#include <memory>
+
+namespace apr::readers {
+
+/// Uninitialised bytes.
+class Bytes {
+public:
+    explicit Bytes(std::size_t size = 0)
+        : m_data(std::make_unique_for_overwrite<std::byte[]>(size)), m_size(size) {}
+
+    [[nodiscard]] std::byte* data() const { return m_data.get(); }
+    [[nodiscard]] std::size_t size() const { return m_size; }
+    [[nodiscard]] std::span<std::byte> span() const { return {data(), m_size}; }
+
+private:
+    std::unique_ptr<std::byte[]> m_data;
+    std::size_t m_size;
+};
+
+/// Reads stored bytes, after checking their count against the file.
+[[nodiscard]] Bytes readBytes(const InputFile& file, std::uint64_t offset, std::uint64_t count);
+
+/// Elements that lie together, in memory or in a file: a chunk, a page, a whole dataset.
+class Block {
+public:
+    /// Read at once: small enough to be still in the processor's cache when it is converted.
+    static constexpr std::int64_t pieceBytes = 256 << 10;
+
+    /// `order` lists the axes from the slowest in storage to the fastest; by default as they come.
+    Block(const Index& shape, ElementType type, const Index& order = {});
+
+    [[nodiscard]] ElementType type() const { return m_type; }
+    [[nodiscard]] std::int64_t bytes() const { return m_bytes; }
+
+    /// Converts a region of the block at `elements` to voxels.
+    void copy(const std::byte* elements, const Region& region) const;
+    /// Likewise for a block in a file, reading straight into the output where the types allow.
+    void read(const InputFile& file, std::uint64_t offset, const Region& region) const;
+    /// Gives all of a region the value of one element.
+    void fill(const std::byte* element, const Region& region) const;
+    /// Whether the region's output is byte for byte the whole block.
+    [[nodiscard]] bool equalsOutput(const Region& region) const;
+
+private:
+    ElementType m_type;
+    Index m_strideBytes;
+    std::int64_t m_bytes;
+};
+
+} // namespace apr::readers

@@ -1,0 +1,71 @@
+#include "engine/formats/readers/array/input_file.h"
+
+#include "engine/formats/readers/limits.h"
+#include "engine/formats/readers/read_failure.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace apr::readers {
+namespace {
+
+[[noreturn]] void failWithErrno() {
+    throw ReadFailure(errno == ENOENT ? "the file does not exist" : std::generic_category().message(errno));
+}
+
+[[noreturn]] void failPastEnd() {
+    fail("the file is truncated: it ends before the data that it refers to");
+}
+
+} // namespace
+
+// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+InputFile::InputFile(const std::filesystem::path& path)
+    : m_descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (m_descriptor < 0) {
+        failWithErrno();
+    }
+    struct stat status{};
+    if (::fstat(m_descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+        ::close(m_descriptor);
+        fail("it is not a regular file");
+    }
+    m_size = status.st_size;
+}
+
+InputFile::~InputFile() {
+    ::close(m_descriptor);
+}
+
+void InputFile::read(std::uint64_t offset, std::span<std::byte> out) const {
+    if (!holds(offset, out.size())) {
+        failPastEnd();
+    }
+    while (!out.empty()) {
+        const ssize_t got = ::pread(m_descriptor, out.data(), out.size(), static_cast<off_t>(offset));
+        if (got > 0) {
+            offset += got;
+            out = out.subspan(got);
+        } else if (got == 0) {
+            fail("the file became shorter while it was being read");
+        } else if (errno != EINTR) {
+            failWithErrno();
+        }
+    }
+}
+
+std::string InputFile::text(std::uint64_t offset, std::uint64_t bytes) const {
+    if (!holds(offset, bytes)) {
+        failPastEnd();
+    }
+    if (bytes > limits::textBytes) {
+        fail("it has {} MiB of metadata, and at most {} MiB are supported", bytes >> 20,
+             limits::textBytes >> 20);
+    }
+    std::string text(bytes, '\0');
+    read(offset, std::as_writable_bytes(std::span(text)));
+    return text;
+}
+
+} // namespace apr::readers

@@ -1,0 +1,184 @@
+#include "engine/formats/readers/zarr/zarr_array.h"
+
+#include "engine/formats/readers/array/byte_order.h"
+#include "engine/formats/readers/array/raw_chunks.h"
+#include "engine/formats/readers/zarr/chunk_files.h"
+
+#include <fmt/ranges.h>
+#include <tbb/parallel_for.h>
+
+namespace apr::readers {
+namespace {
+
+constexpr std::size_t indexEntryBytes = 16;
+/// Owners in the cache; the chunks of a shard have its number as theirs.
+constexpr std::int64_t shardIndices = -1;
+constexpr std::int64_t unshardedChunks = -2;
+
+} // namespace
+
+ZarrArray::ZarrArray(std::filesystem::path folder, ZarrMetadata metadata, std::shared_ptr<ChunkCache> cache)
+    : m_folder(std::move(folder)),
+      m_metadata(std::move(metadata)),
+      m_fileShape(m_metadata.shard ? m_metadata.shard->shape : m_metadata.chunk),
+      m_block(m_metadata.chunk, m_metadata.type, m_metadata.order),
+      m_chunksPerFile(chunkCounts(m_fileShape, m_metadata.chunk)),
+      m_cache(std::move(cache)) {
+    // OME-Zarr before 0.4 nests chunks in folders without saying so.
+    if (m_metadata.keyPrefix.empty() && std::filesystem::is_directory(m_folder / "0")) {
+        m_metadata.keySeparator = "/";
+    }
+    m_files = listChunkFiles(m_folder, m_metadata, chunkCounts(m_metadata.shape, m_fileShape));
+}
+
+std::string ZarrArray::keyOf(const Index& position) const {
+    return fmt::format("{}{}", m_metadata.keyPrefix, fmt::join(position, m_metadata.keySeparator));
+}
+
+ChunkCensus ZarrArray::census() const {
+    ChunkCensus census{this, m_metadata.type.voxelType(), m_metadata.shape, m_metadata.chunk, {}, {}};
+    if (!m_metadata.shard) {
+        census.stored = m_files;
+        return census;
+    }
+    std::mutex mutex;
+    tbb::parallel_for(std::size_t{0}, m_files.size(), [&](std::size_t i) {
+        const Index position = unravel(m_files[i], chunkCounts(m_metadata.shape, m_fileShape));
+        try {
+            const Index numbers = chunksInShard(position);
+            const std::scoped_lock lock(mutex);
+            census.stored.insert(census.stored.end(), numbers.begin(), numbers.end());
+        } catch (const ReadFailure& failure) {
+            const std::scoped_lock lock(mutex);
+            census.damage =
+                std::max(census.damage, fmt::format("{}, in {}", failure.what(), keyOf(position)));
+        }
+    });
+    std::ranges::sort(census.stored);
+    return census;
+}
+
+void ZarrArray::read(const Region& region) const {
+    forEachChunkInParallel(m_metadata.shape, m_fileShape, region, [this](const ChunkPart& part) {
+        try {
+            readFile(part);
+        } catch (const MemoryError&) {
+            throw;
+        } catch (const std::runtime_error& failure) {
+            fail("{}, in {}", failure.what(), keyOf(part.position));
+        }
+    });
+}
+
+void ZarrArray::readFile(const ChunkPart& part) const {
+    const std::filesystem::path path = m_folder / keyOf(part.position);
+    if (!std::ranges::binary_search(m_files, part.number)) {
+        if (std::filesystem::exists(path)) {
+            fail("it is still being written");
+        }
+        fill(part.region);
+        return;
+    }
+    const InputFile file(path);
+    if (m_metadata.shard) {
+        readShard(file, part);
+        return;
+    }
+    requireSound(file, {0, file.size()});
+    m_metadata.codecs.empty() ? m_block.read(file, 0, part.region)
+                              : decode(file, {0, file.size()}, unshardedChunks, part);
+}
+
+void ZarrArray::readShard(const InputFile& file, const ChunkPart& part) const {
+    const auto index = m_cache->get({shardIndices, part.number}, indexBytes(),
+                                    [&](std::span<std::byte> out) { readIndex(file, out); });
+    const bool raw = m_metadata.codecs.empty();
+    RawChunks rawChunks(file, m_block);
+    const auto readChunk = [&](const ChunkPart& inner) {
+        const Extent extent = extentIn({index->data(), index->size()}, inner.position);
+        if (extent.isAbsent()) {
+            fill(inner.region);
+            return;
+        }
+        requireSound(file, extent);
+        raw ? rawChunks.read(extent.offset, inner) : decode(file, extent, part.number, inner);
+    };
+    (raw ? forEachChunk : forEachChunkInParallel)(shapeOfShard(part.position), m_metadata.chunk, part.region,
+                                                  readChunk);
+    rawChunks.finish();
+}
+
+void ZarrArray::requireSound(const InputFile& file, Extent extent) const {
+    const auto decodedBytes = static_cast<std::uint64_t>(m_block.bytes());
+    if (!file.holds(extent.offset, extent.bytes) ||
+        (m_metadata.codecs.empty() ? extent.bytes != decodedBytes : extent.bytes > 2 * decodedBytes + 4096)) {
+        failOnDamagedChunk();
+    }
+}
+
+void ZarrArray::decode(const InputFile& file, Extent extent, std::int64_t owner,
+                       const ChunkPart& part) const {
+    requirePlausibleChunk(m_block.bytes(), extent.bytes);
+    m_cache->read(owner, m_block, part, [&](std::span<std::byte> out) {
+        decodeChunk(m_metadata.codecs, readBytes(file, extent.offset, extent.bytes).span(), out);
+    });
+}
+
+void ZarrArray::fill(const Region& region) const {
+    visitVoxelType(m_metadata.type.voxelType(), [&]<class Voxel>(Voxel voxel) {
+        const double value = m_metadata.fillValue;
+        if (std::is_floating_point_v<Voxel> || (value >= 0 && value <= std::numeric_limits<Voxel>::max())) {
+            voxel = static_cast<Voxel>(value);
+        }
+        const auto kind =
+            std::is_floating_point_v<Voxel> ? ElementType::Kind::Float : ElementType::Kind::Unsigned;
+        Block(m_fileShape, {kind, sizeof voxel}).fill(reinterpret_cast<const std::byte*>(&voxel), region);
+    });
+}
+
+Index ZarrArray::shapeOfShard(const Index& position) const {
+    Index shape = m_fileShape;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        shape[axis] = std::min(shape[axis], m_metadata.shape[axis] - position[axis] * shape[axis]);
+    }
+    return shape;
+}
+
+std::size_t ZarrArray::indexBytes() const {
+    return product(m_chunksPerFile) * indexEntryBytes;
+}
+
+void ZarrArray::readIndex(const InputFile& file, std::span<std::byte> out) const {
+    const ShardFormat& format = *m_metadata.shard;
+    const std::size_t stored = out.size() + (format.indexHasChecksum ? 4 : 0);
+    const Bytes index = readBytes(file, format.indexFirst ? 0 : file.size() - stored, stored);
+    (format.indexHasChecksum ? checkCrc32c : codecs::copy)(index.span(), out);
+}
+
+ZarrArray::Extent ZarrArray::extentIn(ByteView index, const Index& position) const {
+    const std::size_t at = ravel(position, m_chunksPerFile) * indexEntryBytes;
+    const std::endian order = m_metadata.shard->indexOrder;
+    return {numberAt<std::uint64_t>(index, at, order), numberAt<std::uint64_t>(index, at + 8, order)};
+}
+
+Index ZarrArray::chunksInShard(const Index& position) const {
+    const InputFile file(m_folder / keyOf(position));
+    const Bytes index(indexBytes());
+    readIndex(file, index.span());
+    const Index grid = chunkCounts(m_metadata.shape, m_metadata.chunk);
+    const Index inside = chunkCounts(shapeOfShard(position), m_metadata.chunk);
+    Index numbers;
+    for (std::int64_t i = 0, count = product(inside); i < count; ++i) {
+        Index place = unravel(i, inside);
+        if (const Extent extent = extentIn(index.span(), place); !extent.isAbsent()) {
+            requireSound(file, extent);
+            for (std::size_t axis = 0; axis < place.size(); ++axis) {
+                place[axis] += position[axis] * m_chunksPerFile[axis];
+            }
+            numbers.push_back(ravel(place, grid));
+        }
+    }
+    return numbers;
+}
+
+} // namespace apr::readers

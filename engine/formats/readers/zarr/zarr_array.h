@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/formats/readers/array/chunk_cache.h"
+#include "engine/formats/readers/array/chunk_census.h"
+#include "engine/formats/readers/zarr/array_metadata.h"
+
+namespace apr::readers {
+
+class ZarrArray final : public StoredArray {
+public:
+    /// Lists the files of its chunks.
+    ZarrArray(std::filesystem::path folder, ZarrMetadata metadata, std::shared_ptr<ChunkCache> cache);
+
+    [[nodiscard]] const ZarrMetadata& metadata() const { return m_metadata; }
+    /// Reads the index of every shard.
+    [[nodiscard]] ChunkCensus census() const;
+
+    void read(const Region& region) const override;
+    [[nodiscard]] Index chunkShape() const override { return m_metadata.chunk; }
+    [[nodiscard]] std::int64_t decodedChunkBytes() const override {
+        return m_metadata.codecs.empty() ? 0 : m_block.bytes();
+    }
+
+private:
+    struct Extent {
+        std::uint64_t offset;
+        std::uint64_t bytes;
+
+        [[nodiscard]] bool isAbsent() const { return (offset & bytes) == ~std::uint64_t{0}; }
+    };
+
+    [[nodiscard]] std::string keyOf(const Index& position) const;
+    void readFile(const ChunkPart& part) const;
+    void readShard(const InputFile& file, const ChunkPart& part) const;
+    void requireSound(const InputFile& file, Extent extent) const;
+    void decode(const InputFile& file, Extent extent, std::int64_t owner, const ChunkPart& part) const;
+    void fill(const Region& region) const;
+    /// The part of a shard that lies inside the array.
+    [[nodiscard]] Index shapeOfShard(const Index& position) const;
+    [[nodiscard]] std::size_t indexBytes() const;
+    void readIndex(const InputFile& file, std::span<std::byte> out) const;
+    [[nodiscard]] Extent extentIn(ByteView index, const Index& position) const;
+    /// By their numbers in the whole array.
+    [[nodiscard]] Index chunksInShard(const Index& position) const;
+
+    std::filesystem::path m_folder;
+    ZarrMetadata m_metadata;
+    /// What one file holds: a shard, or else a chunk.
+    Index m_fileShape;
+    Block m_block;
+    Index m_chunksPerFile;
+    /// The files that were there on opening, by their numbers in the grid of files, ascending.
+    Index m_files;
+    std::shared_ptr<ChunkCache> m_cache;
+};
+
+} // namespace apr::readers

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/formats/apr/apr_file.h"
+#include "engine/formats/readers/image_series.h"
+
+namespace apr {
+
+/// What was converted, for a file that does not record it as ours do.
+struct SourceChoice {
+    SourceOptions options;
+    std::vector<int> channels;
+    std::vector<int> times;
+};
+
+/// The part of a source that a file was made from.
+struct Original {
+    /// In the file's own channels, time points and region. Values that pyapr has added have no channel here.
+    ImageSeries series;
+    AprOrigin origin;
+};
+
+/// Opens `source` with the options that `file` records, apart from those that are `asked`. Throws InputError.
+[[nodiscard]] std::shared_ptr<const ImageSource> openAsConverted(const AprFile& file,
+                                                                 const std::filesystem::path& source,
+                                                                 const SourceOptions& asked = {},
+                                                                 std::size_t cacheBytes = defaultCacheBytes);
+
+/// `source` is the whole one, before any selection. Throws Mismatch if it has no such part.
+[[nodiscard]] Original originalOf(const AprFile& file, const ImageSource& source,
+                                  const SourceChoice& asked = {});
+
+/// False in LibAPR's files, and for values that pyapr has added to one of ours.
+[[nodiscard]] bool isOurs(const AprFile& file, int channel);
+
+} // namespace apr

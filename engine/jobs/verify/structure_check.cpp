@@ -1,0 +1,94 @@
+#include "engine/jobs/verify/structure_check.h"
+
+#include "engine/base/ordered_pipeline.h"
+#include "engine/formats/apr/apr_file_error.h"
+#include "engine/formats/apr/cell_grid.h"
+#include "engine/formats/apr/reconstruction.h"
+#include "engine/formats/apr/row_reader.h"
+
+namespace apr {
+namespace {
+
+constexpr int cellsAtOnce = 1 << 21;
+
+/// Whether each child of `parents` is either a particle or split, and nothing else is.
+bool areTheChildren(std::span<const std::uint16_t> parents, int width,
+                    std::span<const std::uint16_t> particles, std::span<const std::uint16_t> split) {
+    std::size_t nextParticle = 0;
+    std::size_t nextSplit = 0;
+    for (const int parent : parents) {
+        for (int child = 2 * parent; child < std::min(2 * parent + 2, width); ++child) {
+            if (nextParticle < particles.size() && particles[nextParticle] == child) {
+                ++nextParticle;
+            } else if (nextSplit < split.size() && split[nextSplit] == child) {
+                ++nextSplit;
+            } else {
+                return false;
+            }
+        }
+    }
+    return nextParticle == particles.size() && nextSplit == split.size();
+}
+
+void checkRows(const ParticleSet& set, const RowBand& rows, const std::string& fileName) {
+    const Levels levels(set.shape);
+    const bool finest = rows.level == levels.finest();
+    RowReader parents(set, true, {}, fileName);
+    RowReader particles(set, false, {}, fileName);
+    RowReader split(set, true, {}, fileName);
+    parents.load(rows.level - 1, rows.z / 2, coarsened(rows.y, 1));
+    particles.load(rows.level, rows.z, rows.y);
+    if (!finest) {
+        split.load(rows.level, rows.z, rows.y);
+    }
+    const int width = levels.grid(rows.level).x;
+    for (int y = rows.y.begin; y < rows.y.end; ++y) {
+        const auto parentColumns = parents.row(y / 2).columns;
+        if ((rows.level == 1 && parentColumns.empty()) ||
+            !areTheChildren(parentColumns, width, particles.row(y).columns,
+                            finest ? RowReader::Row().columns : split.row(y).columns)) {
+            throwDamaged(fileName,
+                         "its particles and its tree disagree at level " + std::to_string(rows.level));
+        }
+    }
+}
+
+/// If the root is split and each level holds the children of the split cells, the particles cover all.
+void checkAgainstTree(const ParticleSet& set, const std::string& fileName, const RunControl& control) {
+    const std::vector<RowBand> work = rowBands(Levels(set.shape));
+    runOrdered<int>(
+        work.size(), work.size(), [&](std::size_t index, int) { checkRows(set, work[index], fileName); },
+        [](std::size_t, int) {}, control);
+}
+
+/// Reconstruction itself refuses gaps and overlaps.
+void checkCoverage(const ParticleSet& set, const std::string& fileName, const RunControl& control) {
+    const auto levels = reconstruct(set, 0, ReconstructionMode::Levels, fileName);
+    const std::vector<Box> pieces = splitForReading(*levels, Box::whole(set.shape), cellsAtOnce);
+    const auto read = [&](std::size_t index, HostBuffer& buffer) {
+        const Shape shape = pieces[index].shape();
+        buffer.reserve(shape.count());
+        levels->read(pieces[index], buffer.data(), static_cast<std::size_t>(shape.y) * shape.x);
+    };
+    runOrdered<HostBuffer>(
+        pieces.size(), pieces.size(), read, [](std::size_t, const HostBuffer&) {}, control);
+}
+
+} // namespace
+
+void checkStructure(const ParticleSet& set, const std::string& fileName, const RunControl& control) {
+    (set.tree ? checkAgainstTree : checkCoverage)(set, fileName, control);
+}
+
+void readAllValues(const ParticleSet& set, const RunControl& control) {
+    constexpr std::uint64_t batch = 1 << 20;
+    const std::uint64_t size = set.particles->size();
+    const auto read = [&](std::size_t index, std::vector<std::byte>& values) {
+        values.resize(std::min(batch, size - index * batch) * bytesPerVoxel(set.type));
+        set.particles->readValues(0, index * batch, values);
+    };
+    runOrdered<std::vector<std::byte>>(divideUp(size, batch), size, read, [](std::size_t, const auto&) {},
+                                       {control.stop, {}});
+}
+
+} // namespace apr

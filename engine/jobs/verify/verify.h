@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/jobs/verify/original.h"
+
+namespace apr {
+
+class SafeOutput;
+
+/// Where the reconstruction strays furthest from the source, in the coordinates of the .apr file.
+struct ErrorPlace {
+    int time = 0;
+    int z = 0;
+    int y = 0;
+    int x = 0;
+    /// Source minus reconstruction, averaged over 4 voxels along each axis so that noise cancels.
+    double smoothedError = 0.0;
+};
+
+struct ChannelReport {
+    std::string name;
+    MeasuredError error;
+    /// σ as stored in the file, or else estimated from the source.
+    double noise = 0.0;
+    /// Largest first, and no two close together.
+    std::vector<ErrorPlace> places;
+};
+
+struct VerifyReport {
+    /// Why the file is damaged or does not belong to the source; empty if it passed.
+    std::string fault;
+    /// Sentences that say what was checked and held.
+    std::vector<std::string> findings;
+    /// A sentence of warning if the file holds only a part of its source.
+    std::string partial;
+    /// Empty without a source, or after a fault.
+    std::vector<ChannelReport> channels;
+
+    [[nodiscard]] bool passed() const { return fault.empty(); }
+};
+
+struct VerifyOptions {
+    /// Roughly the most that buffers take.
+    std::size_t memoryBytes = std::size_t{1} << 30;
+    SourceChoice source;
+};
+
+/// Checks the checksums and the structure of `file`, and with a `source` (the whole one, before any
+/// selection) that every value is the mean of its voxels. Streams, on the calling thread's oneTBB arena. What
+/// is wrong with the file is reported, not thrown. Throws Cancelled, or InputError if the source cannot be
+/// read.
+[[nodiscard]] VerifyReport verifyApr(const std::filesystem::path& file, const ImageSource* source,
+                                     const VerifyOptions& options = {}, const RunControl& control = {});
+
+/// The same, opening `source` as it was opened for the conversion. An empty path checks the file alone.
+[[nodiscard]] VerifyReport verifyApr(const std::filesystem::path& file, const std::filesystem::path& source,
+                                     const VerifyOptions& options = {}, const RunControl& control = {});
+
+/// For a job, between AprWriter::finish() and SafeOutput::commit(): verifies the new file and stores the
+/// measured error in it. Throws OutputError if it does not pass, so that it never replaces an older output.
+VerifyReport verifyAndRecord(const SafeOutput& output, const ImageSource& source,
+                             const VerifyOptions& options = {}, const RunControl& control = {});
+
+} // namespace apr

@@ -1,1 +1,0 @@
-target_sources(apr_engine PRIVATE local_scale.cpp smoothing.cpp)

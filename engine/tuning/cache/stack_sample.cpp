@@ -1,0 +1,165 @@
+#include "engine/tuning/cache/stack_sample.h"
+
+#include "engine/tuning/cache/crop_reading.h"
+
+#include <numeric>
+
+namespace apr {
+namespace {
+
+constexpr int sampledRegions = 128;
+constexpr std::int64_t alwaysWholeVoxels = std::int64_t{1} << 22;
+/// A threshold's count takes about a tenth of a second on two cores.
+constexpr std::int64_t largestSampleVoxels = std::int64_t{1} << 28;
+
+std::size_t sampleBudget(const StackInput& input) {
+    return input.budgetBytes() / 2;
+}
+
+std::size_t heldBytes(const StackInput& input, const CropGeometry& geometry) {
+    return geometry.heldBytes(input.type(), input.channelCount());
+}
+
+/// The largest regions of which the sample fits the budget, down to the smallest that give a fair estimate.
+Shape regionShapeFor(const StackInput& input) {
+    const Shape stack = input.shape();
+    const auto fits = [&](Shape region) {
+        constexpr Shape margin = CropGeometry::sampleMargin;
+        const Shape crop{std::min(stack.z, region.z + 2 * margin.z),
+                         std::min(stack.y, region.y + 2 * margin.y),
+                         std::min(stack.x, region.x + 2 * margin.x)};
+        // The regions at the far ends can be larger, so some room stays free.
+        return crop.count() * sampledRegions <= largestSampleVoxels &&
+               heldBytes(input, CropGeometry::whole(crop)) * sampledRegions <= sampleBudget(input) / 8 * 7;
+    };
+    Shape region{48, 48, 224};
+    for (int Shape::* axis : {&Shape::x, &Shape::y, &Shape::z, &Shape::y, &Shape::x, &Shape::y, &Shape::y}) {
+        Shape larger = region;
+        larger.*axis *= 2;
+        region = fits(larger) ? larger : region;
+    }
+    return region;
+}
+
+} // namespace
+
+StackSample::StackSample(StackInput& input, std::int64_t wholeLimit) : m_input(input) {
+    const CropGeometry whole = CropGeometry::whole(input.shape());
+    const std::int64_t voxels = input.shape().count();
+    if (voxels <= alwaysWholeVoxels ||
+        (voxels <= wholeLimit && voxels / input.shape().z <= maxBandPlaneVoxels &&
+         heldBytes(input, whole) <= input.budgetBytes() / 8 * 7)) {
+        m_whole = std::make_unique<CachedCrop>(input, whole);
+    }
+}
+
+std::size_t StackSample::spareBytes() const {
+    const std::size_t used = m_whole ? heldBytes(m_input, m_whole->geometry()) : sampleBudget(m_input);
+    return m_input.budgetBytes() - std::min(used, m_input.budgetBytes());
+}
+
+void StackSample::choose(const RunControl& control) {
+    if (m_whole || !m_kept.empty()) {
+        return;
+    }
+    std::vector<std::shared_ptr<const Volume>> channels;
+    for (int channel = 0; channel < m_input.channelCount(); ++channel) {
+        channels.push_back(m_input.volume(channel));
+    }
+    if (m_regions.empty()) {
+        m_regions = chooseRegions(channels, regionShapeFor(m_input), sampledRegions, control);
+    }
+    // Where many crops lie in one compressed chunk, they are read together and held twice.
+    const bool readsTogether = cropsShareChunks(*channels.front());
+    std::vector<Box> crops;
+    std::size_t bytes = 0;
+    for (const ChosenRegion& chosen : m_regions) {
+        const CropGeometry geometry = CropGeometry::sample(m_input.shape(), chosen.region);
+        const std::size_t copyBytes =
+            geometry.crop.shape().count() * bytesPerVoxel(m_input.type()) * channels.size();
+        bytes += heldBytes(m_input, geometry) + (readsTogether ? copyBytes : 0);
+        if (bytes > sampleBudget(m_input) && !crops.empty()) {
+            break;
+        }
+        crops.push_back(geometry.crop);
+    }
+    std::vector<std::vector<CropChannel::Supply>> copies(crops.size());
+    for (std::size_t channel = 0; readsTogether && channel < channels.size(); ++channel) {
+        const auto read = readCrops(*channels[channel], crops, control);
+        for (std::size_t index = 0; index < crops.size(); ++index) {
+            copies[index].push_back({read[index]});
+        }
+    }
+    for (std::size_t index = 0; index < crops.size(); ++index) {
+        m_kept.emplace_back(m_input, CropGeometry::sample(m_input.shape(), m_regions[index].region),
+                            copies[index]);
+        m_kept.back().pin(m_pinned);
+    }
+}
+
+void StackSample::forEach(const RunControl& control,
+                          const std::function<void(CachedCrop&, double, const RunControl&)>& visit) {
+    if (m_whole) {
+        visit(*m_whole, 1, control);
+        return;
+    }
+    choose(control);
+    for (std::size_t index = 0; index < m_regions.size(); ++index) {
+        const RunControl part = partOf(control, index, m_regions.size());
+        part.throwIfCancelled();
+        if (index < m_kept.size()) {
+            visit(m_kept[index], m_regions[index].weight, part);
+        } else {
+            CachedCrop passing(m_input, CropGeometry::sample(m_input.shape(), m_regions[index].region));
+            visit(passing, m_regions[index].weight, part);
+        }
+    }
+}
+
+std::vector<CachedCrop*> StackSample::keptCrops(const RunControl& control) {
+    choose(control);
+    std::vector<CachedCrop*> crops;
+    for (CachedCrop& crop : m_kept) {
+        crops.push_back(&crop);
+    }
+    return m_whole ? std::vector{m_whole.get()} : crops;
+}
+
+void StackSample::pin(const Recipe& recipe) {
+    m_pinned = recipe;
+    if (m_whole) {
+        m_whole->pin(recipe);
+    }
+    for (CachedCrop& crop : m_kept) {
+        crop.pin(recipe);
+    }
+}
+
+std::vector<double> StackSample::particlesPerLevel(const Recipe& recipe, const RunControl& control) {
+    std::vector<double> totals(Levels(m_input.shape()).finest() + 1);
+    forEach(control, [&](CachedCrop& crop, double weight, const RunControl& part) {
+        std::ranges::transform(totals, crop.particlesPerLevel(recipe, part), totals.begin(),
+                               [weight](double total, double count) { return total + weight * count; });
+    });
+    return totals;
+}
+
+double StackSample::quickParticleCount(const Recipe& recipe, const RunControl& control) {
+    if (m_whole) {
+        return particleCount(recipe, control);
+    }
+    choose(control);
+    double total = 0;
+    for (std::size_t index = 0; index < m_kept.size(); ++index) {
+        const std::vector<double> perLevel = m_kept[index].particlesPerLevel(recipe, control);
+        total += m_regions[index].weight * std::accumulate(perLevel.begin(), perLevel.end(), 0.0);
+    }
+    return total * static_cast<double>(m_regions.size()) / static_cast<double>(m_kept.size());
+}
+
+double StackSample::particleCount(const Recipe& recipe, const RunControl& control) {
+    const std::vector<double> perLevel = particlesPerLevel(recipe, control);
+    return std::accumulate(perLevel.begin(), perLevel.end(), 0.0);
+}
+
+} // namespace apr

@@ -1,0 +1,146 @@
+#include "engine/tuning/preview/preview.h"
+
+#include "engine/tuning/preview/cost.h"
+#include "engine/tuning/preview/histogram.h"
+#include "engine/tuning/preview/lattice_reading.h"
+#include "engine/tuning/preview/particle_cloud.h"
+#include "engine/tuning/preview/preview_state.h"
+#include "engine/tuning/preview/view_lattices.h"
+
+namespace apr {
+
+Preview::Preview(ImageSeries series, std::size_t memoryBytes)
+    : m_state(std::make_unique<PreviewState>(std::move(series), memoryBytes)) {}
+
+Preview::~Preview() = default;
+
+void Preview::setBackend(std::unique_ptr<Backend> backend) {
+    m_state->work.reset();
+    m_state->backend = std::move(backend);
+}
+
+const Backend& Preview::backend() const {
+    return *m_state->backend;
+}
+
+void Preview::setSettings(const Settings& settings) {
+    if (settings != m_state->settings) {
+        validateFor(settings, m_state->series);
+        m_state->settings = settings;
+        m_state->found.reset();
+        m_state->coding.reset();
+    }
+}
+
+void Preview::setTime(int time) {
+    time = std::clamp(time, 0, m_state->series.timeCount() - 1);
+    if (std::exchange(m_state->time, time) != time) {
+        m_state->work.reset();
+        m_state->coding.reset();
+    }
+}
+
+SeriesThresholds Preview::thresholds(const RunControl& control) {
+    return m_state->withWork([&] { return m_state->thresholds(control); });
+}
+
+SliceImage Preview::slice(Layer layer, int channel, const Cut& cut, const RunControl& control) {
+    const Volume& volume = m_state->volume(channel);
+    const CutLayout layout = layOutCut(cut, volume.shape());
+    SliceImage image = layout.image;
+    if (layout.lattice.shape().count() == 0) {
+        return image;
+    }
+    LatticeValues result =
+        layer == Layer::Original && !m_state->work
+            ? LatticeValues{readLattice(volume, layout.lattice, {}, control)}
+            : m_state->withWork([&] { return m_state->layer(layer, channel, layout.lattice, control); });
+    image.pixels = std::move(result.values);
+    image.provisional = result.fromTiles;
+    return image;
+}
+
+Probe Preview::probe(int channel, int z, int y, int x, const RunControl& control) {
+    const Shape shape = m_state->volume(channel).shape();
+    const Lattice point{{clampIndex(z, shape.z)}, {clampIndex(y, shape.y)}, {clampIndex(x, shape.x)}};
+    return m_state->withWork([&] {
+        const auto at = [&](Layer layer) {
+            return m_state->layer(layer, channel, point, control).values.front();
+        };
+        const LatticeValues level = m_state->layer(Layer::Levels, channel, point, control);
+        return Probe{at(Layer::Original), at(Layer::Reconstruction), static_cast<int>(level.values.front()),
+                     at(Layer::Gradient), at(Layer::Intensity),      at(Layer::Scale),
+                     level.fromTiles};
+    });
+}
+
+ParticleCounts Preview::counts(const RunControl& control) {
+    return m_state->withWork([&] {
+        StackSample& sample = m_state->work->sample;
+        ParticleCounts counts;
+        for (const double count : sample.particlesPerLevel(m_state->recipe(control), control)) {
+            counts.total += counts.perLevel.emplace_back(std::llround(count));
+        }
+        counts.voxelsPerParticle =
+            static_cast<double>(m_state->series.shape().count()) / static_cast<double>(counts.total);
+        counts.exact = sample.whole() != nullptr;
+        return counts;
+    });
+}
+
+CostEstimate Preview::cost(int channel, const RunControl& control) {
+    return m_state->withWork([&] {
+        return estimateCost(m_state->work->sample, m_state->recipe(control), m_state->settings.quantize,
+                            channel, control);
+    });
+}
+
+Histogram Preview::histogram(Layer layer, int channel, const RunControl& control) {
+    const Volume& volume = m_state->volume(channel);
+    if (layer == Layer::Original) {
+        return histogramOfVoxels(volume, control);
+    }
+    return m_state->withWork([&] {
+        return histogramOfField(m_state->work->sample, fieldOf(layer), channel, m_state->settings.method,
+                                control);
+    });
+}
+
+std::vector<PlaneNoise> Preview::noiseProfile(int channel, const RunControl& control) {
+    constexpr int plottedPlanes = 256;
+    const Volume* mask = m_state->finder.mask(m_state->settings, m_state->series).get();
+    return apr::noiseProfile(m_state->volume(channel), mask, plottedPlanes, control);
+}
+
+std::vector<TradeOff> Preview::tradeOffs(int channel, const RunControl& control) {
+    return m_state->withWork([&] {
+        PreviewState::Work& work = *m_state->work;
+        // Pins the particles on screen.
+        m_state->recipe(control);
+        return work.curve.compute(work.sample, m_state->series, m_state->settings, *m_state->found, channel,
+                                  control);
+    });
+}
+
+ReducedVolume Preview::reducedVolume(Layer layer, int channel, std::int64_t maxVoxels, int maxSide,
+                                     const RunControl& control) {
+    const Volume& volume = m_state->volume(channel);
+    const Lattice points = reducedLattice(volume.shape(), maxVoxels, maxSide);
+    const Shape step{points.z.step, points.y.step, points.x.step};
+    if (layer == Layer::Original) {
+        const Shape reach = affordableReach(points);
+        return {points.shape(), step, readLattice(volume, points, reach, control), reach != step};
+    }
+    LatticeValues result =
+        m_state->withWork([&] { return m_state->reconstruction(channel, points, true, control); });
+    return {points.shape(), step, std::move(result.values), result.fromTiles};
+}
+
+ParticleCloud Preview::particleCloud(int channel, std::size_t maxPoints, const RunControl& control) {
+    return m_state->withWork([&] {
+        return apr::particleCloud(m_state->work->sample, m_state->recipe(control), channel, maxPoints,
+                                  control);
+    });
+}
+
+} // namespace apr

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "engine/tuning/preview/preview_results.h"
+#include "engine/tuning/preview/slice.h"
+#include "engine/tuning/thresholds/thresholds.h"
+
+namespace apr {
+
+struct PreviewState;
+
+/// Shows what converting a series would give. It serves one thread at a time.
+///
+/// Each call computes only what it needs and keeps it until a change makes it stale. A call that is stopped
+/// through its RunControl throws Cancelled and keeps its finished crops, so asking again resumes. Calls
+/// throw an Error if the source or mask cannot be read or the card fails.
+///
+/// After a change ask for slice(), then counts(), then again for slices that were provisional, then cost().
+/// `channel` and `time` count the series' own channels and time points, and positions are within its region.
+class Preview {
+public:
+    /// Reads nothing, and starts on the CPU. It keeps about `memoryBytes` at most.
+    Preview(ImageSeries series, std::size_t memoryBytes);
+    ~Preview();
+
+    /// Moves the work to a card that was opened meanwhile, or back to the CPU after a DeviceError.
+    void setBackend(std::unique_ptr<Backend> backend);
+    [[nodiscard]] const Backend& backend() const;
+
+    /// Cheap. Throws SettingsError, and then keeps the old settings.
+    void setSettings(const Settings& settings);
+    void setTime(int time);
+
+    /// As findThresholds(). It takes milliseconds with `faint`.
+    [[nodiscard]] SeriesThresholds thresholds(const RunControl& control = {});
+
+    /// Layer::Original only reads the cut. The others work around the cut until counts() has covered the
+    /// stack.
+    [[nodiscard]] SliceImage slice(Layer layer, int channel, const Cut& cut, const RunControl& control = {});
+    [[nodiscard]] Probe probe(int channel, int z, int y, int x, const RunControl& control = {});
+
+    /// Covers the whole stack if it fits in memory, and sampled crops if not; reports progress.
+    [[nodiscard]] ParticleCounts counts(const RunControl& control = {});
+    [[nodiscard]] CostEstimate cost(int channel, const RunControl& control = {});
+
+    /// Of Original, which reads only a small sample, or of Gradient, Intensity or Scale.
+    [[nodiscard]] Histogram histogram(Layer layer, int channel, const RunControl& control = {});
+    [[nodiscard]] std::vector<PlaneNoise> noiseProfile(int channel, const RunControl& control = {});
+
+    /// From the largest file to the smallest.
+    [[nodiscard]] std::vector<TradeOff> tradeOffs(int channel, const RunControl& control = {});
+
+    /// Of Original or Reconstruction, with at most `maxVoxels` values and `maxSide` along each axis.
+    [[nodiscard]] ReducedVolume reducedVolume(Layer layer, int channel, std::int64_t maxVoxels, int maxSide,
+                                              const RunControl& control = {});
+    [[nodiscard]] ParticleCloud particleCloud(int channel, std::size_t maxPoints,
+                                              const RunControl& control = {});
+
+private:
+    std::unique_ptr<PreviewState> m_state;
+};
+
+} // namespace apr

@@ -1,0 +1,119 @@
+#include "engine/tuning/preview/preview_state.h"
+
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/tuning/preview/cost.h"
+#include "engine/tuning/preview/lattice_reading.h"
+
+namespace apr {
+
+Quantity fieldOf(Layer layer) {
+    return layer == Layer::Gradient ? Quantity::Gradient
+           : layer == Layer::Scale  ? Quantity::Scale
+                                    : Quantity::Intensity;
+}
+
+PreviewState::PreviewState(ImageSeries chosen, std::size_t budgetBytes)
+    : series(std::move(chosen)), memoryBytes(budgetBytes), backend(makeCpuBackend()) {}
+
+void PreviewState::beginWork() {
+    if (!work) {
+        checkConvertible(series);
+        work = std::make_unique<Work>(*backend, series.channelsAt(time), memoryBytes);
+    }
+}
+
+/// What the kept crops leave of the budget, or the least with which a pass works.
+std::size_t PreviewState::passBytes() const {
+    Conversion conversion;
+    for (const auto& channel : series.channelsAt(0)) {
+        conversion.channels.push_back({channel, {}, true});
+    }
+    conversion.mask = series.channels.front().timePoints.front();
+    conversion.method = settings.method;
+    const std::size_t spare = backend->isGpu() ? memoryBytes : work->sample.spareBytes();
+    return std::max(spare, leastMemoryBytes(*backend, conversion));
+}
+
+const SeriesThresholds& PreviewState::thresholds(const RunControl& control) {
+    if (!found) {
+        const std::size_t bytes = thresholdsTakeAPass() ? passBytes() : 0;
+        found = finder.find(settings, {*backend, series, bytes, &work->sample}, control);
+    }
+    return *found;
+}
+
+Recipe PreviewState::recipe(const RunControl& control) {
+    Recipe current = recipeFor(settings, series, thresholds(control));
+    work->sample.pin(current);
+    return current;
+}
+
+std::vector<float> PreviewState::field(Quantity quantity, int channel, const Lattice& points,
+                                       const RunControl& control) {
+    const Recipe known = found || !thresholdsTakeAPass() ? recipe(control) : Recipe{settings.method, {}, {}};
+    return work->view.valuesAt({quantity, channel, points}, known, control).values;
+}
+
+LatticeValues PreviewState::reconstruction(int channel, const Lattice& points, bool peaks,
+                                           const RunControl& control) {
+    LatticeValues result =
+        work->view.valuesAt({Quantity::Value, channel, points, peaks}, recipe(control), control);
+    if (settings.quantize && result.fromTiles) {
+        // The coding depends on the darkest particle of all, for which the darkest in view stands in.
+        const auto darkest = static_cast<std::uint16_t>(std::ranges::min(result.values));
+        applyQuantization(Quantization::belowValue(*settings.quantize, darkest), result.values);
+    } else if (settings.quantize) {
+        if (!coding) {
+            coding = quantizationFor(work->sample, recipe(control), *settings.quantize, {control.stop, {}});
+        }
+        applyQuantization(*coding, result.values);
+    }
+    return result;
+}
+
+std::vector<float> PreviewState::suppression(int channel, const Lattice& points, const RunControl& control) {
+    const Thresholds limits = thresholds(control).channels.at(channel).thresholds;
+    const float cutoff = std::min(limits.scaleCutoff, limits.scaleFloor);
+    const std::vector<float> gradient = field(Quantity::Gradient, channel, points, control);
+    const std::vector<float> intensity = field(Quantity::Intensity, channel, points, control);
+    const std::vector<float> scale = field(Quantity::Scale, channel, points, control);
+    const std::vector<float> mask =
+        found->mask ? readLattice(*found->mask, points, {}, control) : std::vector<float>();
+    std::vector<float> flags(scale.size());
+    for (std::size_t i = 0; i < flags.size(); ++i) {
+        flags[i] = static_cast<float>((intensity[i] <= limits.intensity ? ByIntensityThreshold : 0) |
+                                      (gradient[i] < limits.gradient ? ByGradientThreshold : 0) |
+                                      (scale[i] < limits.scaleFloor ? ByScaleFloor : 0) |
+                                      (scale[i] < cutoff ? ByScaleCutoff : 0) |
+                                      (!mask.empty() && mask[i] == 0 ? ByMask : 0));
+    }
+    return flags;
+}
+
+LatticeValues PreviewState::layer(Layer which, int channel, const Lattice& points,
+                                  const RunControl& control) {
+    switch (which) {
+    case Layer::Original:
+        return work->view.valuesAt({Quantity::Voxel, channel, points}, {}, control);
+    case Layer::Levels:
+        return work->view.valuesAt({Quantity::Level, channel, points}, recipe(control), control);
+    case Layer::Reconstruction:
+        return reconstruction(channel, points, false, control);
+    case Layer::Error: {
+        LatticeValues error = reconstruction(channel, points, false, control);
+        std::ranges::transform(error.values, layer(Layer::Original, channel, points, control).values,
+                               error.values.begin(), std::minus());
+        return error;
+    }
+    case Layer::Suppressed:
+        return {suppression(channel, points, control)};
+    default:
+        if (which == Layer::Smoothed && SmoothedView::suits(points)) {
+            return {work->smoothed.valuesAt(work->sample, channel, settings.method.fields.smoothing, points,
+                                            control)};
+        }
+        return {field(fieldOf(which), channel, points, control)};
+    }
+}
+
+} // namespace apr

@@ -1,0 +1,80 @@
+#pragma once
+
+#include "engine/formats/apr/quantization.h"
+#include "engine/tuning/preview/slice.h"
+#include "engine/tuning/preview/smoothed_view.h"
+#include "engine/tuning/preview/stack_view.h"
+#include "engine/tuning/preview/trade_offs.h"
+#include "engine/tuning/thresholds/threshold_finder.h"
+
+namespace apr {
+
+/// What a Preview knows, and how the layers follow from it.
+struct PreviewState {
+    /// All that is kept for one time point on one backend.
+    struct Work {
+        Work(Backend& backend, std::vector<std::shared_ptr<const Volume>> channels, std::size_t memoryBytes)
+            : input(backend, std::move(channels), memoryBytes), sample(input), view(sample) {}
+
+        StackInput input;
+        StackSample sample;
+        StackView view;
+        SmoothedView smoothed;
+        TradeOffCurve curve;
+    };
+
+    PreviewState(ImageSeries chosen, std::size_t budgetBytes);
+
+    [[nodiscard]] const Volume& volume(int channel) const {
+        return *series.channels.at(channel).timePoints[time];
+    }
+
+    /// Runs `task` with `work` in place. Any failure but a stop leaves that in doubt, so it is dropped.
+    template <class Task>
+    auto withWork(const Task& task) {
+        beginWork();
+        try {
+            return task();
+        } catch (const Cancelled&) {
+            throw;
+        } catch (...) {
+            work.reset();
+            throw;
+        }
+    }
+
+    /// These run within withWork().
+    const SeriesThresholds& thresholds(const RunControl& control);
+    /// Also pins the recipe's particles, as they are the ones on screen.
+    Recipe recipe(const RunControl& control);
+    [[nodiscard]] LatticeValues layer(Layer which, int channel, const Lattice& points,
+                                      const RunControl& control);
+    [[nodiscard]] LatticeValues reconstruction(int channel, const Lattice& points, bool peaks,
+                                               const RunControl& control);
+
+    ImageSeries series;
+    std::size_t memoryBytes;
+    std::unique_ptr<Backend> backend;
+    Settings settings;
+    int time = 0;
+    ThresholdFinder finder;
+    std::unique_ptr<Work> work;
+    std::optional<SeriesThresholds> found;
+    std::optional<Quantization> coding;
+
+private:
+    void beginWork();
+    [[nodiscard]] bool thresholdsTakeAPass() const {
+        return settings.preset == Preset::Bright || settings.targetRatio;
+    }
+    [[nodiscard]] std::size_t passBytes() const;
+    [[nodiscard]] std::vector<float> field(Quantity quantity, int channel, const Lattice& points,
+                                           const RunControl& control);
+    [[nodiscard]] std::vector<float> suppression(int channel, const Lattice& points,
+                                                 const RunControl& control);
+};
+
+/// For Gradient and Scale their own; for any other layer, the intensity.
+[[nodiscard]] Quantity fieldOf(Layer layer);
+
+} // namespace apr

@@ -1,0 +1,80 @@
+#include "engine/tuning/preview/trade_offs.h"
+
+#include "engine/tuning/preview/cost.h"
+#include "engine/tuning/thresholds/target_ratio.h"
+#include "engine/tuning/thresholds/threshold_finder.h"
+
+#include <ranges>
+
+namespace apr {
+namespace {
+
+constexpr std::array firstOctaves{-2.0, 0.0, 2.0, 4.0, 6.0, 8.0};
+constexpr std::size_t pointCount = 14;
+
+/// The factor that takes the first steering channel to the floor of `faint`. With it the points stay where
+/// they are when one of them is picked.
+double factorToNoise(const Recipe& recipe, const SeriesThresholds& thresholds) {
+    const auto first = std::ranges::find_if(recipe.steering, [](const auto& own) { return own.has_value(); });
+    const NoiseEstimate& estimate = thresholds.channels[first - recipe.steering.begin()].estimate;
+    return double{faintThresholds(estimate.noise, recipe.method.relativeError).scaleFloor} /
+           (*first)->scaleFloor;
+}
+
+Settings withThresholdsOf(const Recipe& recipe, Settings settings, const ImageSeries& series) {
+    settings.targetRatio.reset();
+    for (std::size_t channel = 0; channel < series.channels.size(); ++channel) {
+        if (const auto& thresholds = recipe.steering[channel]) {
+            const int index = series.channels[channel].index;
+            const bool common = series.channels.size() == 1 && !settings.channelThresholds.contains(index);
+            ThresholdOverrides& set = common ? settings.thresholds : settings.channelThresholds[index];
+            set.gradient = thresholds->gradient;
+            set.scaleFloor = thresholds->scaleFloor;
+        }
+    }
+    return settings;
+}
+
+} // namespace
+
+std::size_t TradeOffCurve::widestGap() const {
+    // A jump that no threshold lies within must not draw all the points.
+    constexpr double narrowestOctaves = 0.1;
+    const auto width = [&](std::size_t end) {
+        const double ratio = static_cast<double>(m_points[end - 1].cost.fileBytes) /
+                             static_cast<double>(m_points[end].cost.fileBytes);
+        return m_octaves[end] - m_octaves[end - 1] > narrowestOctaves ? ratio : 0.0;
+    };
+    return std::ranges::max(std::views::iota(std::size_t{1}, m_points.size()), {}, width);
+}
+
+const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, const ImageSeries& series,
+                                                    const Settings& settings,
+                                                    const SeriesThresholds& thresholds, int channel,
+                                                    const RunControl& control) {
+    if (settings != m_settings || channel != m_channel) {
+        m_settings = settings;
+        m_channel = channel;
+        m_points.clear();
+        m_octaves.clear();
+    }
+    const RecipeFamily family{recipeFor(settings, series, thresholds),
+                              std::vector<RecipeFamily::Fixed>(series.channels.size())};
+    const double anchor = factorToNoise(family.base, thresholds);
+    while (m_points.size() < pointCount) {
+        control.advance(static_cast<double>(m_points.size()) / pointCount);
+        const std::size_t place = m_points.size() < firstOctaves.size() ? m_points.size() : widestGap();
+        const double octave =
+            place == m_points.size() ? firstOctaves[place] : (m_octaves[place - 1] + m_octaves[place]) / 2;
+        const Recipe recipe = family.at(anchor * std::exp2(octave));
+        const double particles = sample.particleCount(recipe, {control.stop, {}});
+        const CostEstimate cost = estimateCost(sample, recipe, settings.quantize, channel, control);
+        m_points.insert(m_points.begin() + place,
+                        {withThresholdsOf(recipe, settings, series),
+                         static_cast<double>(series.shape().count()) / particles, cost});
+        m_octaves.insert(m_octaves.begin() + place, octave);
+    }
+    return m_points;
+}
+
+} // namespace apr

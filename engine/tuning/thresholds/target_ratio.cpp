@@ -1,0 +1,107 @@
+#include "engine/tuning/thresholds/target_ratio.h"
+
+#include "engine/base/text.h"
+#include "engine/tuning/thresholds/streamed_counts.h"
+
+namespace apr {
+namespace {
+
+/// A job holds a stack of up to this many voxels; beyond it one streamed pass is quicker than a search.
+constexpr std::int64_t heldVoxels = std::int64_t{1} << 27;
+/// Two octaves of factors around the guess, which nearly always hold the answer.
+constexpr int factorsPerPass = 8;
+/// With so many time points, a better guess from a few of them is worth its cost.
+constexpr int longSeries = 12;
+/// Large stacks have smooth curves, and each refinement may cost another pass.
+constexpr double smallStackBracket = 1.05;
+constexpr double largeStackBracket = 1.25;
+
+/// Searches on the sample's crops, exactly if they are the whole stack.
+RatioSearch::Result searchSample(RatioSearch search, StackSample& sample, const RecipeFamily& family,
+                                 const RunControl& control) {
+    const auto voxels = static_cast<double>(sample.input().shape().count());
+    search.ratios = [&](std::span<const double> factors) {
+        return std::vector{voxels /
+                           sample.quickParticleCount(family.at(factors.front()), {control.stop, {}})};
+    };
+    return search.run();
+}
+
+RatioSearch::Result searchInPasses(RatioSearch search, const Workspace& workspace, const RecipeFamily& family,
+                                   const std::vector<int>& times, const RunControl& control) {
+    std::deque<StackInput> inputs;
+    for (const int time : times) {
+        inputs.emplace_back(workspace.backend, workspace.series.channelsAt(time), workspace.memoryBytes);
+    }
+    const double voxels =
+        static_cast<double>(workspace.series.shape().count()) * static_cast<double>(inputs.size());
+    search.batch = factorsPerPass;
+    search.ratios = [&](std::span<const double> factors) {
+        std::vector<Recipe> recipes;
+        for (const double factor : factors) {
+            recipes.push_back(family.at(factor));
+        }
+        std::vector<double> ratios(factors.size());
+        for (std::size_t index = 0; index < inputs.size(); ++index) {
+            const auto counts = countInOnePass(inputs[index], recipes, partOf(control, index, inputs.size()));
+            std::ranges::transform(ratios, counts, ratios.begin(), std::plus());
+        }
+        std::ranges::transform(ratios, ratios.begin(),
+                               [voxels](double particles) { return voxels / particles; });
+        return ratios;
+    };
+    return search.run();
+}
+
+} // namespace
+
+Recipe RecipeFamily::at(double factor) const {
+    const auto scaled = [factor](float threshold, float least) {
+        return static_cast<float>(std::clamp<double>(threshold * factor, least, FLT_MAX));
+    };
+    Recipe recipe = base;
+    for (std::size_t channel = 0; channel < recipe.steering.size(); ++channel) {
+        if (auto& thresholds = recipe.steering[channel]) {
+            thresholds->gradient =
+                fixed[channel].gradient ? thresholds->gradient : scaled(thresholds->gradient, 0);
+            thresholds->scaleFloor =
+                fixed[channel].scaleFloor ? thresholds->scaleFloor : scaled(thresholds->scaleFloor, FLT_MIN);
+        }
+    }
+    return recipe;
+}
+
+TargetOutcome reachRatio(const Workspace& workspace, const RecipeFamily& family, double target,
+                         const RunControl& control) {
+    const ImageSeries& series = workspace.series;
+    const std::int64_t voxels = series.shape().count() * series.timeCount();
+    RatioSearch search{target, voxels <= heldVoxels ? smallStackBracket : largeStackBracket, {}};
+    {
+        std::optional<StackInput> ownInput;
+        std::optional<StackSample> ownSample;
+        if (workspace.preview == nullptr) {
+            // A byte per voxel is room for a sample of an eighth, which is enough for a guess.
+            const std::size_t bytes = voxels <= heldVoxels
+                                          ? workspace.memoryBytes
+                                          : std::min<std::size_t>(workspace.memoryBytes, voxels);
+            ownInput.emplace(workspace.backend, series.channelsAt(series.timeCount() / 2), bytes);
+            ownSample.emplace(*ownInput, heldVoxels);
+        }
+        StackSample& sample = ownSample ? *ownSample : *workspace.preview;
+        const RatioSearch::Result found = searchSample(search, sample, family, control);
+        const bool exact = sample.whole() != nullptr && series.timeCount() == 1;
+        if (exact || (workspace.preview != nullptr && voxels > quickPassVoxels)) {
+            return {found, !exact};
+        }
+        search.guess = found.factor;
+    }
+    workspace.backend.releaseIdleMemory();
+    if (series.timeCount() >= longSeries) {
+        search.guess =
+            searchInPasses(search, workspace, family, sampledTimes(series), {control.stop, {}}).factor;
+    }
+    const std::vector<int> times = chosenOrAll({}, series.timeCount(), "time point", "");
+    return {searchInPasses(search, workspace, family, times, control), false};
+}
+
+} // namespace apr

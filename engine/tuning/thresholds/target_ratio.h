@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/tuning/thresholds/ratio_search.h"
+#include "engine/tuning/thresholds/workspace.h"
+
+namespace apr {
+
+/// Recipes that differ by one factor on their gradient thresholds and scale floors.
+struct RecipeFamily {
+    struct Fixed {
+        bool gradient = false;
+        bool scaleFloor = false;
+    };
+
+    Recipe base;
+    /// The thresholds that the factor leaves alone, for each channel.
+    std::vector<Fixed> fixed;
+
+    [[nodiscard]] Recipe at(double factor) const;
+};
+
+struct TargetOutcome {
+    RatioSearch::Result found;
+    /// A preview of a very large series makes no pass over it, so a job's factor will differ a little.
+    bool estimated = false;
+};
+
+/// The factor at which the sampled time points together have `target` voxels per particle.
+[[nodiscard]] TargetOutcome reachRatio(const Workspace& workspace, const RecipeFamily& family, double target,
+                                       const RunControl& control);
+
+} // namespace apr

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/tuning/thresholds/thresholds.h"
+#include "engine/tuning/thresholds/workspace.h"
+
+namespace apr {
+
+/// findThresholds() with a memory: for one series, it measures again only what a change of settings affects.
+class ThresholdFinder {
+public:
+    [[nodiscard]] SeriesThresholds find(const Settings& settings, const Workspace& workspace,
+                                        const RunControl& control);
+
+    /// These two need no backend.
+    [[nodiscard]] const std::shared_ptr<const Volume>& mask(const Settings& settings,
+                                                            const ImageSeries& series);
+    [[nodiscard]] NoiseEstimate noise(const Settings& settings, const ImageSeries& series, int channel,
+                                      const RunControl& control);
+
+private:
+    struct Bright {
+        FieldParameters fields;
+        float intensityThreshold;
+        Thresholds thresholds;
+    };
+
+    [[nodiscard]] ChannelThresholds forChannel(const Settings& settings, const Workspace& workspace,
+                                               int channel, const RunControl& control);
+
+    std::filesystem::path m_maskPath;
+    std::shared_ptr<const Volume> m_mask;
+    /// By the series' own channel numbers.
+    std::map<int, NoiseEstimate> m_noise;
+    std::map<int, Bright> m_bright;
+};
+
+[[nodiscard]] Thresholds faintThresholds(float noise, float relativeError);
+
+[[nodiscard]] Recipe recipeFor(const Settings& settings, const ImageSeries& series,
+                               const SeriesThresholds& thresholds);
+
+/// validate(), and throws SettingsError unless the settings suit the series too.
+void validateFor(const Settings& settings, const ImageSeries& series);
+
+} // namespace apr

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/formats/readers/image_series.h"
+#include "engine/tuning/cache/stack_sample.h"
+
+namespace apr {
+
+/// Where the passes over a series run that `bright` and a target ratio need.
+struct Workspace {
+    Backend& backend;
+    const ImageSeries& series;
+    std::size_t memoryBytes;
+    /// A preview's crops of one of the time points; null for a job.
+    StackSample* preview = nullptr;
+
+    /// The preview's crop if it holds the entire series, so that its fields can stand in for a pass.
+    [[nodiscard]] CachedCrop* heldSeries() const {
+        return preview != nullptr && series.timeCount() == 1 ? preview->whole() : nullptr;
+    }
+};
+
+/// The time points that stand for a series: the first, the middle and the last.
+[[nodiscard]] inline std::vector<int> sampledTimes(const ImageSeries& series) {
+    const int count = series.timeCount();
+    return count == 1   ? std::vector{0}
+           : count == 2 ? std::vector{0, 1}
+                        : std::vector{0, count / 2, count - 1};
+}
+
+/// A pass over this many voxels takes a few seconds.
+inline constexpr std::int64_t quickPassVoxels = std::int64_t{1} << 30;
+
+} // namespace apr

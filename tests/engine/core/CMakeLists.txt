@@ -1,1 +1,0 @@
-apr_add_test(volume_test)

@@ -1,5 +1,0 @@
-apr_add_test(export_test apr_job_test_support)
-if(APR_GUI)
-    find_package(VTK REQUIRED COMPONENTS CommonDataModel IOHDF)
-    apr_add_test(paraview_test VTK::CommonDataModel VTK::IOHDF)
-endif()

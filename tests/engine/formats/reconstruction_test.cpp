@@ -1,0 +1,155 @@
+#include "engine/base/volume.h"
+#include "engine/formats/apr/apr_file_error.h"
+#include "engine/formats/apr/layout.h"
+#include "engine/formats/apr/reconstruction.h"
+#include "engine/jobs/verify/structure_check.h"
+#include "tests/support/test_apr_files.h"
+#include "tests/support/test_volumes.h"
+
+#include <QTest>
+
+#include <cstring>
+#include <numeric>
+#include <random>
+
+using namespace apr;
+
+namespace {
+
+/// A copy that a test can damage.
+struct PlainCells final : CellList {
+    std::vector<std::uint64_t> ends;
+    std::vector<std::uint16_t> columns;
+    std::vector<std::uint16_t> values;
+
+    explicit PlainCells(const CellList& cells)
+        : ends(cells.rowEndCount()), columns(cells.size()), values(cells.size()) {
+        cells.readRowEnds(0, ends);
+        cells.readColumns(0, columns);
+        cells.readValues(0, 0, std::as_writable_bytes(std::span(values)));
+    }
+    [[nodiscard]] std::uint64_t size() const override { return columns.size(); }
+    [[nodiscard]] std::uint64_t rowEndCount() const override { return ends.size(); }
+    void readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const override {
+        std::copy_n(&ends.at(first), out.size(), out.begin());
+    }
+    void readColumns(std::uint64_t first, std::span<std::uint16_t> out) const override {
+        std::copy_n(&columns.at(first), out.size(), out.begin());
+    }
+    void readValues(int /*channel*/, std::uint64_t first, std::span<std::byte> out) const override {
+        std::memcpy(out.data(), &values.at(first), out.size());
+    }
+};
+
+/// Looks each voxel's particle up, level by level.
+std::shared_ptr<const Volume> lookUp(const ParticleSet& set, bool wantLevels) {
+    const PlainCells cells(*set.particles);
+    const Levels levels(set.shape);
+    return test::makeVolume(set.shape, VoxelType::UInt16, [&](int z, int y, int x) {
+        for (int level = 1; level <= levels.finest(); ++level) {
+            const int side = levels.cellSide(level);
+            const auto row =
+                layout::firstRow(levels, level, false) + z / side * levels.grid(level).y + y / side;
+            for (std::uint64_t i = cells.ends[row]; i < cells.ends[row + 1]; ++i) {
+                if (cells.columns[i] == x / side) {
+                    return wantLevels ? level : int{cells.values[i]};
+                }
+            }
+        }
+        return -1;
+    });
+}
+
+std::vector<float> voxelsOf(const ParticleSet& set, ReconstructionMode mode) {
+    return test::voxelsAsFloats(*reconstruct(set, 0, mode, "a.apr"));
+}
+
+ParticleSet blobs(Shape shape) {
+    return test::particlesOf({test::makeBlobs(shape, VoxelType::UInt16, 3)});
+}
+
+} // namespace
+
+class ReconstructionTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void eachVoxelGetsItsParticle() {
+        for (const Shape shape :
+             {Shape{1, 1, 1}, {1, 1, 257}, {130, 3, 2}, {1, 99, 65}, {33, 47, 61}, {5, 70, 1100}}) {
+            const ParticleSet set = blobs(shape);
+            QVERIFY(voxelsOf(set, ReconstructionMode::Constant) == test::voxelsAsFloats(*lookUp(set, false)));
+            QVERIFY(voxelsOf(set, ReconstructionMode::Levels) == test::voxelsAsFloats(*lookUp(set, true)));
+        }
+    }
+
+    void aBoxEqualsThatPartOfTheWhole() {
+        const Shape shape{37, 70, 91};
+        std::mt19937 random(1);
+        const auto range = [&](int length) {
+            const int begin = static_cast<int>(random() % length);
+            return Range{begin, begin + 1 + static_cast<int>(random() % 2 * (random() % (length - begin)))};
+        };
+        using enum ReconstructionMode;
+        for (const ReconstructionMode mode : {Constant, Smooth, Levels}) {
+            const auto volume = reconstruct(blobs(shape), 0, mode, "a.apr");
+            const std::vector<float> all = test::voxelsAsFloats(*volume);
+            const auto whole = std::make_shared<MemoryVolume>(shape, VoxelType::Float32, all.data());
+            for (int round = 0; round < 100; ++round) {
+                const Box box{range(shape.z), range(shape.y), range(shape.x)};
+                QVERIFY(test::voxelsAsFloats(*cropVolume(volume, box)) ==
+                        test::voxelsAsFloats(*cropVolume(whole, box)));
+            }
+        }
+    }
+
+    void smoothTurnsStepsBackIntoARamp() {
+        const auto ramp = test::makeVolume({64, 64, 64}, VoxelType::Float32,
+                                           [](int z, int y, int x) { return 0.5 * z + 0.25 * y + 0.75 * x; });
+        const ParticleSet set = test::particlesOf({ramp});
+        QVERIFY(set.particles->size() <= 512);
+        const auto error = [&](ReconstructionMode mode) {
+            const std::vector<float> found = voxelsOf(set, mode);
+            const std::vector<float> wanted = test::voxelsAsFloats(*ramp);
+            return std::transform_reduce(found.begin(), found.end(), wanted.begin(), 0.0, std::plus(),
+                                         [](double a, double b) { return std::abs(a - b); });
+        };
+        QVERIFY(error(ReconstructionMode::Smooth) < 0.8 * error(ReconstructionMode::Constant));
+    }
+
+    void smoothKeepsTheFinestParticlesAndTheRange() {
+        const ParticleSet set = blobs({33, 47, 61});
+        const auto constant = voxelsOf(set, ReconstructionMode::Constant);
+        const auto smooth = voxelsOf(set, ReconstructionMode::Smooth);
+        const auto levels = voxelsOf(set, ReconstructionMode::Levels);
+        QVERIFY(smooth != constant);
+        QVERIFY(std::ranges::min(smooth) >= std::ranges::min(constant));
+        QVERIFY(std::ranges::max(smooth) <= std::ranges::max(constant));
+        for (std::size_t i = 0; i < smooth.size(); ++i) {
+            QVERIFY(levels[i] < 6 || smooth[i] == constant[i]);
+        }
+    }
+
+    void anyWrongIndexIsRefused() {
+        const ParticleSet sound = blobs({18, 40, 45});
+        std::mt19937 random(2);
+        for (int round = 0; round < 400; ++round) {
+            const bool inTree = round % 4 == 3;
+            const auto cells = std::make_shared<PlainCells>(inTree ? *sound.tree : *sound.particles);
+            if (round % 3 == 0) {
+                cells->ends[1 + random() % (cells->ends.size() - 2)] ^= std::uint64_t{1} << random() % 64;
+            } else {
+                cells->columns[random() % cells->size()] ^= 1 << random() % 16;
+            }
+            ParticleSet damaged = sound;
+            (inTree ? damaged.tree : damaged.particles) = cells;
+            QVERIFY_THROWS_EXCEPTION(AprFileError, checkStructure(damaged, "a.apr", {}));
+            if (!inTree) {
+                QVERIFY_THROWS_EXCEPTION(AprFileError, voxelsOf(damaged, ReconstructionMode::Smooth));
+            }
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(ReconstructionTest)
+#include "reconstruction_test.moc"

@@ -1,2 +1,0 @@
-apr_add_test(large_stack_test)
-apr_add_test(preview_test apr_cuda)

@@ -1,2 +1,0 @@
-apr_add_test(faint_preset_test)
-apr_add_test(thresholds_test)

@@ -1,0 +1,187 @@
+#include "engine/formats/apr/apr_writer.h"
+#include "engine/formats/specimen/specimen.h"
+#include "tests/engine/tuning/preview_checks.h"
+#include "tests/support/watched_volume.h"
+
+#include <QTemporaryDir>
+
+using namespace apr;
+using namespace apr::test;
+
+namespace {
+
+constexpr Shape shape{301, 410, 523};
+/// A fifth of what the stack would need.
+constexpr std::size_t tightBytes = std::size_t{56} << 20;
+
+/// The finest three levels and their values must be the file's, and no other voxel may claim one of them.
+void compareFineLevels(Preview& preview, const Converted& file, const Cut& cut) {
+    const SliceImage levels = preview.slice(Layer::Levels, 0, cut);
+    const SliceImage values = preview.slice(Layer::Reconstruction, 0, cut);
+    QVERIFY(levels.provisional && values.provisional);
+    const std::vector<float> trueLevels = shownBy(levels, cut, *file.levels());
+    const std::vector<float> trueValues = shownBy(values, cut, *file.values());
+    const auto coarsestExact = static_cast<float>(Levels(file.particles.shape).finest() - 2);
+    int fine = 0;
+    for (std::size_t i = 0; i < trueLevels.size(); ++i) {
+        if (std::max(trueLevels[i], levels.pixels[i]) >= coarsestExact) {
+            QCOMPARE(levels.pixels[i], trueLevels[i]);
+            QCOMPARE(values.pixels[i], trueValues[i]);
+            ++fine;
+        }
+    }
+    QVERIFY(fine > 0);
+}
+
+} // namespace
+
+class LargeStackTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() {
+        const auto stack = std::make_shared<MemoryVolume>(shape, VoxelType::UInt16);
+        readInParallel(*makeSpecimen({shape}), Box::whole(shape), stack->voxels<std::byte>().data());
+        m_series = seriesOf({stack});
+    }
+
+    void theFinestLevelsAreExact_data() {
+        QTest::addColumn<float>("smoothing");
+        QTest::addColumn<int>("window");
+        QTest::newRow("default") << 3.0F << 2;
+        QTest::newRow("longest reach") << 100.0F << 6;
+    }
+
+    void theFinestLevelsAreExact() {
+        QFETCH(float, smoothing);
+        QFETCH(int, window);
+        Settings settings;
+        settings.method.fields = {smoothing, window};
+        settings.method.splitBoundary = window == 6;
+        const Converted file(m_series, settings);
+        Preview preview(m_series, tightBytes);
+        preview.setSettings(settings);
+        for (const Cut& cut : cutsThrough(159, 409, 256)) {
+            compareFineLevels(preview, file, cut);
+        }
+        compareFineLevels(preview, file, {Orientation::XY, 300, {250, 523}, {100, 300}, 100, 100});
+        const Probe probe = preview.probe(0, 300, 200, 400);
+        QVERIFY(probe.provisional);
+        QCOMPARE(probe.value,
+                 readAsFloats(*m_series.channelsAt(0)[0], {{300, 301}, {200, 201}, {400, 401}})[0]);
+    }
+
+    void tilesShowTheFieldsAndMaskOfTheWholeStack() {
+        const QTemporaryDir folder;
+        Settings settings;
+        settings.mask = folder.filePath("mask.tif").toStdString();
+        writeSpecimen(settings.mask, {{1, shape.y, shape.x}});
+        Preview whole(m_series, ampleBytes);
+        Preview tiled(m_series, tightBytes);
+        whole.setSettings(settings);
+        tiled.setSettings(settings);
+        QVERIFY(whole.counts().exact);
+        const Cut cut{Orientation::XY, 130, {260, 500}, {140, 250}};
+        for (const Layer layer :
+             {Layer::Smoothed, Layer::Gradient, Layer::Intensity, Layer::Scale, Layer::Suppressed}) {
+            QCOMPARE(countDifferences(tiled.slice(layer, 0, cut).pixels, whole.slice(layer, 0, cut).pixels),
+                     0);
+        }
+        compareFineLevels(tiled, Converted(m_series, settings), cut);
+    }
+
+    void aStackThatFitsIsProvisionalUntilCounted() {
+        const Converted file(m_series, {});
+        Preview preview(m_series, ampleBytes);
+        const Cut cut{Orientation::XY, 77};
+        compareFineLevels(preview, file, cut);
+        QCOMPARE(preview.counts().total, file.particles.particles->size());
+        const SliceImage image = preview.slice(Layer::Reconstruction, 0, cut);
+        QVERIFY(!image.provisional);
+        QCOMPARE(countDifferences(image.pixels, shownBy(image, cut, *file.values())), 0);
+        Settings smoother;
+        smoother.method.fields.smoothing = 9;
+        preview.setSettings(smoother);
+        const Converted smootherFile(m_series, smoother);
+        for (const Cut& later : cutsThrough(77, 200, 300)) {
+            compareFineLevels(preview, smootherFile, later);
+        }
+    }
+
+    void estimatesAreWithinATenth_data() {
+        QTest::addColumn<int>("density");
+        QTest::addColumn<int>("chunkRows");
+        QTest::newRow("sparse") << 0 << 1;
+        QTest::newRow("medium, compressed planes") << 1 << 256;
+        QTest::newRow("dense") << 2 << 1;
+    }
+
+    void estimatesAreWithinATenth() {
+        QFETCH(int, density);
+        QFETCH(int, chunkRows);
+        // In wider planes the sample's objects repeat, which compresses as no real stack does.
+        const ImageSeries series = seriesOf({std::make_shared<WatchedVolume>(
+            makeSpecimen({{3300, 256, 256}, static_cast<SpecimenDensity>(density)}),
+            Shape{1, chunkRows, 256})});
+        const Converted file(series, {});
+        Preview preview(series, std::size_t{300} << 20);
+        const ParticleCounts counts = preview.counts();
+        QVERIFY(!counts.exact);
+        const double countShare = static_cast<double>(counts.total) / file.particles.particles->size();
+        const double sizeShare =
+            static_cast<double>(preview.cost(0).fileBytes) / estimateAprBytes(file.particles, {});
+        qInfo("estimated share of the particles %.3f, of the file %.3f", countShare, sizeShare);
+        QVERIFY(std::abs(countShare - 1) < 0.1);
+        QVERIFY(std::abs(sizeShare - 1) < 0.15);
+        QVERIFY(preview.particleCloud(0, 1000).provisional);
+    }
+
+    void theCountOfWidePlanesIsWithinATenthToo() {
+        const ImageSeries series = seriesOf({makeSpecimen({{200, 1100, 1000}})});
+        const auto particles = static_cast<double>(Converted(series, {}).particles.particles->size());
+        const ParticleCounts counts = Preview(series, std::size_t{300} << 20).counts();
+        QVERIFY(!counts.exact);
+        QVERIFY(std::abs(static_cast<double>(counts.total) / particles - 1) < 0.1);
+    }
+
+    void aThresholdChangeReadsNothing() {
+        const auto watched = std::make_shared<WatchedVolume>(makeSpecimen({{4000, 2048, 2048}}));
+        Preview preview(seriesOf({watched}), ampleBytes);
+        const Cut cut{Orientation::XY, 3000, {600, 1000}, {600, 1000}};
+        const std::vector<float> before = preview.slice(Layer::Levels, 0, cut).pixels;
+        const std::uint64_t count = preview.counts().total;
+        const std::int64_t read = watched->voxelsRead;
+        QVERIFY(read < watched->shape().count() / 20);
+        Settings settings;
+        settings.thresholds.scaleFloor = 3000;
+        preview.setSettings(settings);
+        QVERIFY(preview.slice(Layer::Levels, 0, cut).pixels != before);
+        QVERIFY(preview.counts().total < count);
+        QCOMPARE(watched->voxelsRead.load(), read);
+    }
+
+    void aTargetRatioGivesTheJobsThresholds() {
+        Settings settings;
+        settings.targetRatio = 60;
+        Preview preview(m_series, tightBytes);
+        preview.setSettings(settings);
+        QVERIFY(preview.thresholds().channels ==
+                findThresholds(*makeCpuBackend(), settings, m_series).channels);
+    }
+
+    void theReducedReconstructionCoversTheStack() {
+        const ReducedVolume exact =
+            Preview(m_series, ampleBytes).reducedVolume(Layer::Reconstruction, 0, 1 << 20, 256);
+        const ReducedVolume tiled =
+            Preview(m_series, 3 * tightBytes).reducedVolume(Layer::Reconstruction, 0, 1 << 20, 256);
+        QVERIFY(tiled.provisional && !exact.provisional);
+        QVERIFY(std::ranges::equal(exact.values, tiled.values,
+                                   [](float a, float b) { return std::abs(a - b) < 6; }));
+    }
+
+private:
+    ImageSeries m_series;
+};
+
+QTEST_GUILESS_MAIN(LargeStackTest)
+#include "large_stack_test.moc"
