@@ -41,11 +41,11 @@ if(APR_SANITIZE)
 endif()
 
 add_subdirectory(engine)
-# Only after the engine, whose layers must not find each other's headers through it.
-include_directories(${PROJECT_SOURCE_DIR})
 if(APR_GUI)
     add_subdirectory(gui)
 endif()
+# Only after the engine and the window, whose layers must not find each other's headers through it.
+include_directories(${PROJECT_SOURCE_DIR})
 add_subdirectory(app)
 add_subdirectory(packaging)
 if(APR_TESTS)

@@ -11,8 +11,10 @@ endfunction()
 
 function(apr_expose_headers name)
     set(root ${PROJECT_BINARY_DIR}/layers/${name})
-    file(MAKE_DIRECTORY ${root}/engine)
-    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/engine/${name} SYMBOLIC)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+    cmake_path(GET folder PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${root}/${parent})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${folder} SYMBOLIC)
     target_include_directories(apr_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
 endfunction()
 

@@ -1,6 +1,6 @@
 #include "engine/cuda/cuda_gpus.h"
 #include "gui/models/qt_text.h"
-#include "gui/vtk/opengl.h"
+#include "gui/views/vtk/opengl.h"
 #include "gui/window/application.h"
 #include "gui/window/main_window.h"
 

@@ -1,3 +1,3 @@
-target_sources(apr_gui_models PRIVATE
-    display_model.cpp output_places.cpp pane_content.cpp pane_geometry.cpp qt_text.cpp result_model.cpp
-    settings_model.cpp stack_model.cpp stack_search.cpp task_worker.cpp view_model.cpp workspace.cpp)
+# State, and the threads that keep it current. It has no widgets, so it runs without a display.
+apr_add_gui_layer(gui_models <QObject> <QRect> <QSettings>)
+target_link_libraries(apr_gui_models PUBLIC apr_engine Qt6::Core)

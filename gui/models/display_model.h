@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/tuning/preview/preview_results.h"
+#include "gui/models/painting/colour_maps.h"
 #include "gui/models/view_model.h"
-#include "gui/painting/colour_maps.h"
 
 namespace apr::gui {
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "gui/models/painting/picture_model.h"
+#include "gui/models/preview/cursor_model.h"
+#include "gui/models/preview/curves_model.h"
+#include "gui/models/preview/volume_model.h"
 #include "gui/models/result_model.h"
-#include "gui/painting/picture_model.h"
-#include "gui/preview/cursor_model.h"
-#include "gui/preview/curves_model.h"
-#include "gui/preview/volume_model.h"
 
 namespace apr::gui {
 

@@ -1,7 +1,7 @@
 #include "gui/views/legend.h"
 
-#include "gui/controls/parts.h"
 #include "gui/models/qt_text.h"
+#include "gui/widgets/controls/parts.h"
 
 #include <QPainter>
 

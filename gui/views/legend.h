@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/painting/colour_maps.h"
+#include "gui/models/painting/colour_maps.h"
 
 #include <QWidget>
 

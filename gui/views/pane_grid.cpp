@@ -3,7 +3,7 @@
 #include "gui/models/workspace.h"
 #include "gui/views/pane_header.h"
 #include "gui/views/pane_surface.h"
-#include "gui/vtk/slice_canvas.h"
+#include "gui/views/vtk/slice_canvas.h"
 
 #include <QEvent>
 

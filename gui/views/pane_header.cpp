@@ -1,8 +1,8 @@
 #include "gui/views/pane_header.h"
 
-#include "gui/controls/parts.h"
 #include "gui/models/workspace.h"
 #include "gui/views/legend.h"
+#include "gui/widgets/controls/parts.h"
 
 #include <QAbstractItemView>
 #include <QBoxLayout>

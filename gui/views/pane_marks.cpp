@@ -1,8 +1,8 @@
 #include "gui/views/pane_marks.h"
 
-#include "gui/controls/parts.h"
+#include "gui/models/painting/colour_maps.h"
 #include "gui/models/qt_text.h"
-#include "gui/painting/colour_maps.h"
+#include "gui/widgets/controls/parts.h"
 
 #include <QPainter>
 #include <QPainterPath>

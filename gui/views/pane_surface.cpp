@@ -1,8 +1,8 @@
 #include "gui/views/pane_surface.h"
 
-#include "gui/controls/parts.h"
 #include "gui/models/workspace.h"
 #include "gui/views/pane_marks.h"
+#include "gui/widgets/controls/parts.h"
 
 #include <QMouseEvent>
 #include <QPainter>

@@ -1,11 +1,11 @@
 #include "gui/views/viewer.h"
 
-#include "gui/controls/parts.h"
 #include "gui/models/workspace.h"
-#include "gui/panels/slice_bar.h"
 #include "gui/views/pane_grid.h"
 #include "gui/views/volume_page.h"
-#include "gui/vtk/opengl.h"
+#include "gui/views/vtk/opengl.h"
+#include "gui/widgets/controls/parts.h"
+#include "gui/widgets/panels/slice_bar.h"
 
 #include <QApplication>
 #include <QKeyEvent>

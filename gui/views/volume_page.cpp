@@ -1,9 +1,9 @@
 #include "gui/views/volume_page.h"
 
-#include "gui/controls/parts.h"
 #include "gui/models/workspace.h"
 #include "gui/views/legend.h"
-#include "gui/vtk/volume_canvas.h"
+#include "gui/views/vtk/volume_canvas.h"
+#include "gui/widgets/controls/parts.h"
 
 #include <QComboBox>
 #include <QLayout>

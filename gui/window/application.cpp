@@ -1,8 +1,8 @@
 #include "gui/window/application.h"
 
 #include "engine/base/version.h"
-#include "gui/controls/theme.h"
-#include "gui/vtk/opengl.h"
+#include "gui/views/vtk/opengl.h"
+#include "gui/widgets/controls/theme.h"
 
 #include <QApplication>
 #include <QProcess>

@@ -1,6 +1,6 @@
 #include "gui/window/commands.h"
 
-#include "gui/controls/theme.h"
+#include "gui/widgets/controls/theme.h"
 
 #include <QMenu>
 

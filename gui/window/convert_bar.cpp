@@ -1,13 +1,13 @@
 #include "gui/window/convert_bar.h"
 
 #include "engine/jobs/opened_job.h"
-#include "gui/controls/file_dialogs.h"
-#include "gui/controls/messages.h"
-#include "gui/controls/parts.h"
 #include "gui/models/output_places.h"
 #include "gui/models/qt_text.h"
+#include "gui/models/queue/queue_model.h"
 #include "gui/models/workspace.h"
-#include "gui/queue/queue_model.h"
+#include "gui/widgets/controls/file_dialogs.h"
+#include "gui/widgets/controls/messages.h"
+#include "gui/widgets/controls/parts.h"
 
 #include <QDir>
 #include <QPushButton>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/queue/queue_model.h"
+#include "gui/models/queue/queue_model.h"
 #include "gui/window/commands.h"
 #include "gui/window/opener.h"
 #include "gui/window/result_commands.h"

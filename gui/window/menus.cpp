@@ -1,12 +1,12 @@
 #include "gui/window/menus.h"
 
-#include "gui/controls/file_dialogs.h"
-#include "gui/help/guide_window.h"
-#include "gui/help/info_dialogs.h"
-#include "gui/panels/preset_chooser.h"
-#include "gui/queue/queue_panel.h"
 #include "gui/views/viewer.h"
+#include "gui/widgets/controls/file_dialogs.h"
+#include "gui/widgets/panels/preset_chooser.h"
+#include "gui/widgets/queue/queue_panel.h"
 #include "gui/window/convert_bar.h"
+#include "gui/window/help/guide_window.h"
+#include "gui/window/help/info_dialogs.h"
 #include "gui/window/main_window.h"
 #include "gui/window/view_menus.h"
 

@@ -1,9 +1,9 @@
 #include "gui/window/notices.h"
 
-#include "gui/controls/notice_bar.h"
-#include "gui/controls/parts.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/workspace.h"
+#include "gui/widgets/controls/notice_bar.h"
+#include "gui/widgets/controls/parts.h"
 
 #include <QInputDialog>
 

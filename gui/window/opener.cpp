@@ -1,9 +1,9 @@
 #include "gui/window/opener.h"
 
-#include "gui/controls/file_dialogs.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/stack_model.h"
 #include "gui/models/stack_search.h"
+#include "gui/widgets/controls/file_dialogs.h"
 
 namespace apr::gui {
 

@@ -1,9 +1,9 @@
 #include "gui/window/result_commands.h"
 
-#include "gui/controls/file_dialogs.h"
 #include "gui/models/qt_text.h"
-#include "gui/results/export_dialog.h"
-#include "gui/results/verify_dialog.h"
+#include "gui/widgets/controls/file_dialogs.h"
+#include "gui/widgets/results/export_dialog.h"
+#include "gui/widgets/results/verify_dialog.h"
 
 namespace apr::gui {
 

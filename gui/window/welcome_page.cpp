@@ -1,7 +1,7 @@
 #include "gui/window/welcome_page.h"
 
-#include "gui/controls/parts.h"
 #include "gui/models/qt_text.h"
+#include "gui/widgets/controls/parts.h"
 #include "gui/window/opener.h"
 
 #include <QFileInfo>

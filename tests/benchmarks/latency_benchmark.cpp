@@ -1,8 +1,8 @@
 #include "engine/cuda/cuda_gpus.h"
 #include "engine/formats/specimen/specimen.h"
 #include "gui/models/qt_text.h"
+#include "gui/models/queue/queue_model.h"
 #include "gui/models/workspace.h"
-#include "gui/queue/queue_model.h"
 #include "tests/benchmarks/timing.h"
 
 #include <QCommandLineParser>

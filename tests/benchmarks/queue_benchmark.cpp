@@ -2,7 +2,7 @@
 
 #include "engine/cuda/cuda_gpus.h"
 #include "engine/jobs/batch.h"
-#include "gui/queue/queue_model.h"
+#include "gui/models/queue/queue_model.h"
 #include "tests/benchmarks/timing.h"
 
 #include <QCoreApplication>

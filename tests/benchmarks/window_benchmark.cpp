@@ -1,6 +1,6 @@
 #include "engine/cuda/cuda_gpus.h"
 #include "gui/models/qt_text.h"
-#include "gui/results/export_dialog.h"
+#include "gui/widgets/results/export_dialog.h"
 #include "gui/window/convert_bar.h"
 #include "tests/benchmarks/timing.h"
 #include "tests/gui/support/window_driver.h"

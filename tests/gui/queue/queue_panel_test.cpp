@@ -1,8 +1,8 @@
 #include "engine/formats/apr/apr_file.h"
 #include "gui/models/qt_text.h"
-#include "gui/queue/batch_dialog.h"
-#include "gui/queue/queue_model.h"
-#include "gui/queue/queue_panel.h"
+#include "gui/models/queue/queue_model.h"
+#include "gui/widgets/queue/batch_dialog.h"
+#include "gui/widgets/queue/queue_panel.h"
 #include "tests/support/fake_cards.h"
 #include "tests/support/job_support.h"
 

@@ -1,7 +1,7 @@
 #include "engine/formats/export/image_writers.h"
 #include "engine/jobs/verify/verify.h"
-#include "gui/results/export_dialog.h"
-#include "gui/results/verify_dialog.h"
+#include "gui/widgets/results/export_dialog.h"
+#include "gui/widgets/results/verify_dialog.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
 

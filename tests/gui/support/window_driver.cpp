@@ -1,10 +1,10 @@
 #include "tests/gui/support/window_driver.h"
 
-#include "gui/controls/notice_bar.h"
-#include "gui/controls/number_box.h"
 #include "gui/models/qt_text.h"
 #include "gui/views/pane_surface.h"
-#include "gui/vtk/opengl.h"
+#include "gui/views/vtk/opengl.h"
+#include "gui/widgets/controls/notice_bar.h"
+#include "gui/widgets/controls/number_box.h"
 #include "gui/window/application.h"
 
 #include <QAbstractButton>

@@ -1,4 +1,4 @@
-#include "gui/help/guide_window.h"
+#include "gui/window/help/guide_window.h"
 #include "tests/gui/support/window_driver.h"
 
 #include <QAbstractButton>

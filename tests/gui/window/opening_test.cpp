@@ -1,5 +1,5 @@
-#include "gui/controls/number_box.h"
 #include "gui/models/qt_text.h"
+#include "gui/widgets/controls/number_box.h"
 #include "tests/engine/formats/readers/examples.h"
 #include "tests/gui/support/window_driver.h"
 

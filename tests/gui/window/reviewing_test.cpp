@@ -1,7 +1,7 @@
 #include "engine/formats/apr/apr_file.h"
 #include "gui/models/qt_text.h"
-#include "gui/results/export_dialog.h"
-#include "gui/results/verify_dialog.h"
+#include "gui/widgets/results/export_dialog.h"
+#include "gui/widgets/results/verify_dialog.h"
 #include "tests/gui/support/window_driver.h"
 
 using namespace apr;

@@ -1,7 +1,7 @@
 #include "engine/formats/apr/apr_file.h"
-#include "gui/controls/line_plot.h"
-#include "gui/controls/number_box.h"
 #include "gui/models/qt_text.h"
+#include "gui/widgets/controls/line_plot.h"
+#include "gui/widgets/controls/number_box.h"
 #include "tests/gui/support/window_driver.h"
 #include "tests/support/test_volumes.h"
 

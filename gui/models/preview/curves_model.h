@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gui/models/preview/preview_model.h"
+
+namespace apr::gui {
+
+/// The noise of each plane, and error against file size. Each is worked out only while it is on show.
+class CurvesModel final : public QObject {
+    Q_OBJECT
+
+public:
+    CurvesModel(const StackModel& stack, PreviewModel& preview);
+
+    void setProfileWanted(bool wanted);
+    void setTradeOffsWanted(bool wanted);
+
+    /// The planes are the source's.
+    [[nodiscard]] const std::vector<PlaneNoise>& profile() const { return m_profile; }
+    /// From the smallest file to the largest.
+    [[nodiscard]] const std::vector<TradeOff>& tradeOffs() const { return m_tradeOffs; }
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    void requestProfile();
+    void requestTradeOffs();
+
+    PreviewModel& m_preview;
+    bool m_profileWanted = false;
+    bool m_tradeOffsWanted = false;
+    std::vector<PlaneNoise> m_profile;
+    std::vector<TradeOff> m_tradeOffs;
+};
+
+} // namespace apr::gui

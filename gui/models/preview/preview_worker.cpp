@@ -1,0 +1,90 @@
+#include "gui/models/preview/preview_worker.h"
+
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/jobs/system_memory.h"
+
+namespace apr::gui {
+namespace {
+
+constexpr std::size_t assumedFreeBytes = std::size_t{4} << 30;
+
+} // namespace
+
+PreviewWorker::PreviewWorker(PreviewResources resources) : m_resources(std::move(resources)) {
+    connect(&m_cardStarter, &TaskWorker::failed, this, &PreviewWorker::cardFailed);
+    startCard();
+}
+
+void PreviewWorker::setInput(const PreviewInput& input) {
+    if (input.subject != m_input.subject) {
+        m_worker.cancelAll();
+        m_worker.submit(Release, [this](const TaskContext&) {
+            m_preview.reset();
+            m_previewSubject = {};
+        });
+        startCard();
+    }
+    m_input = input;
+}
+
+void PreviewWorker::submit(Step step, Work work, std::chrono::milliseconds patience) {
+    if (!m_input.subject.source) {
+        return;
+    }
+    const auto memoryLimit = m_resources.memoryLimit ? m_resources.memoryLimit() : std::nullopt;
+    auto task = [this, step, input = m_input, memoryLimit,
+                 work = std::move(work)](const TaskContext& context) {
+        const auto turn = m_resources.giveWay && step <= Probe ? m_resources.giveWay() : nullptr;
+        run(previewFor(input, memoryLimit), work, context);
+    };
+    m_worker.submit(step, std::move(task), patience);
+}
+
+void PreviewWorker::startCard() {
+    if (!m_resources.gpus.count || !m_cardStarter.isIdle()) {
+        return;
+    }
+    m_cardStarter.submit(0, [this](const TaskContext& context) {
+        std::unique_lock lock(m_cardMutex);
+        if (m_startedCard) {
+            return;
+        }
+        lock.unlock();
+        if (m_resources.gpus.count() > 0) {
+            std::unique_ptr<Backend> card = m_resources.gpus.open(0);
+            lock.lock();
+            m_startedCard = std::move(card);
+            context.deliver([this] { Q_EMIT cardStarted(); });
+        }
+    });
+}
+
+Preview& PreviewWorker::previewFor(const PreviewInput& input, std::optional<std::size_t> memoryLimit) {
+    const PreviewSubject& subject = input.subject;
+    if (!m_preview || subject != m_previewSubject) {
+        m_preview.reset();
+        // The rest is for the queue and the views.
+        const std::size_t memoryBytes =
+            memoryLimit.value_or(availableBytes().value_or(assumedFreeBytes)) / 5 * 2;
+        m_preview.emplace(selectSeries(*subject.source, subject.channels, {}, subject.region), memoryBytes);
+        m_previewSubject = subject;
+    }
+    if (const std::scoped_lock lock(m_cardMutex); m_startedCard && !m_preview->backend().isGpu()) {
+        m_preview->setBackend(std::move(m_startedCard));
+    }
+    m_preview->setSettings(input.settings);
+    m_preview->setTime(input.time);
+    return *m_preview;
+}
+
+void PreviewWorker::run(Preview& preview, const Work& work, const TaskContext& context) {
+    try {
+        work(preview, context);
+    } catch (const DeviceError& error) {
+        preview.setBackend(makeCpuBackend());
+        context.deliver([this, message = QString::fromUtf8(error.what())] { Q_EMIT cardFailed(message); });
+        work(preview, context);
+    }
+}
+
+} // namespace apr::gui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gui/models/queue/queue_model.h"
+
+#include <QLockFile>
+#include <QThreadPool>
+
+namespace apr::gui {
+
+/// Keeps the queue in a file, and the preferences in the application's settings.
+class QueueStore {
+public:
+    /// `onFailure` is called on another thread.
+    QueueStore(std::filesystem::path file, std::function<void(const QString&)> onFailure);
+
+    /// Another window has the file, so this one must leave it alone.
+    [[nodiscard]] bool isTaken() const { return m_lock.error() == QLockFile::LockFailedError; }
+
+    /// Throws InputError for a file that cannot be read, which is renamed so that the next save spares it.
+    [[nodiscard]] std::vector<JobStatus> load() const;
+    /// Returns at once. The destructor waits for the last save.
+    void save(std::vector<JobStatus> jobs);
+
+    [[nodiscard]] static QueuePreferences loadPreferences();
+    static void savePreferences(const QueuePreferences& preferences);
+
+private:
+    std::filesystem::path m_file;
+    std::function<void(const QString&)> m_onFailure;
+    QLockFile m_lock;
+    QThreadPool m_writer;
+};
+
+} // namespace apr::gui

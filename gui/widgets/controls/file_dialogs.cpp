@@ -1,0 +1,105 @@
+#include "gui/widgets/controls/file_dialogs.h"
+
+#include <QFileDialog>
+#include <QSettings>
+
+namespace apr::gui {
+namespace {
+
+constexpr const char* folderKey = "dialogs/folder";
+
+/// Takes a Zarr store for a file, since it is a folder with nothing in it that a user could pick.
+class ImageDialog final : public QFileDialog {
+public:
+    explicit ImageDialog(QWidget* parent) : QFileDialog(parent) {
+        connect(this, &QFileDialog::directoryEntered, this, &ImageDialog::chooseIfZarr);
+    }
+
+private:
+    void accept() override {
+        const QStringList chosen = selectedFiles();
+        if (chosen.size() != 1 || !chooseIfZarr(chosen.front())) {
+            QFileDialog::accept();
+        }
+    }
+
+    bool chooseIfZarr(const QString& folder) {
+        const QString path = QDir::cleanPath(folder);
+        if (!path.endsWith(".zarr", Qt::CaseInsensitive)) {
+            return false;
+        }
+        Q_EMIT filesSelected({path});
+        reject();
+        return true;
+    }
+};
+
+template <class Dialog = QFileDialog>
+QFileDialog* makeDialog(QWidget* parent, const QString& title, const QString& filter, PathsUser use) {
+    QFileDialog* dialog = new Dialog(parent->window());
+    dialog->setWindowTitle(title);
+    dialog->setDirectory(QSettings().value(folderKey, QDir::currentPath()).toString());
+    if (!filter.isEmpty()) {
+        dialog->setNameFilter(filter);
+    }
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->resize(860, 520);
+    QObject::connect(dialog, &QFileDialog::filesSelected, parent,
+                     [use = std::move(use)](const QStringList& paths) {
+                         QSettings().setValue(folderKey, QFileInfo(paths.front()).absolutePath());
+                         use(paths);
+                     });
+    return dialog;
+}
+
+PathsUser withFirst(PathUser use) {
+    return [use = std::move(use)](const QStringList& paths) { use(paths.front()); };
+}
+
+void openImageDialog(QWidget* parent, const QString& title, QFileDialog::FileMode mode, PathsUser use) {
+    const QString filter =
+        QObject::tr("Images (*.tif *.tiff *.btf *.tf2 *.tf8 *.lsm *.stk *.ome *.h5 *.hdf5 *.ims *.xml *.apr "
+                    "*.czi *.nd2 *.lif);;All files (*)");
+    QFileDialog* dialog = makeDialog<ImageDialog>(parent, title, filter, std::move(use));
+    dialog->setFileMode(mode);
+    dialog->open();
+}
+
+} // namespace
+
+void askForFile(QWidget* parent, const QString& title, const QString& filter, PathUser use) {
+    QFileDialog* dialog = makeDialog(parent, title, filter, withFirst(std::move(use)));
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    dialog->open();
+}
+
+void askForImage(QWidget* parent, const QString& title, PathUser use) {
+    openImageDialog(parent, title, QFileDialog::ExistingFile, withFirst(std::move(use)));
+}
+
+void askForImages(QWidget* parent, const QString& title, PathsUser use) {
+    openImageDialog(parent, title, QFileDialog::ExistingFiles, std::move(use));
+}
+
+void askForSettings(QWidget* parent, PathUser use) {
+    askForFile(parent, QObject::tr("Load settings"), QObject::tr("Presets and .apr files (*.json *.apr)"),
+               std::move(use));
+}
+
+void askForFolder(QWidget* parent, const QString& title, PathUser use) {
+    QFileDialog* dialog = makeDialog(parent, title, {}, withFirst(std::move(use)));
+    dialog->setFileMode(QFileDialog::Directory);
+    dialog->open();
+}
+
+void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
+                    PathUser use, bool confirmOverwrite) {
+    QFileDialog* dialog = makeDialog(parent, title, filter, withFirst(std::move(use)));
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setOption(QFileDialog::DontConfirmOverwrite, !confirmOverwrite);
+    dialog->setDefaultSuffix(QFileInfo(suggestion).suffix());
+    dialog->selectFile(suggestion);
+    dialog->open();
+}
+
+} // namespace apr::gui

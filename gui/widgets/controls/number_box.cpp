@@ -1,0 +1,104 @@
+#include "gui/widgets/controls/number_box.h"
+
+#include "gui/models/qt_text.h"
+#include "gui/widgets/controls/parts.h"
+
+#include <QKeyEvent>
+
+#include <cmath>
+
+namespace apr::gui {
+namespace {
+
+constexpr int padding = 14;
+
+} // namespace
+
+NumberBox::NumberBox(const QString& name, int width) {
+    nameWidget(this, name);
+    setAlignment(Qt::AlignRight);
+    setFixedWidth(width);
+    connect(this, &QLineEdit::textEdited, this, [this] { m_typing = true; });
+    connect(this, &QLineEdit::editingFinished, this, &NumberBox::readText);
+}
+
+void NumberBox::setRange(double minimum, double maximum) {
+    m_minimum = minimum;
+    m_maximum = maximum;
+}
+
+void NumberBox::setPlaceholder(const QString& text, double value) {
+    setPlaceholderText(text);
+    m_placeholderValue = value;
+}
+
+void NumberBox::setValue(std::optional<double> value) {
+    if (m_typing && value == m_value) {
+        return;
+    }
+    m_typing = false;
+    m_value = value;
+    int digits = 6;
+    while (value && digits > 2 && !hasRoomFor(numberText(*value, digits))) {
+        --digits;
+    }
+    setText(value ? numberText(*value, digits) : QString());
+}
+
+bool NumberBox::hasRoomFor(const QString& text) const {
+    return fontMetrics().horizontalAdvance(text) <= width() - padding;
+}
+
+void NumberBox::stepBy(int steps) {
+    readText();
+    const double current = m_value.value_or(m_placeholderValue);
+    const double secondDigit =
+        current == 0 ? 0.1 : std::pow(10.0, std::floor(std::log10(std::abs(current))) - 1);
+    const double step = m_whole ? 1 : secondDigit;
+    edit((std::round(current / step) + steps) * step);
+}
+
+void NumberBox::keyPressEvent(QKeyEvent* event) {
+    if (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down) {
+        stepBy(event->key() == Qt::Key_Up ? 1 : -1);
+    } else {
+        QLineEdit::keyPressEvent(event);
+    }
+}
+
+bool NumberBox::event(QEvent* event) {
+    // Once a number is entered, Undo and Redo are the window's.
+    if (event->type() == QEvent::ShortcutOverride && !m_typing) {
+        const auto* key = static_cast<QKeyEvent*>(event);
+        if (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)) {
+            return false;
+        }
+    }
+    return QLineEdit::event(event);
+}
+
+void NumberBox::readText() {
+    if (!std::exchange(m_typing, false)) {
+        return;
+    }
+    const QString typed = text().trimmed().replace(locale().decimalPoint(), ".");
+    bool isNumber = false;
+    const double number = typed.toDouble(&isNumber);
+    if (typed.isEmpty()) {
+        edit(std::nullopt);
+    } else if (isNumber && std::isfinite(number)) {
+        edit(number);
+    } else {
+        setValue(m_value);
+    }
+}
+
+void NumberBox::edit(std::optional<double> value) {
+    if (value) {
+        value = std::clamp(m_whole ? std::round(*value) : *value, m_minimum, m_maximum);
+    }
+    setValue(value);
+    Q_EMIT edited();
+}
+
+} // namespace apr::gui

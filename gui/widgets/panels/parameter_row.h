@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/tuning/settings/parameter_table.h"
+#include "gui/widgets/controls/value_scale.h"
+
+#include <QWidget>
+
+class QToolButton;
+
+namespace apr::gui {
+
+class NumberBox;
+class Slider;
+struct Workspace;
+
+[[nodiscard]] QString parameterLabel(ParameterId id);
+[[nodiscard]] QString parameterToolTip(ParameterId id);
+
+/// A numeric parameter: its name, a number box, a reset button and a slider. A threshold's slider is a line
+/// on the histogram of its field.
+class ParameterRow final : public QWidget {
+    Q_OBJECT
+
+public:
+    ParameterRow(Workspace& workspace, ParameterId id);
+
+private:
+    [[nodiscard]] QWidget* makeTitle();
+    [[nodiscard]] QToolButton* makeTintButton();
+    void refresh();
+    [[nodiscard]] ValueScale sliderScale() const;
+    /// The value that applies while the user has set none.
+    [[nodiscard]] std::optional<double> impliedValue() const;
+    void set(std::optional<double> value);
+    void setFromSlider(int position);
+
+    Workspace& m_workspace;
+    const Parameter& m_parameter;
+    NumberBox* m_box;
+    Slider* m_slider;
+    QToolButton* m_reset;
+    ValueScale m_scale;
+    bool m_settingFromSlider = false;
+};
+
+} // namespace apr::gui

@@ -1,0 +1,178 @@
+#include "gui/widgets/panels/payoff_panel.h"
+
+#include "engine/formats/apr/apr_file.h"
+#include "engine/formats/export/image_writers.h"
+#include "gui/models/qt_text.h"
+#include "gui/models/workspace.h"
+#include "gui/widgets/controls/parts.h"
+#include "gui/widgets/panels/level_bars.h"
+
+#include <QGridLayout>
+
+#include <numeric>
+
+namespace apr::gui {
+namespace {
+
+QString aboutUnless(bool exact) {
+    return exact ? "" : "≈ ";
+}
+
+} // namespace
+
+PayoffPanel::Tile::Tile(const QString& name)
+    : figure(new ElidedLabel("figure")), caption(new ElidedLabel("hint")) {
+    nameWidget(figure, name);
+    nameWidget(caption, tr("%1 caption").arg(name));
+    caption->setFont(smallFont(caption->font()));
+}
+
+void PayoffPanel::Tile::present(const QString& value, const QString& text, bool current) const {
+    figure->setText(value);
+    figure->setEnabled(current);
+    caption->setText(text);
+}
+
+PayoffPanel::PayoffPanel(const Workspace& workspace, QWidget* footer)
+    : m_workspace(workspace),
+      m_particles(tr("Particles")),
+      m_ratio(tr("Voxels per particle")),
+      m_size(tr("File size")),
+      m_error(tr("Reconstruction error")),
+      m_levels(new LevelBars),
+      m_warning(wrappedLabel("warning")) {
+    setProperty("role", "card");
+    nameWidget(m_warning, tr("Payoff warning"));
+    m_particles.figure->setToolTip(tr("A stack that does not fit in memory is counted in sampled blocks."));
+    m_ratio.figure->setToolTip(
+        tr("The particle ratio. The file shrinks by another factor, shown with its size."));
+    m_error.figure->setToolTip(
+        plainToolTip(tr("The root mean square of reconstruction minus original. Dropping "
+                        "nothing but noise makes it about 1 × the noise.")));
+    auto* layout = new QGridLayout(this);
+    layout->setContentsMargins(12, 10, 10, 10);
+    layout->setHorizontalSpacing(6);
+    layout->setVerticalSpacing(8);
+    int index = 0;
+    for (const Tile* tile : {&m_particles, &m_ratio, &m_size, &m_error}) {
+        layout->addWidget(column({tile->figure, tile->caption}, 0), index / 2, index % 2);
+        ++index;
+    }
+    layout->setColumnStretch(0, 1);
+    layout->setColumnStretch(1, 1);
+    layout->addWidget(m_levels, 2, 0, 1, 2);
+    layout->addWidget(m_warning, 3, 0, 1, 2);
+    layout->addWidget(footer, 4, 0, 1, 2);
+
+    connect(&workspace.view, &ViewModel::changed, this, &PayoffPanel::refresh);
+    connect(&workspace.preview, &PreviewModel::figuresChanged, this, &PayoffPanel::refresh);
+    connect(&workspace.preview, &PreviewModel::activityChanged, this, &PayoffPanel::refresh);
+    connect(&workspace.image, &ImageModel::slicesChanged, this, &PayoffPanel::refresh);
+    connect(&workspace.result, &ResultModel::changed, this, &PayoffPanel::refresh);
+    refresh();
+}
+
+void PayoffPanel::refresh() {
+    if (m_workspace.stack.stack().apr) {
+        showAprFile();
+    } else {
+        showPreview();
+    }
+}
+
+void PayoffPanel::showPreview() {
+    const PreviewModel& preview = m_workspace.preview;
+    if (const std::optional<ParticleCounts>& counts = preview.counts()) {
+        // Greying a count that is only a moment behind would make it flicker during a drag.
+        showCounts(counts->perLevel, counts->voxelsPerParticle, counts->exact,
+                   preview.countsAreCurrent() || !preview.isSlow());
+    } else {
+        clearCounts();
+    }
+    const double noise = preview.noise(m_workspace.view.channel());
+    if (const std::optional<CostEstimate>& cost = preview.cost()) {
+        showSize(cost->fileBytes, cost->rawBytes, false, preview.costIsCurrent());
+        showError(cost->rmsError, noise, false, preview.costIsCurrent());
+    } else {
+        m_size.present("–", tr("file size"), false);
+        m_error.present("–", tr("error"), false);
+    }
+    const JobOutcome* measured = m_workspace.result.previewedOutcome();
+    if (measured != nullptr && m_workspace.stack.description().timePoints == 1) {
+        const JobOutcome& outcome = *measured;
+        showSize(outcome.fileBytes, outcome.sourceBytes, true, true);
+        // The job reports its worst channel, which need not be the one in view.
+        if (outcome.worstError && m_workspace.settings.channels().size() == 1) {
+            showError(outcome.worstError->rmse, noise, true, true);
+        }
+    }
+}
+
+void PayoffPanel::showAprFile() {
+    const Stack& stack = m_workspace.stack.stack();
+    const SourceDescription& description = stack.apr->description();
+    const AprFacts& facts = stack.apr->facts();
+    if (const std::vector<std::uint64_t>& perLevel = m_workspace.image.particlesPerLevel();
+        perLevel.empty()) {
+        clearCounts();
+    } else {
+        const auto particles = static_cast<double>(std::reduce(perLevel.begin(), perLevel.end()));
+        showCounts(perLevel, static_cast<double>(description.shape.count()) / particles, true, true);
+        m_warning->hide();
+    }
+    showSize(facts.fileBytes, imageBytes(description), true, true);
+    const auto channel = static_cast<std::size_t>(m_workspace.view.channel());
+    if (channel < facts.measuredErrors.size()) {
+        showError(facts.measuredErrors[channel].rmse, facts.channels[channel].noise, true, true);
+    } else {
+        m_error.present("–", tr("error: use Verify"), false);
+    }
+}
+
+void PayoffPanel::clearCounts() {
+    m_particles.present("–", tr("particles"), false);
+    m_ratio.present("–", tr("voxels per particle"), false);
+    m_levels->setCounts({});
+    m_warning->hide();
+}
+
+void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double ratio, bool exact,
+                             bool current) {
+    const auto total = static_cast<std::int64_t>(std::reduce(perLevel.begin(), perLevel.end()));
+    m_particles.present(aboutUnless(exact) + countText(total),
+                        exact ? tr("particles, exact") : tr("particles, estimated"), current);
+    m_ratio.present(aboutUnless(exact) + numberText(ratio), tr("voxels per particle"), current);
+    m_levels->setCounts(perLevel);
+    QStringList warnings;
+    if (ratio < poorRatio) {
+        warnings << tr(
+            "Little is saved: nearly every voxel is a particle. If that is noise, raise Weakest edge.");
+    }
+    for (const std::string& note : m_workspace.preview.notes()) {
+        warnings << engineText(note);
+    }
+    m_warning->setText(warnings.join('\n'));
+    m_warning->setVisible(!warnings.empty());
+}
+
+void PayoffPanel::showSize(std::uint64_t fileBytes, std::uint64_t rawBytes, bool measured, bool current) {
+    const double factor = static_cast<double>(rawBytes) / static_cast<double>(fileBytes);
+    const QString saving = factor >= 1 ? tr("%1× smaller").arg(numberText(factor, 2)) : tr("no saving");
+    m_size.present(aboutUnless(measured) + bytesText(static_cast<std::int64_t>(fileBytes)),
+                   (measured ? tr("file, %1") : tr("est. file, %1")).arg(saving), current);
+    const bool perTimePoint = m_workspace.stack.isTunable() && m_workspace.stack.description().timePoints > 1;
+    m_size.figure->setToolTip(tr("%1%2, against %3 of uncompressed voxels")
+                                  .arg(measured ? tr("Measured") : tr("Estimated"),
+                                       perTimePoint ? tr(" for this time point") : "",
+                                       bytesText(static_cast<std::int64_t>(rawBytes))));
+}
+
+void PayoffPanel::showError(double rmsError, double noise, bool measured, bool current) {
+    const QString name = measured ? tr("error") : tr("est. error");
+    m_error.present(aboutUnless(measured) + numberText(rmsError),
+                    noise > 0 ? tr("%1, %2× noise").arg(name, numberText(rmsError / noise, 2))
+                              : tr("%1, RMS").arg(name),
+                    current);
+}
+
+} // namespace apr::gui

@@ -1,0 +1,88 @@
+#include "gui/widgets/panels/slice_bar.h"
+
+#include "gui/models/workspace.h"
+#include "gui/widgets/controls/parts.h"
+#include "gui/widgets/controls/slider.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+
+namespace apr::gui {
+namespace {
+
+/// A letter, a slider and "37 / 200".
+class IndexSlider final : public QWidget {
+public:
+    explicit IndexSlider(const QString& name) : m_slider(new Slider(name)) {
+        nameWidget(m_count, QObject::tr("%1 number").arg(name));
+        m_letter->setFixedWidth(12);
+        m_count->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+        auto* layout = new QHBoxLayout(this);
+        layout->setContentsMargins({});
+        layout->addWidget(m_letter);
+        layout->addWidget(m_slider, 1);
+        layout->addWidget(m_count);
+    }
+
+    [[nodiscard]] Slider* slider() const { return m_slider; }
+
+    void present(char letter, int index, int count) {
+        const QSignalBlocker quiet(m_slider);
+        setVisible(count > 1);
+        m_letter->setText(QChar(letter));
+        m_slider->setRange(0, count - 1);
+        m_slider->setValue(index);
+        m_count->setText(QString("%1 / %2").arg(index + 1).arg(count));
+        m_count->setFixedWidth(
+            fontMetrics().horizontalAdvance(QString("%1 / %1 ").arg(std::max(count, 100))));
+    }
+
+private:
+    QLabel* m_letter = styledLabel("heading");
+    Slider* m_slider;
+    QLabel* m_count = plainLabel();
+};
+
+QComboBox* makeChannelList(Workspace& workspace) {
+    QComboBox* list = narrowComboBox(QObject::tr("Channel"));
+    list->setFixedWidth(140);
+    QObject::connect(list, &QComboBox::activated, &workspace.view, &ViewModel::setChannel);
+    QObject::connect(&workspace.stack, &StackModel::descriptionChanged, list, [&workspace, list] {
+        const SourceDescription& description = workspace.stack.description();
+        list->clear();
+        for (int channel = 0; channel < description.channelCount(); ++channel) {
+            list->addItem(channelTitle(description, channel));
+        }
+        list->setCurrentIndex(workspace.view.channel());
+        list->setVisible(description.channelCount() > 1);
+    });
+    return list;
+}
+
+} // namespace
+
+QWidget* makeSliceBar(Workspace& workspace) {
+    ViewModel& view = workspace.view;
+    QComboBox* channels = makeChannelList(workspace);
+    auto* slices = new IndexSlider(QObject::tr("Slice"));
+    auto* times = new IndexSlider(QObject::tr("Time"));
+    auto* bar = new QWidget;
+    auto* layout = new QHBoxLayout(bar);
+    layout->setContentsMargins(10, 5, 10, 5);
+    layout->setSpacing(16);
+    layout->addWidget(channels);
+    layout->addWidget(slices, 3);
+    layout->addWidget(times, 2);
+    layout->addStretch();
+
+    QObject::connect(slices->slider(), &QSlider::valueChanged, &view, &ViewModel::setSlice);
+    QObject::connect(times->slider(), &QSlider::valueChanged, &view, &ViewModel::setTime);
+    QObject::connect(&view, &ViewModel::changed, bar, [&workspace, &view, channels, slices, times] {
+        channels->setCurrentIndex(view.channel());
+        slices->present(axisLetter(view.sliceAxis()), view.slice(), view.is3D() ? 1 : view.sliceCount());
+        times->present('T', view.time(), workspace.stack.description().timePoints);
+    });
+    return bar;
+}
+
+} // namespace apr::gui

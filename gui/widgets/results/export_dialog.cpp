@@ -1,0 +1,211 @@
+#include "gui/widgets/results/export_dialog.h"
+
+#include "gui/models/output_places.h"
+#include "gui/models/qt_text.h"
+#include "gui/models/stack_model.h"
+#include "gui/widgets/controls/file_dialogs.h"
+#include "gui/widgets/controls/messages.h"
+#include "gui/widgets/controls/parts.h"
+#include "gui/widgets/results/task_bar.h"
+
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFileInfo>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace apr::gui {
+namespace {
+
+/// In the order of ExportFormat.
+const std::array<const char*, 3> suffixes{".ome.tif", ".h5", ".vtkhdf"};
+
+std::optional<ExportFormat> formatOf(const QString& name) {
+    try {
+        return exportFormatOf(toPath(name));
+    } catch (const SettingsError&) {
+        return std::nullopt;
+    }
+}
+
+QString withoutSuffix(const QString& name) {
+    const QString stem = formatOf(name) ? name.left(name.lastIndexOf('.')) : name;
+    return stem.endsWith(".ome") ? stem.left(stem.lastIndexOf('.')) : stem;
+}
+
+} // namespace
+
+ExportDialog::ExportDialog(const QString& file, QWidget* parent)
+    : QDialog(parent),
+      m_folder(writableFolder(QFileInfo(file).absolutePath())),
+      m_choices(new QWidget),
+      m_form(new QFormLayout(m_choices)),
+      m_format(new QComboBox),
+      m_mode(new QComboBox),
+      m_channels(new QListWidget),
+      m_firstTime(new QSpinBox),
+      m_lastTime(new QSpinBox),
+      m_output(new QLineEdit),
+      m_status(wrappedLabel("hint")),
+      m_problem(wrappedLabel("warning")),
+      m_task(new TaskBar),
+      m_start(new QPushButton) {
+    const QFileInfo info(file);
+    setWindowTitle(tr("Export %1").arg(info.fileName()));
+    m_output->setText(typedPath(info.completeBaseName() + "_export" + suffixes.front(), m_folder));
+    buildForm();
+    nameWidget(m_status, tr("Status"));
+    nameWidget(m_problem, tr("Problem"));
+    nameWidget(m_start, tr("Export"));
+    m_start->setProperty("primary", true);
+    auto* buttons = new QDialogButtonBox;
+    buttons->addButton(tr("&Close"), QDialogButtonBox::RejectRole);
+    buttons->addButton(m_start, QDialogButtonBox::AcceptRole);
+    auto* layout = new QVBoxLayout(this);
+    for (QWidget* widget : QList<QWidget*>{m_choices, m_status, m_problem, m_task}) {
+        layout->addWidget(widget);
+    }
+    layout->addStretch();
+    layout->addWidget(buttons);
+    resize(580, 0);
+
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::startOrStop);
+    connect(this, &QDialog::finished, m_task, &TaskBar::stop);
+    connect(m_task, &TaskBar::runningChanged, this, &ExportDialog::refresh);
+    connect(m_task, &TaskBar::failed, this, &ExportDialog::showProblem);
+    m_task->start([this, path = toPath(file)](const RunControl&) {
+        return [this, opened = std::make_shared<const AprFile>(path)] { showFile(opened); };
+    });
+}
+
+void ExportDialog::buildForm() {
+    m_format->addItems({tr("OME-TIFF, for Fiji"), tr("HDF5"), tr("Particles, for ParaView")});
+    // In the order of ReconstructionMode.
+    m_mode->addItems({tr("Constant: each voxel gets its particle's value"),
+                      tr("Smooth: averaged over the cell size"),
+                      tr("Levels: the level of each voxel's particle")});
+    m_channels->setMaximumHeight(5 * fontMetrics().height() + 12);
+    QPushButton* choose = pushButton(tr("&Browse…"));
+    choose->setAutoDefault(false);
+    nameWidget(m_format, tr("Format"));
+    nameWidget(m_mode, tr("Voxels"));
+    nameWidget(m_channels, tr("Channels"));
+    nameWidget(m_firstTime, tr("First time point"));
+    nameWidget(m_lastTime, tr("Last time point"));
+    nameWidget(m_output, tr("Save as"));
+    m_form->setContentsMargins({});
+    m_form->addRow(tr("&Format:"), m_format);
+    m_form->addRow(tr("&Voxels:"), m_mode);
+    m_form->addRow(tr("C&hannels:"), m_channels);
+    m_form->addRow(tr("Time points:"), row({m_firstTime, new QLabel(tr("to")), m_lastTime, nullptr}));
+    m_form->addRow(tr("Save as:"), row({m_output, choose}));
+    m_form->setRowVisible(m_channels, false);
+    m_form->setRowVisible(m_firstTime->parentWidget(), false);
+
+    connect(m_format, &QComboBox::currentIndexChanged, this, &ExportDialog::applyFormat);
+    connect(m_output, &QLineEdit::textChanged, this, &ExportDialog::followName);
+    connect(choose, &QPushButton::clicked, this, &ExportDialog::browse);
+    connect(m_mode, &QComboBox::currentIndexChanged, this, &ExportDialog::refresh);
+    connect(m_channels, &QListWidget::itemChanged, this, &ExportDialog::refresh);
+    connect(m_firstTime, &QSpinBox::valueChanged, m_lastTime, &QSpinBox::setMinimum);
+    for (QSpinBox* box : {m_firstTime, m_lastTime}) {
+        connect(box, &QSpinBox::valueChanged, this, &ExportDialog::refresh);
+    }
+}
+
+void ExportDialog::showFile(std::shared_ptr<const AprFile> file) {
+    const SourceDescription& image = file->description();
+    for (int index = 0; index < image.channelCount(); ++index) {
+        auto* item = new QListWidgetItem(channelTitle(image, index), m_channels);
+        item->setCheckState(Qt::Checked);
+    }
+    m_firstTime->setRange(0, image.timePoints - 1);
+    m_lastTime->setRange(0, image.timePoints - 1);
+    m_lastTime->setValue(image.timePoints - 1);
+    m_form->setRowVisible(m_channels, image.channelCount() > 1);
+    m_form->setRowVisible(m_firstTime->parentWidget(), image.timePoints > 1);
+    m_file = std::move(file);
+    refresh();
+}
+
+void ExportDialog::applyFormat() {
+    if (formatOf(m_output->text()) != static_cast<ExportFormat>(m_format->currentIndex())) {
+        m_output->setText(withoutSuffix(m_output->text()) + suffixes[m_format->currentIndex()]);
+    }
+}
+
+void ExportDialog::followName() {
+    if (const auto format = formatOf(m_output->text())) {
+        m_format->setCurrentIndex(static_cast<int>(*format));
+    }
+    refresh();
+}
+
+void ExportDialog::browse() {
+    const QString filter =
+        QString("%1 (*%2)").arg(m_format->currentText(), suffixes[m_format->currentIndex()]);
+    askWhereToSave(
+        this, tr("Export"), m_output->text(), filter,
+        [this](const QString& path) { m_output->setText(path); }, false);
+}
+
+ExportRequest ExportDialog::request() const {
+    ExportRequest request;
+    const QString name = typedPath(m_output->text(), m_folder);
+    request.output = toPath(formatOf(name) ? name : name + suffixes[m_format->currentIndex()]);
+    request.mode = static_cast<ReconstructionMode>(m_mode->currentIndex());
+    for (int index = 0; index < m_channels->count(); ++index) {
+        if (m_channels->item(index)->checkState() == Qt::Checked) {
+            request.channels.push_back(index);
+        }
+    }
+    for (int time = m_firstTime->value(); time <= m_lastTime->value(); ++time) {
+        request.times.push_back(time);
+    }
+    return request;
+}
+
+void ExportDialog::refresh() {
+    const bool exporting = m_file && m_task->isRunning();
+    const ExportRequest chosen = request();
+    const bool complete = m_file && !chosen.channels.empty() && !m_output->text().isEmpty();
+    m_choices->setEnabled(m_file && !exporting);
+    m_mode->setEnabled(static_cast<ExportFormat>(m_format->currentIndex()) != ExportFormat::ParaView);
+    m_start->setText(exporting ? tr("&Stop") : tr("&Export"));
+    m_start->setEnabled(complete);
+    m_status->setText(complete ? tr("About %1.").arg(bytesText(estimateExportBytes(*m_file, chosen)))
+                               : QString());
+    showProblem({});
+}
+
+void ExportDialog::startOrStop() {
+    if (m_task->isRunning()) {
+        m_task->stop();
+        return;
+    }
+    ExportRequest chosen = request();
+    const QString output = toText(chosen.output);
+    chosen.overwrite = QFileInfo::exists(output);
+    if (chosen.overwrite &&
+        !confirm(this, tr("Replace the file?"), tr("%1 already exists.").arg(output), tr("Replace"))) {
+        return;
+    }
+    m_task->start([this, file = m_file, chosen, output](const RunControl& control) {
+        exportApr(*file, chosen, control);
+        return [this, output, bytes = QFileInfo(output).size()] {
+            m_status->setText(tr("Wrote %1 (%2).").arg(output, bytesText(bytes)));
+            Q_EMIT exported(output);
+        };
+    });
+}
+
+void ExportDialog::showProblem(const QString& text) {
+    m_problem->setText(text);
+    m_problem->setVisible(!text.isEmpty());
+}
+
+} // namespace apr::gui

@@ -1,0 +1,112 @@
+#include "gui/widgets/results/verify_dialog.h"
+
+#include "engine/jobs/verify/verify.h"
+#include "gui/models/qt_text.h"
+#include "gui/widgets/controls/file_dialogs.h"
+#include "gui/widgets/controls/parts.h"
+#include "gui/widgets/results/report_view.h"
+#include "gui/widgets/results/task_bar.h"
+
+#include <QBoxLayout>
+#include <QDialogButtonBox>
+#include <QFileInfo>
+#include <QPushButton>
+
+namespace apr::gui {
+namespace {
+
+/// Empty if the file records none, or it is gone.
+std::filesystem::path recordedSource(const std::filesystem::path& file) {
+    const AprOrigin origin = AprFile(file).facts().origin.value_or(AprOrigin());
+    std::error_code ignored;
+    return std::filesystem::exists(sourceLocation(origin.path), ignored) ? origin.path : "";
+}
+
+} // namespace
+
+VerifyDialog::VerifyDialog(QString file, QWidget* parent)
+    : QDialog(parent),
+      m_file(std::move(file)),
+      m_source(new ElidedLabel("hint", Qt::ElideMiddle)),
+      m_verdict(styledLabel("figure")),
+      m_problem(wrappedLabel("warning")),
+      m_task(new TaskBar),
+      m_report(new ReportView) {
+    setWindowTitle(tr("Verify %1").arg(QFileInfo(m_file).fileName()));
+    nameWidget(m_source, tr("Source"));
+    nameWidget(m_verdict, tr("Verdict"));
+    nameWidget(m_problem, tr("Problem"));
+    m_problem->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    auto* buttons = new QDialogButtonBox;
+    buttons->addButton(tr("&Close"), QDialogButtonBox::RejectRole);
+    auto* layout = new QVBoxLayout(this);
+    layout->setSpacing(10);
+    for (QWidget* widget : QList<QWidget*>{m_verdict, m_task, m_problem, sourceRow()}) {
+        layout->addWidget(widget);
+    }
+    layout->addWidget(m_report, 1);
+    layout->addWidget(buttons);
+    // Enter belongs to the list of places.
+    for (QPushButton* button : findChildren<QPushButton*>()) {
+        button->setAutoDefault(false);
+    }
+    resize(560, 0);
+    if (parent != nullptr) {
+        // Aside, so that a chosen place can be seen.
+        move(parent->mapToGlobal(QPoint(std::max(parent->width() - width(), 0), parent->height() / 10)));
+    }
+
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(this, &QDialog::finished, m_task, &TaskBar::stop);
+    connect(m_task, &TaskBar::failed, this,
+            [this](const QString& why) { showOutcome(tr("Could not verify"), why); });
+    connect(m_report, &ReportView::placeChosen, this, &VerifyDialog::placeChosen);
+    verifyAgainst({});
+}
+
+QWidget* VerifyDialog::sourceRow() {
+    QPushButton* chooseFile = pushButton(tr("&File…"), tr("Compare with another file"));
+    QPushButton* chooseFolder =
+        pushButton(tr("F&older…"), tr("Compare with a folder of planes or a Zarr store"));
+    const auto use = [this](const QString& path) { verifyAgainst(path); };
+    connect(chooseFile, &QPushButton::clicked, this,
+            [this, use] { askForImage(this, tr("Choose the source"), use); });
+    connect(chooseFolder, &QPushButton::clicked, this,
+            [this, use] { askForFolder(this, tr("Choose the source"), use); });
+    return row({new QLabel(tr("Source:")), m_source, chooseFile, chooseFolder});
+}
+
+void VerifyDialog::verifyAgainst(const QString& source) {
+    m_source->setText(source);
+    m_report->showReport({});
+    showOutcome(tr("Verifying…"), {});
+    m_task->start([this, file = toPath(m_file), asked = toPath(source)](const RunControl& control) {
+        const std::filesystem::path used = asked.empty() ? recordedSource(file) : asked;
+        return [this, used, report = verifyApr(file, used, {}, control)] {
+            m_usedSource = used;
+            m_source->setText(used.empty() ? tr("none found") : toText(used));
+            m_report->showReport(report);
+            if (!report.passed()) {
+                showOutcome(tr("Verification failed"), QString::fromStdString(report.fault));
+            } else if (used.empty()) {
+                showOutcome(tr("The file is intact"),
+                            tr("It has not been compared with the original. Choose the source to do so."));
+            } else if (!report.partial.empty()) {
+                showOutcome(tr("The file is intact and matches a part of its source"),
+                            engineText(report.partial));
+            } else {
+                showOutcome(tr("The file is intact and matches its source"), {});
+            }
+        };
+    });
+}
+
+void VerifyDialog::showOutcome(const QString& verdict, const QString& problem) {
+    m_verdict->setText(verdict);
+    m_problem->setText(problem);
+    m_problem->setVisible(!problem.isEmpty());
+    layout()->activate();
+    resize(width(), std::max(height(), heightForWidth(width())));
+}
+
+} // namespace apr::gui
