@@ -46,9 +46,6 @@ find_library(BLOSC_LIBRARY blosc REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(LZ4_LIBRARY lz4 REQUIRED)
 
-foreach(layer base compute cuda formats tuning jobs)
+foreach(layer base compute cuda formats tuning jobs api)
     add_subdirectory(${layer})
 endforeach()
-
-add_library(apr_engine INTERFACE)
-target_link_libraries(apr_engine INTERFACE apr_jobs)

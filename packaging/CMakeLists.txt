@@ -19,11 +19,18 @@ endif()
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/apr-studio)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/AprStudio)
 set_target_properties(apr_engine PROPERTIES EXPORT_NAME engine)
-set_target_properties(apr_cuda PROPERTIES EXPORT_NAME cuda)
-install(TARGETS apr_base apr_compute apr_formats apr_tuning apr_jobs apr_engine apr_cuda EXPORT AprStudioTargets COMPONENT development
-    INCLUDES DESTINATION ${header_folder})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/engine DESTINATION ${header_folder} COMPONENT development
-    FILES_MATCHING PATTERN *.h)
+install(TARGETS apr_base apr_compute apr_cuda apr_formats apr_tuning apr_jobs apr_engine EXPORT AprStudioTargets
+    COMPONENT development INCLUDES DESTINATION ${header_folder})
+# The API's header, and the plain values that it includes. installed_library_test proves that they suffice.
+foreach(header api/apr_studio
+        base/errors base/geometry base/host_buffer base/host_device base/parameters base/run_control base/volume
+        base/voxel_type formats/apr/apr_facts formats/apr/apr_record formats/readers/image_source
+        formats/readers/source_description jobs/job jobs/job_status jobs/resource_limits jobs/verify/verify
+        tuning/presets tuning/settings/settings)
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES ${PROJECT_SOURCE_DIR}/engine/${header}.h DESTINATION ${header_folder}/engine/${folder}
+        COMPONENT development)
+endforeach()
 install(EXPORT AprStudioTargets NAMESPACE AprStudio:: DESTINATION ${package_folder} COMPONENT development)
 configure_file(cmake/AprStudioConfig.cmake.in AprStudioConfig.cmake @ONLY)
 write_basic_package_version_file(AprStudioConfigVersion.cmake COMPATIBILITY SameMinorVersion)

@@ -42,4 +42,15 @@ struct Command {
     std::function<ExitStatus(std::stop_token)> run;
 };
 
+[[nodiscard]] Command convertCommand();
+[[nodiscard]] Command watchCommand();
+[[nodiscard]] Command infoCommand();
+[[nodiscard]] Command verifyCommand();
+[[nodiscard]] Command reconstructCommand();
+[[nodiscard]] Command sampleCommand();
+
+/// Runs the command that the arguments name, and prints the help or what went wrong.
+[[nodiscard]] ExitStatus runCommandLine(const std::vector<Command>& commands, int argc, char** argv,
+                                        const std::stop_token& stop);
+
 } // namespace apr::cli

@@ -1,4 +1,4 @@
-#include "app/cli/command_line.h"
+#include "app/cli/command.h"
 
 #include "app/cli/terminal.h"
 #include "engine/base/errors.h"
@@ -45,8 +45,11 @@ ExitStatus run(const Command& command, const std::stop_token& stop) {
     try {
         return command.run(stop);
     } catch (const SettingsError& error) {
-        printError(error.what());
+        printError(withAdvice(error.message()));
         return ExitStatus::WrongUsage;
+    } catch (const Error& error) {
+        printError(withAdvice(error.message()));
+        return ExitStatus::Failed;
     } catch (const std::exception& error) {
         printError(error.what());
         return ExitStatus::Failed;

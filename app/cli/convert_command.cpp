@@ -1,17 +1,14 @@
-#include "app/cli/convert_command.h"
+#include "app/cli/command.h"
 
 #include "app/cli/job_options.h"
 #include "app/cli/job_report.h"
 #include "app/cli/shared_options.h"
+#include "engine/api/apr_studio.h"
+#include "engine/base/platform/process.h"
 #include "engine/base/safe_output.h"
-#include "engine/cuda/cuda_gpus.h"
 #include "engine/jobs/batch.h"
 #include "engine/jobs/command_text.h"
-#include "engine/jobs/job_queue.h"
 #include "engine/jobs/summary_csv.h"
-
-#include <csignal>
-#include <cstdio>
 
 namespace apr::cli {
 namespace {
@@ -71,12 +68,9 @@ std::vector<Job> planJobs(ConvertOptions options, const std::stop_token& stop) {
 
 /// The script goes to sbatch's standard input, so that no name ever meets a shell unquoted.
 ExitStatus submitToSlurm(const std::vector<Job>& jobs, const ConvertOptions& options) {
-    const std::string script = slurmScript(
-        jobs, {fs::read_symlink("/proc/self/exe"), options.sbatchOptions, options.shared.limits()});
-    std::signal(SIGPIPE, SIG_IGN);
-    std::FILE* sbatch = popen("exec sbatch", "w");
-    const bool sent = sbatch != nullptr && std::fputs(script.c_str(), sbatch) >= 0;
-    if (sbatch == nullptr || pclose(sbatch) != 0 || !sent) {
+    const std::string script =
+        slurmScript(jobs, {ownProgram(), options.sbatchOptions, options.shared.limits()});
+    if (!runWithInput("exec sbatch", script)) {
         throw Error("Slurm's sbatch failed, or is not on this machine's PATH");
     }
     return ExitStatus::Done;
@@ -87,23 +81,15 @@ ExitStatus runHere(const std::vector<Job>& jobs, const ConvertOptions& options, 
         // Fails now rather than after the whole batch.
         const SafeOutput trial(options.csv, true);
     }
-    JobQueue queue(cudaGpus(), options.shared.limits());
-    queue.setPaused(true);
-    for (const Job& job : jobs) {
-        queue.add(job);
-    }
-    queue.setPaused(false);
-    const std::stop_callback onInterrupt(stop, [&queue] { queue.cancelAll(); });
-
     JobReport report(options.shared.json(), jobs.size());
     std::vector<JobStatus> results;
-    while (results.size() < jobs.size()) {
-        for (JobStatus& finished : queue.takeFinished(std::chrono::milliseconds(100))) {
-            report.add(finished);
-            results.push_back(std::move(finished));
+    convertBatch(jobs, options.shared.limits(), stop, [&](auto finished, auto running) {
+        for (const JobStatus& status : finished) {
+            report.add(status);
+            results.push_back(withAdvice(status));
         }
-        report.showProgress(queue.runningJobs());
-    }
+        report.showProgress(running);
+    });
     if (!options.csv.empty()) {
         std::ranges::sort(results, {}, &JobStatus::id);
         writeFileSafely(options.csv, summaryCsv(results), true);

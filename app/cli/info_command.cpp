@@ -1,11 +1,11 @@
-#include "app/cli/info_command.h"
+#include "app/cli/command.h"
 
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"
+#include "engine/api/apr_studio.h"
 #include "engine/compute/statistics/noise.h"
 #include "engine/compute/statistics/volume_summary.h"
 #include "engine/formats/apr/apr_summary.h"
-#include "engine/formats/readers/description_json.h"
 #include "engine/formats/readers/description_text.h"
 
 #include <fmt/format.h>
@@ -48,7 +48,10 @@ json reportAsJson(const SourceDescription& description, const std::vector<Channe
     json report = descriptionToJson(description);
     report["path"] = description.path.string();
     report["file_count"] = description.files.size();
-    report["notes"] = textsOf(description.notes);
+    report["notes"] = json::array();
+    for (const Message& note : description.notes) {
+        report["notes"].push_back(withAdvice(note));
+    }
     for (const SeriesDescription& series : description.series) {
         report["series_list"].push_back({{"name", series.name}, {"summary", series.summary}});
     }
@@ -101,18 +104,17 @@ void printMetadata(const SourceDescription& description) {
 }
 
 ExitStatus runInfo(const InfoArguments& arguments, const std::stop_token& stop) {
-    const auto aprFile = isAprFile(arguments.input) ? std::make_shared<AprFile>(arguments.input) : nullptr;
-    const std::shared_ptr<const ImageSource> source =
-        aprFile ? aprFile : openSource(arguments.input, arguments.source);
+    const std::shared_ptr<const ImageSource> source = openImage(arguments.input, arguments.source);
+    const auto* aprFile = dynamic_cast<const AprFile*>(source.get());
     const SourceDescription& description = source->description();
     for (const Message& note : description.notes) {
-        printNote(note.text());
+        printNote(withAdvice(note));
     }
     const auto statistics =
         arguments.stats ? measureChannels(*source, stop) : std::vector<ChannelStatistics>();
     if (arguments.json) {
         json report = reportAsJson(description, statistics, arguments.metadata);
-        if (aprFile) {
+        if (aprFile != nullptr) {
             report["apr"] = aprSummaryToJson(*aprFile);
         }
         printResult(report.dump(-1, ' ', false, json::error_handler_t::replace));
@@ -120,7 +122,7 @@ ExitStatus runInfo(const InfoArguments& arguments, const std::stop_token& stop) 
     }
     printLines(describe(description));
     printLines(statisticsLines(statistics));
-    if (aprFile) {
+    if (aprFile != nullptr) {
         printLines(aprSummary(*aprFile));
     }
     if (arguments.metadata) {

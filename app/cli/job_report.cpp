@@ -37,6 +37,14 @@ std::string doneText(const JobOutcome& outcome) {
 
 } // namespace
 
+JobStatus withAdvice(JobStatus status) {
+    status.outcome.error = withAdvice(status.outcome.error);
+    for (Message& note : status.outcome.notes) {
+        note = withAdvice(note);
+    }
+    return status;
+}
+
 std::size_t JobReport::finishedJobs() const {
     std::size_t jobs = 0;
     for (const auto& [state, count] : m_counts) {
@@ -45,7 +53,7 @@ std::size_t JobReport::finishedJobs() const {
     return jobs;
 }
 
-void JobReport::showProgress(const std::vector<JobStatus>& running) {
+void JobReport::showProgress(std::span<const JobStatus> running) {
     if (running.empty()) {
         m_bar.clear();
         return;
@@ -81,13 +89,13 @@ void JobReport::add(const JobStatus& finished) {
     m_wrongSettings = outcome.wrongSettings;
     m_bar.clear();
     for (const Message& text : outcome.notes) {
-        note(fmt::format("note: {}: {}", finished.job->input.string(), text.text()));
+        note(fmt::format("note: {}: {}", finished.job->input.string(), withAdvice(text)));
     }
     if (finished.state == JobState::Failed) {
-        printError(outcome.error.text());
+        printError(withAdvice(outcome.error));
     }
     if (m_json) {
-        printResult(resultLine(finished));
+        printResult(resultLine(withAdvice(finished)));
     } else if (finished.state == JobState::Done) {
         printResult(doneText(outcome));
     } else if (finished.state == JobState::Skipped) {

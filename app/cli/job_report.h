@@ -6,13 +6,16 @@
 
 namespace apr::cli {
 
+/// The same job with the advice written into its error and notes, for JSON and CSV.
+[[nodiscard]] JobStatus withAdvice(JobStatus status);
+
 /// Prints what becomes of a queue's jobs, and counts them.
 class JobReport {
 public:
     /// `expectedJobs` is 0 if it is not known.
     JobReport(bool json, std::size_t expectedJobs) : m_json(json), m_expectedJobs(expectedJobs) {}
 
-    void showProgress(const std::vector<JobStatus>& running);
+    void showProgress(std::span<const JobStatus> running);
     void add(const JobStatus& finished);
     void note(std::string_view text);
     /// Sums up a batch.

@@ -1,4 +1,4 @@
-#include "app/cli/reconstruct_command.h"
+#include "app/cli/command.h"
 
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"

@@ -1,4 +1,4 @@
-#include "app/cli/sample_command.h"
+#include "app/cli/command.h"
 
 #include "app/cli/option_values.h"
 #include "app/cli/terminal.h"
@@ -15,7 +15,7 @@ namespace {
 struct SampleCommandOptions {
     std::filesystem::path output;
     bool overwrite = false;
-    SpecimenOptions sample = showcaseSpecimen;
+    SpecimenOptions specimen = showcaseSpecimen;
 };
 
 Shape parseShape(const std::string& text) {
@@ -30,11 +30,11 @@ ExitStatus writeSample(const SampleCommandOptions& options, const std::stop_toke
     // Refuses an existing file, which writeSpecimen() would replace.
     const SafeOutput trial(options.output, options.overwrite);
     ProgressBar bar;
-    writeSpecimen(options.output, options.sample,
+    writeSpecimen(options.output, options.specimen,
                   {stop, [&bar](double share) { bar.show(share, "writing"); }});
     bar.clear();
     printResult(
-        fmt::format("{}: {} voxels of uint16", options.output.string(), shapeText(options.sample.shape)));
+        fmt::format("{}: {} voxels of uint16", options.output.string(), shapeText(options.specimen.shape)));
     return ExitStatus::Done;
 }
 
@@ -42,18 +42,18 @@ ExitStatus writeSample(const SampleCommandOptions& options, const std::stop_toke
 
 Command sampleCommand() {
     const auto options = std::make_shared<SampleCommandOptions>();
-    SpecimenOptions& sample = options->sample;
+    SpecimenOptions& specimen = options->specimen;
     return {"sample",
             "Write a synthetic stack of nuclei and fibres under noise",
             "Example:\n  apr sample -o sample.tif",
             {{"-o,--output", "FILE.tif", "The TIFF file to write", &options->output, true},
              {"--shape", "Z,Y,X", "Writes a stack of small objects and of this size, as for benchmarks",
-              [&sample](const std::string& text) {
-                  sample.shape = parseShape(text);
-                  sample.density = SpecimenDensity::Medium;
+              [&specimen](const std::string& text) {
+                  specimen.shape = parseShape(text);
+                  specimen.density = SpecimenDensity::Medium;
               }},
              {"--seed", "N", "Another number gives another specimen",
-              [&sample](const std::string& text) { sample.seed = parseIndex(text); }},
+              [&specimen](const std::string& text) { specimen.seed = parseIndex(text); }},
              {"--overwrite", "", "Replace an existing file", &options->overwrite}},
             [options](const std::stop_token& stop) { return writeSample(*options, stop); }};
 }

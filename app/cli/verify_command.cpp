@@ -1,4 +1,4 @@
-#include "app/cli/verify_command.h"
+#include "app/cli/command.h"
 
 #include "app/cli/option_values.h"
 #include "app/cli/shared_options.h"
@@ -46,8 +46,8 @@ void printReport(const VerifyReport& report, const VerifyCommandOptions& options
     if (!report.partial.empty()) {
         printResult("  " + report.partial);
     }
-    for (const std::string& finding : report.findings) {
-        printResult("  " + finding);
+    for (const Message& finding : report.findings) {
+        printResult("  " + finding.text());
     }
     for (std::size_t index = 0; index < report.channels.size(); ++index) {
         printChannel(report.channels[index], index);
@@ -61,7 +61,10 @@ ExitStatus verify(const VerifyCommandOptions& options, const std::stop_token& st
         report = verifyApr(options.file, options.source, options.verify,
                            {stop, [&bar](double share) { bar.show(share, "verifying"); }});
     } catch (const InputError& error) {
-        report.fault = error.what();
+        report.fault = withAdvice(error.message());
+    }
+    for (Message& finding : report.findings) {
+        finding = withAdvice(finding);
     }
     bar.clear();
     if (options.json) {

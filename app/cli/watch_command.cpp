@@ -1,4 +1,4 @@
-#include "app/cli/watch_command.h"
+#include "app/cli/command.h"
 
 #include "app/cli/job_options.h"
 #include "app/cli/job_report.h"

@@ -14,8 +14,7 @@ public:
     /// The most that deflate() makes of `bytes`.
     [[nodiscard]] static constexpr std::size_t bound(std::size_t bytes) { return bytes + bytes / 1024 + 32; }
 
-    /// Returns the stream, which starts at `out`. That has room for the bound of `bytes`, which is under 4
-    /// GB.
+    /// Compresses under 4 GB to `out`, which has room for bound() bytes, and returns the part that it used.
     std::span<std::byte> deflate(std::span<const std::byte> bytes, std::byte* out);
 
 private:

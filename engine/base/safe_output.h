@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/errors.h"
 #include "engine/base/run_control.h"
 
 #include <cstdint>
@@ -40,6 +41,11 @@ private:
     int m_descriptor = -1;
     std::uint64_t m_syncStartedBytes = 0;
 };
+
+/// The message for a failed write. Without a `cause` it is the context for hdf5::explainFailure().
+[[nodiscard]] inline Message cannotWrite(const std::filesystem::path& file, const std::string& cause = {}) {
+    return {"it cannot be written" + (cause.empty() ? "" : ": " + cause), Remedy::None, file};
+}
 
 /// `error` is a value of errno.
 [[noreturn]] void throwCannotWrite(const std::filesystem::path& destination, int error);

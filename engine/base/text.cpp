@@ -13,8 +13,8 @@ std::vector<int> chosenOrAll(std::vector<int> chosen, int count, std::string_vie
     std::vector<bool> seen(count);
     for (const int index : chosen) {
         if (index < 0 || index >= count) {
-            throw SettingsError(
-                fmt::format("{} has no {} {}: its last is {}", owner, what, index, count - 1));
+            throw SettingsError(owner,
+                                fmt::format("it has no {} {}: its last is {}", what, index, count - 1));
         }
         if (seen[index]) {
             throw SettingsError(fmt::format("{} {} is chosen twice", what, index));

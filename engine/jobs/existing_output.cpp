@@ -1,5 +1,7 @@
 #include "engine/jobs/existing_output.h"
 
+#include "engine/formats/apr/apr_file.h"
+
 #include <fmt/format.h>
 
 #include <set>

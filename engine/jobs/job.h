@@ -16,6 +16,8 @@ enum class BackendChoice : std::uint8_t { Auto, Cpu, Cuda };
 struct Job {
     std::filesystem::path input;
     SourceOptions source;
+    /// If set, this is converted, and `input` only names it in messages. Not kept in a saved queue.
+    std::shared_ptr<const ImageSource> image;
     /// Empty for all.
     std::vector<int> channels;
     std::vector<int> times;

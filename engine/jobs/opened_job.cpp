@@ -78,7 +78,7 @@ bool OpenedJob::inputChanged() const {
     // A folder of planes grows by files that have no part in the stamp.
     std::error_code ignored;
     try {
-        return fs::is_directory(job.input, ignored) &&
+        return !job.image && fs::is_directory(job.input, ignored) &&
                openSource(job.input, job.source)->description().files != source->description().files;
     } catch (const Error&) {
         return true;
@@ -114,7 +114,7 @@ OpenedJob openJob(const Job& job) {
     validate(job.settings);
     OpenedJob opened;
     opened.job = job;
-    opened.source = openSource(job.input, job.source);
+    opened.source = job.image ? job.image : openSource(job.input, job.source);
     const SourceDescription& description = opened.source->description();
     opened.series =
         selectSeries(*opened.source, job.channels, {}, definiteRegion(job.region, description.shape));

@@ -32,8 +32,8 @@ private slots:
         QTest::newRow("cut.tif -o old.apr --overwrite") << 1 << "cut.tif";
         QTest::newRow("text.tif") << 1 << "text.tif";
         QTest::newRow("wide.zarr") << 1 << "wide.zarr.*65,535";
-        QTest::newRow("a.tif -o old.apr") << 1 << "old.apr already exists";
-        QTest::newRow("a.tif -o nowhere/a.apr") << 1 << "cannot write nowhere/a.apr";
+        QTest::newRow("a.tif -o old.apr") << 1 << "old.apr.* already exists";
+        QTest::newRow("a.tif -o nowhere/a.apr") << 1 << "nowhere/a.apr: it cannot be written";
         QTest::newRow("a.tif -o text.tif/folder") << 1 << "cannot create the folder text.tif/folder";
         QTest::newRow("a.tif -o ./a.tif --overwrite") << 1 << "a.tif is an input";
         QTest::newRow("a.tif -o link.apr --overwrite") << 1 << "link.apr is an input";
@@ -46,7 +46,7 @@ private slots:
         QTest::newRow("a.tif --memory lots") << 2 << "--memory";
         QTest::newRow("a.tif --backend opencl") << 2 << "--backend";
         QTest::newRow("a.tif --region 0:9,:,:") << 2 << "a.tif.*region";
-        QTest::newRow("a.tif --times 1") << 2 << "a.tif has no time point 1";
+        QTest::newRow("a.tif --times 1") << 2 << "a.tif: it has no time point 1";
         QTest::newRow("a.tif --channels 1") << 2 << "a.tif.*channel";
         QTest::newRow("a.tif cut.tif -o both.apr") << 2 << "need a folder";
         QTest::newRow("a.tif ./a.tif -o out") << 2 << "would both be written";

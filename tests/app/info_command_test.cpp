@@ -50,6 +50,15 @@ private slots:
         QVERIFY(run.out.contains("[2Jtwo") && !run.out.contains('\x1B'));
     }
 
+    void namesTheOptionThatHelps() {
+        const JobFolder folder;
+        const auto path = writeImageJ(folder.path(), true);
+        std::filesystem::resize_file(path, std::filesystem::file_size(path) - 10 * planeBytes({}).size() + 1);
+        const Finished run = runApr(folder, {"info", path.filename().c_str()});
+        QVERIFY2(run.errors.contains(".tif: it is incomplete") && run.errors.contains("(--accept-partial)"),
+                 qPrintable(run.errors));
+    }
+
     void tellsBadInputFromWrongUsage() {
         const JobFolder folder;
         writeImageJ(folder.path(), false);

@@ -102,7 +102,7 @@ private slots:
 
     void aQuotaIsReached() {
         const Finished run = runShell(m_folder, "ulimit -f 100; exec \"$apr\" " + m_convert.join(' '));
-        QVERIFY2(run.errors.contains("cannot write out/a.apr"), qPrintable(run.errors));
+        QVERIFY2(run.errors.contains("out/a.apr: it cannot be written"), qPrintable(run.errors));
         QCOMPARE(run.status, 1);
         QVERIFY(olderIsIntact() && nothingElseIsThere());
     }

@@ -1,7 +1,7 @@
 // read_benchmark INPUT…: the time to the first picture, and the speed of reading beside that of a plain
 // parallel pread of the same files. Run it twice, so that the files are in the page cache.
 
-#include "engine/formats/readers/array/input_file.h"
+#include "engine/base/platform/input_file.h"
 #include "engine/formats/readers/image_source.h"
 
 #include <fmt/format.h>
@@ -55,7 +55,7 @@ std::vector<fs::path> regularFiles(const SourceDescription& description) {
 void readPlainly(const std::vector<fs::path>& files, const HostBuffer& slab) {
     const std::size_t pieceBytes = std::min<std::size_t>(1 << 20, slab.size());
     tbb::parallel_for(std::size_t{0}, files.size(), [&](std::size_t index) {
-        const readers::InputFile file(files[index]);
+        const InputFile file(files[index]);
         const std::size_t pieces = divideUp<std::size_t>(file.size(), pieceBytes);
         tbb::parallel_for(std::size_t{0}, pieces, [&](std::size_t piece) {
             const std::size_t offset = piece * pieceBytes;

@@ -1,3 +1,3 @@
-foreach(layer base compute formats tuning jobs)
+foreach(layer base compute formats tuning jobs api)
     add_subdirectory(${layer})
 endforeach()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/base/checksum.h"
+#include "engine/formats/apr/apr_facts.h"
 #include "engine/jobs/job_queue.h"
 
 #include <QTemporaryDir>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/buffer_pool.h"
 #include "engine/base/volume.h"
 #include "engine/compute/steps/grid_view.h"
 
@@ -96,37 +97,6 @@ struct Gpus {
     std::function<int()> count;
     /// A new backend with its own streams and buffers. Throws DeviceError with the reason.
     std::function<std::unique_ptr<Backend>(int device)> open;
-};
-
-/// Keeps freed buffers for the next request of the same size, so stacks of one shape reuse them. A request
-/// of a new size frees all idle ones first: the pool never holds more than was once in use together.
-/// `Buffer` is built from a byte count and has data().
-template <class Buffer>
-class BufferPool {
-public:
-    [[nodiscard]] BackendMemory allocate(std::size_t bytes) {
-        auto node = m_idle.extract(bytes);
-        if (node.empty()) {
-            releaseIdle();
-            node = m_idle.extract(m_idle.emplace(bytes, Buffer(bytes)));
-        }
-        std::byte* data = node.mapped().data();
-        auto held = std::make_shared<decltype(node)>(std::move(node));
-        return {data, [this, held](std::byte*) { m_idle.insert(std::move(*held)); }};
-    }
-
-    void releaseIdle() { m_idle.clear(); }
-
-    [[nodiscard]] std::size_t idleBytes() const {
-        std::size_t total = 0;
-        for (const auto& [bytes, buffer] : m_idle) {
-            total += bytes;
-        }
-        return total;
-    }
-
-private:
-    std::multimap<std::size_t, Buffer> m_idle;
 };
 
 } // namespace apr

@@ -1,10 +1,32 @@
 #pragma once
 
-#include "engine/base/checksum.h"
-#include "engine/formats/apr/apr_origin.h"
 #include "engine/formats/apr/apr_record.h"
 
+#include <map>
+
 namespace apr {
+
+/// The CRC-32 of each dataset's uncompressed bytes, by its full name.
+using Checksums = std::map<std::string, std::uint32_t>;
+
+/// What was converted, as far as verification needs to find it again.
+struct AprOrigin {
+    std::filesystem::path path;
+    SourceOptions options;
+    /// Of the whole source.
+    Shape shape;
+    int seriesCount = 1;
+    int channelCount = 1;
+    int timePoints = 1;
+
+    std::optional<Box> region;
+    /// The source's index for each stored channel and time point.
+    std::vector<int> channels;
+    std::vector<int> times;
+
+    /// Such as "series 0 of 6; time points 0-4 of 20". Empty if it is the whole source.
+    [[nodiscard]] std::string partText() const;
+};
 
 /// The reconstruction against the source, over all time points of one channel.
 struct MeasuredError {

@@ -1,28 +1,196 @@
 #include "engine/formats/apr/apr_file.h"
 
-#include "engine/formats/apr/apr_contents.h"
+#include "engine/base/geometry.h"
+#include "engine/base/voxel_type.h"
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/layout.h"
 #include "engine/formats/apr/libapr_attributes.h"
+#include "engine/formats/apr/quantization.h"
 #include "engine/formats/apr/source_metadata.h"
-#include "engine/formats/apr/stored_cells.h"
+#include "engine/formats/apr/stored_dataset.h"
 #include "engine/formats/apr/studio_attribute.h"
+#include "engine/formats/hdf5/handle.h"
 #include "engine/formats/hdf5/objects.h"
 
 #include <fmt/format.h>
 
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
 namespace apr {
 namespace {
+
+/// Where one channel is stored.
+struct StoredChannel {
+    /// The full name of its group at each time point.
+    std::vector<std::string> groups;
+    std::string dataset;
+    /// Tells it from the other channels, by whatever differs.
+    std::string label;
+};
+
+/// What a file holds, found as LibAPR's readers find it: each series of groups and each dataset of values in
+/// them is a channel.
+struct AprContents {
+    /// At least one, and all with the same number of time points.
+    std::vector<StoredChannel> channels;
+    /// Float32 unless all channels are uint8, or all uint16.
+    VoxelType type = VoxelType::Float32;
+    std::vector<std::string> notes;
+};
+
+/// Full group names by time point.
+using GroupSeries = std::map<std::uint64_t, std::string>;
+
+/// A group's name is that of its series with the time point appended, unless that is 0.
+std::map<std::string, GroupSeries> findSeries(hid_t file, const std::string& fileName) {
+    std::map<std::string, GroupSeries> series;
+    const hdf5::Handle root = hdf5::own(H5Gopen2, file, layout::rootGroup, H5P_DEFAULT);
+    for (const std::string& name : hdf5::memberNames(root)) {
+        const hdf5::Handle group = hdf5::own(H5Gopen2, root, name.c_str(), H5P_DEFAULT);
+        if (!hdf5::exists(group, layout::columnsDataset) && hdf5::exists(group, "map_level")) {
+            throw AprFileError(fileName,
+                               "it has the old map layout of LibAPR 1; open it in pyapr and save it "
+                               "again to upgrade it");
+        }
+        const std::uint64_t time = hdf5::readUnsigned(group, "time_steps");
+        const std::string suffix = std::to_string(time);
+        const bool numbered = time > 0 && name.ends_with(suffix);
+        series[name.substr(0, name.size() - (numbered ? suffix.size() : 0))][time] =
+            layout::rootGroup + ("/" + name);
+    }
+    return series;
+}
+
+/// Ours first, and "particles_c2" before "particles_c10".
+std::vector<std::string> valueDatasets(hid_t file, const std::string& group) {
+    std::vector<std::string> names = hdf5::memberNames(hdf5::own(H5Gopen2, file, group.c_str(), H5P_DEFAULT));
+    std::erase_if(names, [](const std::string& name) {
+        return name == layout::columnsDataset || name == layout::rowEndsDataset ||
+               name == layout::treeGroup || name.starts_with("map_");
+    });
+    const auto order = [](const std::string& name) {
+        const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+        return std::tuple(!name.starts_with(layout::valuesDataset(0)), stem, name.size(), name);
+    };
+    std::ranges::sort(names, {}, order);
+    return names;
+}
+
+VoxelType storedType(hid_t file, const StoredChannel& channel) {
+    const std::string path = channel.groups.front() + "/" + channel.dataset;
+    const hdf5::Handle type = hdf5::own(H5Dget_type, hdf5::own(H5Dopen2, file, path.c_str(), H5P_DEFAULT));
+    if (H5Tget_class(type) != H5T_INTEGER || H5Tget_sign(type) != H5T_SGN_NONE || H5Tget_size(type) > 2) {
+        return VoxelType::Float32;
+    }
+    return H5Tget_size(type) == 1 ? VoxelType::UInt8 : VoxelType::UInt16;
+}
+
+/// Throws hdf5::Failure for a damaged file, and AprFileError for one of a kind that cannot be read.
+AprContents findContents(hid_t file, const std::string& fileName) {
+    if (!hdf5::exists(file, layout::rootGroup)) {
+        throw AprFileError(fileName, "it is an HDF5 file but not an .apr file");
+    }
+    AprContents contents;
+    const auto byName = findSeries(file, fileName);
+    std::vector<std::pair<std::string, GroupSeries>> allSeries(byName.begin(), byName.end());
+    std::ranges::stable_partition(allSeries, [](const auto& series) { return series.first == "t"; });
+    for (const auto& [name, series] : allSeries) {
+        std::vector<std::string> groups;
+        for (const auto& entry : series) {
+            groups.push_back(entry.second);
+        }
+        if (!contents.channels.empty() && groups.size() != contents.channels.front().groups.size()) {
+            contents.notes.push_back("Skipped " + groups.front() +
+                                     ", which has another number of time points.");
+            continue;
+        }
+        for (const std::string& dataset : valueDatasets(file, groups.front())) {
+            contents.channels.push_back(
+                {groups, dataset, allSeries.size() > 1 ? name + "/" + dataset : dataset});
+        }
+    }
+    if (contents.channels.empty()) {
+        throw AprFileError(fileName, "it holds no particle values");
+    }
+    std::set<VoxelType> types;
+    for (const StoredChannel& channel : contents.channels) {
+        types.insert(storedType(file, channel));
+    }
+    contents.type = types.size() == 1 ? *types.begin() : VoxelType::Float32;
+    return contents;
+}
+
+/// The particles or the tree in one group of a file, with one channel. Throws AprFileError.
+class StoredCells final : public CellList {
+public:
+    /// Checks that the datasets have the lengths that `shape` calls for. `valuesName` may be empty.
+    StoredCells(const std::shared_ptr<StoredFile>& file, const std::string& group, Shape shape, bool tree,
+                const std::string& valuesName, VoxelType type, std::optional<Quantization> quantization);
+
+    [[nodiscard]] std::uint64_t size() const override { return m_columns.size(); }
+    [[nodiscard]] std::uint64_t rowEndCount() const override { return m_rowEnds.size(); }
+    void readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const override;
+    void readColumns(std::uint64_t first, std::span<std::uint16_t> out) const override;
+    void readValues(int channel, std::uint64_t first, std::span<std::byte> out) const override;
+
+private:
+    StoredDataset m_rowEnds;
+    StoredDataset m_columns;
+    std::optional<StoredDataset> m_values;
+    std::optional<Quantization> m_quantization;
+};
+
+StoredCells::StoredCells(const std::shared_ptr<StoredFile>& file, const std::string& group, Shape shape,
+                         bool tree, const std::string& valuesName, VoxelType type,
+                         std::optional<Quantization> quantization)
+    : m_rowEnds(file, group + "/" + layout::rowEndsDataset, H5T_NATIVE_UINT64),
+      m_columns(file, group + "/" + layout::columnsDataset, H5T_NATIVE_UINT16),
+      m_quantization(std::move(quantization)) {
+    if (!valuesName.empty()) {
+        m_values.emplace(file, group + "/" + valuesName, hdf5::nativeType(type));
+    }
+    const Levels levels(shape);
+    const std::uint64_t rows = layout::firstRow(levels, layout::storedLevels(levels, tree).end, tree);
+    if (m_rowEnds.size() != rows + 1) {
+        throwDamaged(file->name, "the rows of " + group + " do not fit the size of the image");
+    }
+    const auto rowEnd = [this](std::uint64_t row) {
+        std::uint64_t end = 0;
+        m_rowEnds.read(row, std::as_writable_bytes(std::span(&end, 1)));
+        return end;
+    };
+    if (rowEnd(0) != 0 || rowEnd(rows) != m_columns.size() ||
+        (m_values && m_values->size() != m_columns.size())) {
+        throwDamaged(file->name, "the datasets of " + group + " disagree on the number of particles");
+    }
+}
+
+void StoredCells::readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const {
+    m_rowEnds.read(first, std::as_writable_bytes(out));
+}
+
+void StoredCells::readColumns(std::uint64_t first, std::span<std::uint16_t> out) const {
+    m_columns.read(first, std::as_writable_bytes(out));
+}
+
+void StoredCells::readValues(int /*channel*/, std::uint64_t first, std::span<std::byte> out) const {
+    m_values.value().read(first, out);
+    if (m_quantization) {
+        m_quantization->decodeAll(out);
+    }
+}
 
 namespace fs = std::filesystem;
 
 hdf5::Handle openAprFile(const fs::path& path) {
     std::error_code error;
     if (fs::file_size(path, error) == 0 || error) {
-        throw AprFileError(
-            fmt::format("cannot read {}: {}", path.string(), error ? error.message() : "the file is empty"));
+        throw AprFileError(path, error ? error.message() : "the file is empty");
     }
-    return hdf5::explainFailure<AprFileError>(path.string() + " cannot be opened as an .apr file",
+    return hdf5::explainFailure<AprFileError>({"it cannot be opened as an .apr file", Remedy::None, path},
                                               [&] { return hdf5::openFile(path); });
 }
 
@@ -37,15 +205,15 @@ struct AprFile::State {
 
     template <class Work>
     auto explainFailure(Work&& work) const {
-        return hdf5::explainFailure<AprFileError>(damagedText(file->name), work);
+        return hdf5::explainFailure<AprFileError>(damaged(file->name), work);
     }
 
     [[nodiscard]] const std::string& groupName(int channel, int time) const {
         if (!Range{0, description.channelCount()}.contains(channel) ||
             !Range{0, description.timePoints}.contains(time)) {
-            throw SettingsError(fmt::format("{} has no channel {} at time point {}; it has {} and {} of them",
-                                            file->name, channel, time, description.channelCount(),
-                                            description.timePoints));
+            throw SettingsError(
+                file->name, fmt::format("it has no channel {} at time point {}; it has {} and {} of them",
+                                        channel, time, description.channelCount(), description.timePoints));
         }
         return contents.channels[channel].groups[time];
     }
@@ -154,8 +322,7 @@ ParticleSet AprFile::particles(int channel, int time) const {
     ParticleSet set{state.description.shape, state.description.type, 1, nullptr, nullptr};
     state.explainFailure([&] {
         if (readShape(state.group(channel, time)) != set.shape) {
-            throw AprFileError(
-                fmt::format("{}: {} differs in size from the first image", state.file->name, group));
+            throw AprFileError(state.file->name, group + " differs in size from the first image");
         }
         set.particles =
             std::make_shared<StoredCells>(state.file, group, set.shape, false, dataset, set.type, coding);
@@ -192,7 +359,7 @@ std::optional<Quantization> AprFile::quantization(int channel, int time) const {
     const auto turn = hdf5::takeTurn();
     auto coding = m_state->explainFailure([&] { return readQuantization(m_state->group(channel, time)); });
     if (coding && description().type != VoxelType::UInt16) {
-        throw AprFileError(m_state->file->name + " has quantized values that are not uint16");
+        throw AprFileError(m_state->file->name, "it has quantized values that are not uint16");
     }
     return coding;
 }

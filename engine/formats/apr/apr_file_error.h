@@ -12,12 +12,13 @@ public:
     using InputError::InputError;
 };
 
-[[nodiscard]] inline std::string damagedText(const std::string& fileName) {
-    return fileName + " is damaged";
+/// The context for hdf5::explainFailure(). `part` is a dataset's name, if the fault lies in one.
+[[nodiscard]] inline Message damaged(const std::string& fileName, const std::string& part = {}) {
+    return {"it is damaged" + (part.empty() ? "" : ": " + part), Remedy::None, fileName};
 }
 
 [[noreturn]] inline void throwDamaged(const std::string& fileName, const std::string& cause) {
-    throw AprFileError(damagedText(fileName) + ": " + cause);
+    throw AprFileError(damaged(fileName, cause));
 }
 
 } // namespace apr

@@ -11,7 +11,7 @@ using SummaryLine = std::pair<std::string, std::string>;
 
 /// What `apr info` and the window say about an .apr file beyond its SourceDescription.
 [[nodiscard]] std::vector<SummaryLine> aprSummary(const AprFile& file);
-/// The same facts, and the settings, for `apr info --json`.
+/// The same facts, and the settings, as JSON.
 [[nodiscard]] nlohmann::json aprSummaryToJson(const AprFile& file);
 
 } // namespace apr

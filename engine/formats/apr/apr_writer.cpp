@@ -1,5 +1,6 @@
 #include "engine/formats/apr/apr_writer.h"
 
+#include "engine/base/checksum.h"
 #include "engine/formats/apr/chunk_encoding.h"
 #include "engine/formats/apr/layout.h"
 #include "engine/formats/apr/libapr_attributes.h"
@@ -82,7 +83,7 @@ struct AprWriter::State {
 
     template <class Work>
     void explainFailure(Work&& work) const {
-        hdf5::explainFailure<OutputError>("cannot write " + output.destination().string(), work);
+        hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), work);
     }
 
     void writeDatasets(std::span<const DatasetSource> sources, Effort effort, VoxelType valueType,

@@ -90,7 +90,7 @@ std::uint64_t DatasetSource::chunkCount() const {
 Effort chooseEffort(std::span<const DatasetSource> datasets, const RunControl& control) {
     constexpr double acceptedGrowth = 1.025;
     const std::uint64_t chunks = std::ranges::max(datasets, {}, &DatasetSource::chunkCount).chunkCount();
-    // Sampling so few would take as long as being thorough.
+    // With so few chunks, trying both efforts costs more than Thorough on all of them.
     if (chunks <= 2) {
         return Effort::Thorough;
     }

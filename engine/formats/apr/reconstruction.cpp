@@ -14,9 +14,9 @@
 namespace apr {
 namespace {
 
-/// A block's grids stay in a core's cache.
-constexpr int blockPlanes = 4;
-constexpr int blockVoxels = 1 << 18;
+/// A piece's grids stay in a core's cache.
+constexpr int piecePlanes = 4;
+constexpr int pieceVoxels = 1 << 18;
 /// Marks the cells that no particle so far covers.
 constexpr std::uint8_t noLevel = 0;
 
@@ -74,9 +74,9 @@ void interpolateCells(const CellGrid<float>& coarse, int z, int y, const CellGri
     std::copy_n(children + (fine.box.x.begin - 2 * coarse.box.x.begin), fine.box.x.size(), fine.row(z, y));
 }
 
-/// Builds blocks for one call of read().
+/// Builds pieces for one call of read().
 template <class Voxel, ReconstructionMode Mode>
-class BlockBuilder {
+class PieceBuilder {
     static constexpr bool smooth = Mode == ReconstructionMode::Smooth;
     static constexpr bool hasValues = Mode != ReconstructionMode::Levels;
     using Value = std::conditional_t<smooth, float, Voxel>;
@@ -87,7 +87,7 @@ class BlockBuilder {
     };
 
 public:
-    BlockBuilder(const ParticleSet& set, int channel, const std::string& fileName)
+    PieceBuilder(const ParticleSet& set, int channel, const std::string& fileName)
         : m_levels(set.shape),
           m_fileName(fileName),
           m_rows(set, false, hasValues ? std::optional(channel) : std::nullopt, fileName) {}
@@ -197,17 +197,17 @@ public:
 
     [[nodiscard]] Shape shape() const override { return m_particles.shape; }
     [[nodiscard]] VoxelType type() const override { return voxelTypeOf<Voxel>; }
-    [[nodiscard]] Shape chunkShape() const override { return {blockPlanes, 8, 1}; }
+    [[nodiscard]] Shape chunkShape() const override { return {piecePlanes, 8, 1}; }
 
     void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
         if (box.empty()) {
             return;
         }
         const CellGrid<Voxel> voxels{box, reinterpret_cast<Voxel*>(out), planeStrideBytes / sizeof(Voxel)};
-        const int planes = std::min(blockPlanes, box.z.size());
-        const int rows = roundUp(divideUp(blockVoxels, planes * shape().x), 8);
-        BlockBuilder<Voxel, Mode> builder(m_particles, m_channel, m_fileName);
-        for (const Range z : cutAtMultiples(box.z, blockPlanes)) {
+        const int planes = std::min(piecePlanes, box.z.size());
+        const int rows = roundUp(divideUp(pieceVoxels, planes * shape().x), 8);
+        PieceBuilder<Voxel, Mode> builder(m_particles, m_channel, m_fileName);
+        for (const Range z : cutAtMultiples(box.z, piecePlanes)) {
             for (const Range y : cutAtMultiples(box.y, rows)) {
                 builder.build(voxels.part(z, y));
             }

@@ -1,5 +1,6 @@
 #include "engine/formats/apr/source_metadata.h"
 
+#include "engine/base/checksum.h"
 #include "engine/formats/hdf5/objects.h"
 
 namespace apr {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "engine/base/checksum.h"
+#include "engine/formats/apr/apr_facts.h"
 #include "engine/formats/hdf5/handle.h"
-#include "engine/formats/readers/source_description.h"
 
 /// The acquisition's own texts, verbatim, in the group /source_metadata. Throws hdf5::Failure.
 namespace apr {

@@ -15,7 +15,7 @@
 namespace apr {
 namespace {
 
-constexpr std::uint64_t plainBlockItems = 100'000;
+constexpr std::uint64_t plainChunkItems = 100'000;
 constexpr std::uint64_t largestChunkBytes = std::uint64_t{64} << 20;
 
 struct BloscChunks {
@@ -62,7 +62,7 @@ StoredFile::StoredFile(std::string fileName, hdf5::Handle file, std::size_t cach
 
 StoredDataset::StoredDataset(std::shared_ptr<StoredFile> file, std::string path, hid_t type)
     : m_file(std::move(file)), m_path(std::move(path)), m_cacheKey(std::hash<std::string>()(m_path)) {
-    hdf5::explainFailure<AprFileError>(damagedText(m_file->name) + ": " + m_path, [&] { open(type); });
+    hdf5::explainFailure<AprFileError>(damaged(m_file->name, m_path), [&] { open(type); });
 }
 
 void StoredDataset::open(hid_t type) {
@@ -79,12 +79,12 @@ void StoredDataset::open(hid_t type) {
     m_itemBytes = H5Tget_size(m_type);
     const auto [chunkItems, shuffle] = bloscChunksOf(m_dataset);
     m_shuffle = shuffle;
-    m_blocksAreBloscChunks =
+    m_isBlosc =
         chunkItems > 0 && chunkItems <= largestChunkBytes / m_itemBytes && H5Tequal(storedType, m_type) > 0;
-    m_blockItems = m_blocksAreBloscChunks ? chunkItems : plainBlockItems;
+    m_chunkItems = m_isBlosc ? chunkItems : plainChunkItems;
     // HDF5 would read what was never written as zeros.
     H5D_space_status_t status = H5D_SPACE_STATUS_ALLOCATED;
-    if (!m_blocksAreBloscChunks && m_size > 0) {
+    if (!m_isBlosc && m_size > 0) {
         hdf5::call(H5Dget_space_status, m_dataset, &status);
     }
     if (status != H5D_SPACE_STATUS_ALLOCATED) {
@@ -114,13 +114,13 @@ bool StoredDataset::loadBloscChunk(hsize_t first, std::span<std::byte> out) cons
     return skippedFilters == 0;
 }
 
-void StoredDataset::loadBlock(std::uint64_t block, std::span<std::byte> out) const {
-    hdf5::explainFailure<AprFileError>(damagedText(m_file->name) + ": " + m_path, [&] {
-        const hsize_t first = block * m_blockItems;
-        if (m_blocksAreBloscChunks && loadBloscChunk(first, out)) {
+void StoredDataset::loadChunk(std::uint64_t chunk, std::span<std::byte> out) const {
+    hdf5::explainFailure<AprFileError>(damaged(m_file->name, m_path), [&] {
+        const hsize_t first = chunk * m_chunkItems;
+        if (m_isBlosc && loadBloscChunk(first, out)) {
             return;
         }
-        const hsize_t count = std::min(m_blockItems, m_size - first);
+        const hsize_t count = std::min(m_chunkItems, m_size - first);
         const hdf5::Handle selection = hdf5::own(H5Dget_space, m_dataset);
         hdf5::call(H5Sselect_hyperslab, selection, H5S_SELECT_SET, &first, nullptr, &count, nullptr);
         hdf5::call(H5Dread, m_dataset, m_type, hdf5::own(H5Screate_simple, 1, &count, nullptr), selection,
@@ -132,31 +132,31 @@ void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
     if (first > m_size || out.size() / m_itemBytes > m_size - first) {
         throwDamaged(m_file->name, m_path + " is too short");
     }
-    const std::size_t blockBytes = m_blockItems * m_itemBytes;
-    std::size_t offset = first % m_blockItems * m_itemBytes;
-    for (std::uint64_t block = first / m_blockItems; !out.empty(); ++block, offset = 0) {
-        readers::ChunkCache& cache = m_file->caches[(m_cacheKey + block) % m_file->caches.size()];
-        const auto bytes = cache.get({m_cacheKey, block}, blockBytes,
-                                     [&](std::span<std::byte> empty) { loadBlock(block, empty); });
-        const std::size_t taken = std::min(out.size(), blockBytes - offset);
-        std::memcpy(out.data(), bytes->data() + offset, taken);
+    const std::size_t chunkBytes = m_chunkItems * m_itemBytes;
+    std::size_t offset = first % m_chunkItems * m_itemBytes;
+    for (std::uint64_t chunk = first / m_chunkItems; !out.empty(); ++chunk, offset = 0) {
+        readers::ChunkCache& cache = m_file->caches[(m_cacheKey + chunk) % m_file->caches.size()];
+        const auto bytes = cache.get({m_cacheKey, chunk}, chunkBytes,
+                                     [&](std::span<std::byte> empty) { loadChunk(chunk, empty); });
+        const std::size_t taken = std::min(out.size(), chunkBytes - offset);
+        std::memcpy(out.data(), bytes.get() + offset, taken);
         out = out.subspan(taken);
     }
 }
 
 std::uint32_t StoredDataset::checksum(const RunControl& control) const {
-    constexpr std::uint64_t blocksAtOnce = 1024;
-    const std::uint64_t blockCount = divideUp(m_size, m_blockItems);
-    const auto bytesIn = [this](std::uint64_t block) {
-        return std::min(m_blockItems, m_size - block * m_blockItems) * m_itemBytes;
+    constexpr std::uint64_t chunksAtOnce = 1024;
+    const std::uint64_t chunkCount = divideUp(m_size, m_chunkItems);
+    const auto bytesIn = [this](std::uint64_t chunk) {
+        return std::min(m_chunkItems, m_size - chunk * m_chunkItems) * m_itemBytes;
     };
     std::uint32_t whole = 0;
-    for (std::uint64_t first = 0; first < blockCount; first += blocksAtOnce) {
-        std::vector<std::uint32_t> parts(std::min(blocksAtOnce, blockCount - first));
+    for (std::uint64_t first = 0; first < chunkCount; first += chunksAtOnce) {
+        std::vector<std::uint32_t> parts(std::min(chunksAtOnce, chunkCount - first));
         tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t i) {
             control.throwIfCancelled();
-            std::vector<std::byte> bytes(m_blockItems * m_itemBytes);
-            loadBlock(first + i, bytes);
+            std::vector<std::byte> bytes(m_chunkItems * m_itemBytes);
+            loadChunk(first + i, bytes);
             parts[i] = checksumOf(std::span(bytes).first(bytesIn(first + i)));
         });
         for (std::size_t i = 0; i < parts.size(); ++i) {

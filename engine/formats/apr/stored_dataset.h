@@ -34,7 +34,7 @@ public:
 
 private:
     void open(hid_t type);
-    void loadBlock(std::uint64_t block, std::span<std::byte> out) const;
+    void loadChunk(std::uint64_t chunk, std::span<std::byte> out) const;
     bool loadBloscChunk(hsize_t first, std::span<std::byte> out) const;
 
     std::shared_ptr<StoredFile> m_file;
@@ -45,9 +45,9 @@ private:
     std::uint64_t m_size = 0;
     std::size_t m_itemBytes = 0;
     /// The unit that is loaded and cached.
-    std::uint64_t m_blockItems = 0;
-    /// Then blocks are decoded outside HDF5's lock.
-    bool m_blocksAreBloscChunks = false;
+    std::uint64_t m_chunkItems = 0;
+    /// Blosc chunks are decoded outside HDF5's lock.
+    bool m_isBlosc = false;
     unsigned m_shuffle = 0;
 };
 

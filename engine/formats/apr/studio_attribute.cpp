@@ -151,9 +151,9 @@ std::optional<StudioAttribute> StudioAttribute::read(hid_t file, const std::stri
         Json json = Json::parse(*text, refuseDeepNesting);
         if (const int formatVersion = json.at("format_version"); formatVersion > aprFormatVersion) {
             throw AprFileError(
-                fmt::format("{} has format version {}, which is newer than the version {} that APR "
-                            "Studio {} reads; update APR Studio to open it",
-                            fileName, formatVersion, aprFormatVersion, version()));
+                fileName, fmt::format("it has format version {}, which is newer than the version {} that APR "
+                                      "Studio {} reads; update APR Studio to open it",
+                                      formatVersion, aprFormatVersion, version()));
         }
         return StudioAttribute(std::move(json));
     });

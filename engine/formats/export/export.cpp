@@ -2,7 +2,6 @@
 
 #include "engine/base/text.h"
 #include "engine/formats/export/image_writers.h"
-#include "engine/formats/export/vtkhdf_writer.h"
 #include "engine/formats/readers/text/plain_text.h"
 
 #include <fmt/format.h>
@@ -65,7 +64,7 @@ std::vector<fs::path> rawFilesOf(const AprFile& file) {
             std::ranges::copy(openSource(source, origin->options)->description().files,
                               std::back_inserter(files));
         } catch (const Error&) {
-            // Raw data is meant to be deleted.
+            // A source that is gone needs no protection.
             continue;
         }
     }
@@ -77,8 +76,8 @@ void checkSparesSource(const AprFile& file, const fs::path& output) {
     const auto isOutput = [&](const fs::path& other) { return fs::equivalent(output, other, missing); };
     if (fs::exists(output, missing) &&
         (isOutput(file.description().path) || std::ranges::any_of(rawFilesOf(file), isOutput))) {
-        throw OutputError(fmt::format(
-            "{} is what this export is made from, or its raw data; choose another name", output.string()));
+        throw OutputError(output,
+                          "it is what this export is made from, or its raw data; choose another name");
     }
 }
 
@@ -105,7 +104,7 @@ ExportFormat exportFormatOf(const std::filesystem::path& output) {
     if (extension == ".vtkhdf") {
         return ExportFormat::ParaView;
     }
-    throw SettingsError(fmt::format("{} must end in .ome.tif, .tif, .h5 or .vtkhdf", output.string()));
+    throw SettingsError(output, "the name must end in .ome.tif, .tif, .h5 or .vtkhdf");
 }
 
 void exportApr(const AprFile& file, const ExportRequest& request, const RunControl& control) {

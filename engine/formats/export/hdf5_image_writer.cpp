@@ -16,7 +16,7 @@ using Json = nlohmann::json;
 
 constexpr std::size_t bufferBytes = std::size_t{256} << 20;
 
-/// Evens the chunks out, since the last one on each axis is stored whole.
+/// Makes the chunks along an axis about equal, since a partly filled one is still stored whole.
 Shape chunkShapeFor(Shape shape) {
     const auto evened = [](int length, int most) { return divideUp(length, divideUp(length, most)); };
     const int side = shape.z < 4 ? 512 : 128;
@@ -136,7 +136,7 @@ private:
 
 void writeHdf5Image(SafeOutput& output, const ImageSource& image, const RunControl& control) {
     const SourceDescription& description = image.description();
-    hdf5::explainFailure<OutputError>("cannot write " + output.destination().string(), [&] {
+    hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), [&] {
         hdf5::Handle file = hdf5::createFile(output.temporaryPath());
         writeSourceMetadata(file, description.metadata);
         ImageDataset dataset(file, description);

@@ -1,4 +1,4 @@
-#include "engine/formats/export/vtkhdf_writer.h"
+#include "engine/formats/export/image_writers.h"
 
 #include "engine/base/geometry.h"
 #include "engine/base/ordered_pipeline.h"
@@ -219,10 +219,10 @@ void writeVtkHdf(SafeOutput& output, const AprFile& file, const std::vector<int>
                  const std::vector<int>& times, const RunControl& control) {
     if (!std::ranges::all_of(channels,
                              [&](int channel) { return file.shareParticles(channel, channels.front()); })) {
-        throw SettingsError(file.description().path.string() +
-                            " has other particles for each channel; export the channels one at a time");
+        throw SettingsError(file.description().path,
+                            "it has other particles for each channel; export the channels one at a time");
     }
-    hdf5::explainFailure<OutputError>("cannot write " + output.destination().string(), [&] {
+    hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), [&] {
         hdf5::Handle written = hdf5::createFile(output.temporaryPath());
         writeGrid(hdf5::createGroup(written, "VTKHDF"), output, file, channels, times, control);
         written.close();

@@ -13,8 +13,8 @@
 namespace apr::hdf5 {
 namespace {
 
-/// Before there are threads. HDF5's constants check without its lock whether it has started, so while one
-/// thread starts it, another would read them unset.
+/// Starts HDF5 before there are threads. Its constants are read without its lock, so one thread could read
+/// them unset while another starts it.
 [[maybe_unused]] const herr_t started = H5open();
 
 /// Of HDF5's dump of a failed system call, only the system's own words help the user.

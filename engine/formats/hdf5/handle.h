@@ -54,7 +54,7 @@ auto call(Function function, Arguments&&... arguments) {
 }
 
 /// Hold it through a run of short calls. Threads that alternate call by call make each call several times as
-/// slow. It only saves time: the thread that holds it may take it again, and calls do not need it.
+/// slow. Calls are safe without it, and its holder may take it again.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> takeTurn();
 
 /// call() for functions that return an identifier: `own(H5Dopen2, file, "name", H5P_DEFAULT)`.
@@ -63,13 +63,13 @@ template <class Function, class... Arguments>
     return Handle(call(function, std::forward<Arguments>(arguments)...));
 }
 
-/// Runs `work` and turns a Failure into a `UserError` that reads "context: cause".
+/// Runs `work` and turns a Failure into a `UserError`: `context`, followed by HDF5's cause.
 template <class UserError, class Work>
-decltype(auto) explainFailure(const std::string& context, Work&& work) {
+decltype(auto) explainFailure(const Message& context, Work&& work) {
     try {
         return work();
     } catch (const Failure& failure) {
-        throw UserError(context + ": " + failure.what());
+        throw UserError(context.file, context.cause + ": " + failure.what());
     }
 }
 

@@ -33,7 +33,7 @@ Handle objectProperties(hid_t kind) {
     return properties;
 }
 
-/// Likewise, this gives the names of the members a checksum.
+/// Tracking the order of links gives the members' names a checksum.
 Handle groupProperties(hid_t kind) {
     Handle properties = objectProperties(kind);
     call(H5Pset_link_creation_order, properties, H5P_CRT_ORDER_TRACKED);

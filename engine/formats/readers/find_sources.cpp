@@ -1,8 +1,10 @@
 #include "engine/formats/readers/find_sources.h"
 
-#include "engine/formats/readers/folder/folder_sources.h"
-#include "engine/formats/readers/zarr/ome_zarr.h"
+#include "engine/base/platform/input_file.h"
+#include "engine/formats/readers/folder/tiff_folder.h"
+#include "engine/formats/readers/format_table.h"
 
+#include <ranges>
 #include <set>
 
 namespace apr {
@@ -11,7 +13,26 @@ namespace {
 
 using namespace readers;
 
-/// `visited` ends the loops that links can form.
+/// Damaged files count too, but most XML files are no images at all.
+bool isListedAs(const Format& format, const fs::path& file) {
+    try {
+        return format.storeFiles.empty() && !isHidden(file) && format.hasExtension(file) &&
+               (!endsWithAny(file, {".xml"}) || format.recognises(InputFile(file).head(signatureBytes)));
+    } catch (const ReadFailure&) {
+        return false;
+    }
+}
+
+/// A file that does not open has no parts, and is left for the user to try.
+std::vector<fs::path> partsOf(const Format& format, const fs::path& file) {
+    try {
+        return format.partsOf != nullptr ? format.partsOf(file) : std::vector<fs::path>();
+    } catch (const std::runtime_error&) {
+        return {};
+    }
+}
+
+/// `visited` keeps links from leading the search in a circle.
 void search(const fs::path& folder, const RunControl& control, std::set<fs::path>& visited,
             std::vector<fs::path>& found) {
     control.throwIfCancelled();
@@ -19,7 +40,7 @@ void search(const fs::path& folder, const RunControl& control, std::set<fs::path
         if (!visited.insert(fs::canonical(folder)).second) {
             return;
         }
-        if (isZarr(folder)) {
+        if (formatOfStore(folder) != nullptr) {
             found.push_back(folder);
             return;
         }
@@ -39,6 +60,30 @@ void search(const fs::path& folder, const RunControl& control, std::set<fs::path
 
 } // namespace
 
+std::vector<fs::path> sourcesIn(const fs::path& folder, const FolderListing& listing,
+                                const RunControl& control) {
+    std::vector<fs::path> sources;
+    std::set<fs::path> accounted;
+    const auto add = [&](const fs::path& source, const std::vector<fs::path>& parts) {
+        sources.push_back(source);
+        std::ranges::transform(parts, std::inserter(accounted, accounted.end()), &fs::path::filename);
+    };
+    if (const std::vector<fs::path> planes = planeFilesAmong(listing.visible(isTiffName)); !planes.empty()) {
+        add(folder, planes);
+    }
+    // From the end, so that a file which refers to others comes before them.
+    for (const Format& format : std::views::reverse(formatTable())) {
+        for (const fs::path& file : listing.files) {
+            control.throwIfCancelled();
+            if (isListedAs(format, file) && accounted.insert(file.filename()).second) {
+                add(file, partsOf(format, file));
+            }
+        }
+    }
+    std::ranges::sort(sources, naturallyBefore);
+    return sources;
+}
+
 std::vector<fs::path> findSources(const fs::path& root, const RunControl& control) {
     std::error_code unreadable;
     if (!fs::is_directory(root, unreadable)) {
@@ -48,10 +93,6 @@ std::vector<fs::path> findSources(const fs::path& root, const RunControl& contro
     std::vector<fs::path> found;
     search(root, control, visited, found);
     return found;
-}
-
-bool naturallyBefore(const fs::path& left, const fs::path& right) {
-    return isNaturallyBefore(left.string(), right.string());
 }
 
 } // namespace apr

@@ -1,9 +1,7 @@
 #pragma once
 
 #include "engine/base/run_control.h"
-
-#include <filesystem>
-#include <vector>
+#include "engine/formats/readers/text/file_names.h"
 
 namespace apr {
 
@@ -13,7 +11,9 @@ namespace apr {
 [[nodiscard]] std::vector<std::filesystem::path> findSources(const std::filesystem::path& root,
                                                              const RunControl& control = {});
 
-/// Orders numbers within names by value, so that 2 precedes 10.
-[[nodiscard]] bool naturallyBefore(const std::filesystem::path& left, const std::filesystem::path& right);
+/// The stacks among one folder's files, in natural order. The folder stands for its numbered planes.
+[[nodiscard]] std::vector<std::filesystem::path> sourcesIn(const std::filesystem::path& folder,
+                                                           const readers::FolderListing& listing,
+                                                           const RunControl& control = {});
 
 } // namespace apr

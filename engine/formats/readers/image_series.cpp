@@ -71,7 +71,7 @@ std::shared_ptr<const Volume> openMask(const std::filesystem::path& path, const 
     }
     const auto source = openSource(path);
     if (source->description().channelCount() > 1 || source->description().timePoints > 1) {
-        throw InputError(fmt::format("{}: a mask must have one channel and one time point", path.string()));
+        throw InputError(path, "a mask must have one channel and one time point");
     }
     const auto mask = source->volume(0, 0);
     const Shape shape = mask->shape();
@@ -81,8 +81,8 @@ std::shared_ptr<const Volume> openMask(const std::filesystem::path& path, const 
             return wanted == series.shape() ? whole : cropVolume(whole, series.region);
         }
     }
-    throw InputError(fmt::format("{}: the mask is {} voxels, but the image is {}", path.string(),
-                                 shapeText(shape), shapeText(series.sourceShape)));
+    throw InputError(path, fmt::format("the mask is {} voxels, but the image is {}", shapeText(shape),
+                                       shapeText(series.sourceShape)));
 }
 
 } // namespace apr

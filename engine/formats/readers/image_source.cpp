@@ -1,17 +1,13 @@
 #include "engine/formats/readers/image_source.h"
 
 #include "engine/formats/readers/array/chunk_cache.h"
-#include "engine/formats/readers/folder/folder_sources.h"
+#include "engine/formats/readers/find_sources.h"
 #include "engine/formats/readers/folder/tiff_folder.h"
-#include "engine/formats/readers/foreign_formats.h"
+#include "engine/formats/readers/format_table.h"
 #include "engine/formats/readers/hdf5/hdf5_formats.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/file_names.h"
 #include "engine/formats/readers/text/plain_text.h"
-#include "engine/formats/readers/tiff/conventions.h"
-#include "engine/formats/readers/tiff/ome_xml.h"
-#include "engine/formats/readers/tiff/tiff_array.h"
-#include "engine/formats/readers/zarr/ome_zarr.h"
 
 namespace apr {
 namespace fs = std::filesystem;
@@ -24,35 +20,18 @@ StoredImage openFile(const OpenRequest& request, const std::string& dataset = {}
     if (head.empty()) {
         fail("the file is empty");
     }
-    if (isHdf5Signature(head)) {
-        return openHdf5(request, dataset);
+    if (dataset.empty()) {
+        return formatOfFile(request.path, head).open(request);
     }
-    if (!dataset.empty()) {
+    if (!isHdf5Signature(head)) {
         fail("it is not an HDF5 file, so it has no datasets");
     }
-    if (const std::string_view vendor = vendorFormat(request.path, head); !vendor.empty()) {
-        fail("its format, {}, is not supported. Export it as OME-TIFF or OME-Zarr, from the microscope's "
-             "software or with Fiji's Bio-Formats",
-             vendor);
-    }
-    if (isTiffSignature(head)) {
-        return assembleTiff(planTiff(OpenedTiff(request)), request);
-    }
-    if (looksLikeOmeXml(head)) {
-        return assembleTiff(planOmeCompanion(request), request);
-    }
-    if (isBigDataViewerXml(head)) {
-        return openBigDataViewer(request);
-    }
-    if (endsWithAny(request.path, {".nd"})) {
-        fail("it only lists the files of a MetaMorph acquisition: open their folder");
-    }
-    fail("it is not a TIFF file, nor an HDF5, BigDataViewer or OME-Zarr image");
+    return openHdf5(request, dataset);
 }
 
 StoredImage openFolder(OpenRequest request) {
-    if (isZarr(request.path)) {
-        return openZarr(request);
+    if (const Format* store = formatOfStore(request.path)) {
+        return store->open(request);
     }
     // NDTiff keeps each level of a pyramid in a folder.
     if (const fs::path finest = request.path / "Full resolution"; fs::is_directory(finest)) {
@@ -81,16 +60,11 @@ StoredImage openFolder(OpenRequest request) {
     return openFile(request);
 }
 
-bool isZarrMetadata(const fs::path& path) {
-    const fs::path name = path.filename();
-    return name == ".zattrs" || name == ".zgroup" || name == ".zarray" || name == "zarr.json";
-}
-
 StoredImage openLocation(OpenRequest request) {
     const std::string given = request.path.string();
     request.path = sourceLocation(request.path);
     const std::string dataset = given.substr(std::min(given.size(), request.path.string().size() + 1));
-    if (isZarrMetadata(request.path) && fs::exists(request.path)) {
+    if (isStoreMetadata(request.path) && fs::exists(request.path)) {
         request.path = fs::absolute(request.path).parent_path();
     }
     return fs::is_directory(request.path) ? openFolder(request) : openFile(request, dataset);
@@ -125,11 +99,11 @@ fs::path sourceLocation(const fs::path& path) {
 std::string sourceName(const fs::path& path) {
     std::error_code noCurrentFolder;
     fs::path location = fs::absolute(sourceLocation(path), noCurrentFolder).lexically_normal();
-    if (!location.has_filename() || isZarrMetadata(location)) {
+    if (!location.has_filename() || isStoreMetadata(location)) {
         location = location.parent_path();
     }
     fs::path name = location.filename();
-    if (!fs::is_directory(location, noCurrentFolder) || endsWithAny(name, {".zarr"})) {
+    if (!fs::is_directory(location, noCurrentFolder) || isStoreName(name)) {
         name = name.stem();
     }
     while (name.has_extension() && endsWithAny(name, {".ome", ".companion"})) {

@@ -17,19 +17,12 @@ struct SourceOptions {
     std::string axes;
     /// Each length that is given replaces the file's.
     LengthsUm voxelSizeUm;
-    /// Opens the readable part of an interrupted acquisition instead of throwing IncompleteSourceError.
+    /// Opens the readable part of an interrupted acquisition instead of refusing it.
     bool acceptPartial = false;
     /// Vouches that the chunks which a Zarr or HDF5 image lacks are empty, where they look lost.
     bool sparse = false;
 
     bool operator==(const SourceOptions&) const = default;
-};
-
-/// Planes are missing, and SourceOptions::acceptPartial would open the rest.
-/// The text says "N of M planes are readable".
-class IncompleteSourceError : public InputError {
-public:
-    using InputError::InputError;
 };
 
 /// How a source is about to be read, which decides what decoded chunks are worth keeping.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "engine/base/platform/input_file.h"
 
 /// What a header may claim. docs/formats.md lists these for users.
 namespace apr::readers::limits {
@@ -17,7 +17,7 @@ inline constexpr int series = 65'536;
 inline constexpr std::int64_t datasets = 50'000;
 /// A decoded strip, tile or chunk.
 inline constexpr std::int64_t chunkBytes = std::int64_t{2} << 30;
-inline constexpr std::int64_t textBytes = 48 << 20;
+inline constexpr std::int64_t textBytes = InputFile::mostTextBytes;
 /// An XML document's text, the parser's copy of it, and its tree.
 inline constexpr std::int64_t parsedXmlBytes = 144 << 20;
 inline constexpr std::int64_t jsonBytes = 16 << 20;

@@ -12,8 +12,8 @@ void failWith(fmt::string_view cause, fmt::format_args arguments) {
 }
 
 void rethrowNaming(const std::filesystem::path& path) {
-    const auto message = [&](std::string_view cause) {
-        return fmt::format("Cannot read {}: {}.", path.string(), plainText(cause));
+    const auto message = [&](std::string_view cause, Remedy remedy = Remedy::None) {
+        return Message(plainText(cause), remedy, path);
     };
     try {
         throw;
@@ -26,7 +26,7 @@ void rethrowNaming(const std::filesystem::path& path) {
     } catch (const std::filesystem::filesystem_error& error) {
         throw InputError(message(error.code().message()));
     } catch (const ReadFailure& failure) {
-        throw InputError(message(failure.what()));
+        throw InputError(message(failure.what(), failure.remedy()));
     } catch (const std::exception& error) {
         throw InputError(message(fmt::format("its metadata is malformed ({})", error.what())));
     }

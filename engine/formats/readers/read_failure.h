@@ -1,20 +1,14 @@
 #pragma once
 
-#include <fmt/base.h>
+#include "engine/base/platform/input_file.h"
 
-#include <filesystem>
-#include <stdexcept>
+#include <fmt/base.h>
 
 namespace apr::readers {
 
-/// Why a source cannot be read, as a clause. rethrowNaming() turns it into the user's InputError.
-class ReadFailure : public std::runtime_error {
-public:
-    using std::runtime_error::runtime_error;
-};
-
 [[noreturn]] void failWith(fmt::string_view cause, fmt::format_args arguments);
 
+/// Throws a ReadFailure.
 template <class... Arguments>
 [[noreturn]] void fail(fmt::format_string<Arguments...> cause, Arguments&&... arguments) {
     failWith(cause.get(), fmt::make_format_args(arguments...));

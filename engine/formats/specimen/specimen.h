@@ -10,8 +10,7 @@ namespace apr {
 
 enum class SpecimenDensity : std::uint8_t {
     /// Small objects all over, for benchmarks: about 150, 24 and 5 voxels per particle at a scale floor of
-    /// 100
-    /// and a gradient threshold of 3.
+    /// 100 and a gradient threshold of 3.
     Sparse,
     Medium,
     Dense,

@@ -1,6 +1,7 @@
 #include "engine/jobs/verify/comparison.h"
 
 #include "engine/base/ordered_pipeline.h"
+#include "engine/formats/apr/reconstruction.h"
 
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/parallel_for_each.h>

@@ -2,15 +2,9 @@
 
 #include "engine/formats/apr/apr_file.h"
 #include "engine/formats/readers/image_series.h"
+#include "engine/jobs/verify/verify.h"
 
 namespace apr {
-
-/// What was converted, for a file that does not record it as ours do.
-struct SourceChoice {
-    SourceOptions options;
-    std::vector<int> channels;
-    std::vector<int> times;
-};
 
 /// The part of a source that a file was made from.
 struct Original {

@@ -37,7 +37,7 @@ Json reportToJson(const VerifyReport& report) {
     return {{"passed", report.passed()},
             {"fault", report.passed() ? Json() : Json(report.fault)},
             {"partial", report.partial.empty() ? Json() : Json(report.partial)},
-            {"findings", report.findings},
+            {"findings", textsOf(report.findings)},
             {"channels", channels}};
 }
 

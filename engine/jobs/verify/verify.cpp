@@ -7,6 +7,7 @@
 #include "engine/formats/apr/studio_attribute.h"
 #include "engine/formats/hdf5/objects.h"
 #include "engine/jobs/verify/comparison.h"
+#include "engine/jobs/verify/original.h"
 #include "engine/jobs/verify/structure_check.h"
 
 #include <fmt/format.h>
@@ -102,7 +103,7 @@ VerifyReport verifyWith(const fs::path& path,
             report.findings.push_back(valuesFinding(file.facts()));
             // Such as chunks that are not stored, or values that float32 rounds.
             for (const Message& note : source->description().notes) {
-                report.findings.push_back("Note on the source: " + note.text());
+                report.findings.emplace_back("Note on the source: " + note.text(), note.remedy);
             }
         }
     } catch (const AprFileError& error) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/jobs/verify/original.h"
+#include "engine/base/run_control.h"
+#include "engine/formats/apr/apr_facts.h"
 
 namespace apr {
 
@@ -29,13 +30,20 @@ struct VerifyReport {
     /// Why the file is damaged or does not belong to the source; empty if it passed.
     std::string fault;
     /// Sentences that say what was checked and held.
-    std::vector<std::string> findings;
+    std::vector<Message> findings;
     /// A sentence of warning if the file holds only a part of its source.
     std::string partial;
     /// Empty without a source, or after a fault.
     std::vector<ChannelReport> channels;
 
     [[nodiscard]] bool passed() const { return fault.empty(); }
+};
+
+/// What was converted, for a file that does not record it as ours do.
+struct SourceChoice {
+    SourceOptions options;
+    std::vector<int> channels;
+    std::vector<int> times;
 };
 
 struct VerifyOptions {

@@ -1,5 +1,7 @@
 #include "gui/widgets/controls/file_dialogs.h"
 
+#include "engine/formats/readers/format_table.h"
+
 #include <QFileDialog>
 #include <QSettings>
 
@@ -25,7 +27,7 @@ private:
 
     bool chooseIfZarr(const QString& folder) {
         const QString path = QDir::cleanPath(folder);
-        if (!path.endsWith(".zarr", Qt::CaseInsensitive)) {
+        if (!readers::isStoreName(path.toStdString())) {
             return false;
         }
         Q_EMIT filesSelected({path});
@@ -57,10 +59,10 @@ PathsUser withFirst(PathUser use) {
 }
 
 void openImageDialog(QWidget* parent, const QString& title, QFileDialog::FileMode mode, PathsUser use) {
-    const QString filter =
-        QObject::tr("Images (*.tif *.tiff *.btf *.tf2 *.tf8 *.lsm *.stk *.ome *.h5 *.hdf5 *.ims *.xml *.apr "
-                    "*.czi *.nd2 *.lif);;All files (*)");
+    const QString filter = QObject::tr("Images (%1 *.apr);;All files (*)")
+                               .arg(QString::fromStdString(readers::imageFilePatterns()));
     QFileDialog* dialog = makeDialog<ImageDialog>(parent, title, filter, std::move(use));
+    dialog->setOption(QFileDialog::HideNameFilterDetails);
     dialog->setFileMode(mode);
     dialog->open();
 }

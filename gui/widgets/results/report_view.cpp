@@ -51,7 +51,7 @@ ReportView::ReportView()
 
 void ReportView::showReport(const VerifyReport& report) {
     QStringList findings;
-    for (const std::string& finding : report.findings) {
+    for (const std::string& finding : textsOf(report.findings)) {
         findings << QString::fromStdString(finding);
     }
     m_findings->setText(report.passed() ? findings.join('\n') : QString());

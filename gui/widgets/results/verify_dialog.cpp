@@ -1,5 +1,6 @@
 #include "gui/widgets/results/verify_dialog.h"
 
+#include "engine/formats/apr/apr_file.h"
 #include "engine/jobs/verify/verify.h"
 #include "gui/models/qt_text.h"
 #include "gui/widgets/controls/file_dialogs.h"

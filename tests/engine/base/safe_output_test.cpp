@@ -9,7 +9,6 @@
 #include <csignal>
 #include <fstream>
 #include <iostream>
-#include <thread>
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -47,7 +46,8 @@ void applyFault(const QString& fault) {
     }
 }
 
-/// The other process of these tests. "race" commits a text when it is told to; "loop" never ends.
+/// The other process of these tests. "race" commits a text when it is told to; "stall" stops before its
+/// commit.
 int runWriter(const QString& task, const fs::path& file, const QStringList& faults) {
     const std::string failure = test::failureOf([&] {
         std::ranges::for_each(faults, applyFault);
@@ -60,10 +60,13 @@ int runWriter(const QString& task, const fs::path& file, const QStringList& faul
             return;
         }
         const test::BlobSource source({20, 60, 70}, VoxelType::UInt16, 1, 3);
-        do {
-            test::writeApr(file, source);
-            std::cout << "written" << std::endl;
-        } while (task == "loop");
+        test::writeApr(file, source);
+        if (task == "stall") {
+            SafeOutput output(file, true);
+            std::ofstream(output.temporaryPath()) << "half";
+            std::cout << "stalled" << std::endl;
+            std::cin.get();
+        }
     });
     std::cerr << failure;
     return failure.empty() ? 0 : 1;
@@ -128,7 +131,7 @@ private slots:
             return QString::fromStdString(test::failureOf([&] { const SafeOutput output(path, overwrite); }));
         };
         writeFileSafely(m_file, "old", false);
-        QVERIFY(refusal(m_file, false).contains("out.apr already exists"));
+        QVERIFY(refusal(m_file, false).contains("out.apr: it already exists"));
         QVERIFY(refusal(m_folder / "missing/a.apr", true).contains("a.apr: No such file"));
         QVERIFY(refusal(m_folder, true).contains("not a regular file"));
         QCOMPARE(filesInFolder(), 1);
@@ -192,20 +195,17 @@ private slots:
     }
 
     void killedWriterLeavesAWholeFileAndIsTidiedUp() {
-        int leftovers = 0;
-        for (int round = 0; round < 12; ++round) {
-            QProcess writer;
-            startWriter(writer, "loop");
-            QVERIFY(writer.waitForReadyRead());
-            std::this_thread::sleep_for(std::chrono::microseconds(500 + 1700 * round));
-            writer.kill();
-            QVERIFY(writer.waitForFinished());
-            leftovers += static_cast<int>(filesInFolder()) - 1;
-            AprFile(m_file).checkChecksums();
-            static_cast<void>(SafeOutput(m_folder / "another.apr", false));
-            QCOMPARE(filesInFolder(), 1);
-        }
-        QVERIFY(leftovers > 0);
+        QProcess writer;
+        startWriter(writer, "stall");
+        QVERIFY(writer.waitForReadyRead());
+        static_cast<void>(SafeOutput(m_folder / "another.apr", false));
+        QVERIFY2(filesInFolder() == 2, "a running writer keeps its temporary file");
+        writer.kill();
+        QVERIFY(writer.waitForFinished());
+        QCOMPARE(filesInFolder(), 2);
+        AprFile(m_file).checkChecksums();
+        static_cast<void>(SafeOutput(m_folder / "another.apr", false));
+        QCOMPARE(filesInFolder(), 1);
     }
 
     void anotherMachinesFileGoesAfterADay() {
@@ -241,7 +241,7 @@ private slots:
         const auto openBefore = openFiles();
         for (std::size_t missing = 1; missing <= whole.size(); missing += 1 + missing / 3) {
             const std::string failure = (FileSizeLimit(whole.size() - missing), test::failureOf(write));
-            QCOMPARE(failure, "cannot write " + output.string() + ": File too large");
+            QCOMPARE(failure, output.string() + ": it cannot be written: File too large");
             QVERIFY(contentsOf(output) == whole);
             QCOMPARE(filesInFolder(), 2);
             QCOMPARE(openFiles(), openBefore);
@@ -262,7 +262,7 @@ private slots:
         }
         QCOMPARE(printed, "mounted\n1\na.apr\nold\n");
         QCOMPARE(shell.readAllStandardError(),
-                 "cannot write " + QByteArray(m_folder.c_str()) + "/a.apr: No space left on device");
+                 QByteArray(m_folder.c_str()) + "/a.apr: it cannot be written: No space left on device");
     }
 };
 

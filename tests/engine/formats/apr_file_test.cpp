@@ -1,3 +1,4 @@
+#include "engine/formats/apr/apr_file.h"
 #include "engine/formats/apr/apr_summary.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/formats/hdf5/objects.h"

@@ -1,4 +1,5 @@
 #include "engine/compute/cpu/cpu_backend.h"
+#include "engine/formats/apr/apr_file.h"
 #include "engine/jobs/run_job.h"
 #include "engine/jobs/verify/verify.h"
 #include "tests/support/job_support.h"

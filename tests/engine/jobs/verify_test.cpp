@@ -1,3 +1,4 @@
+#include "engine/formats/apr/apr_file.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/jobs/verify/error_places.h"
 #include "engine/jobs/verify/verify.h"

@@ -1,3 +1,4 @@
+#include "engine/formats/apr/apr_file.h"
 #include "engine/formats/export/image_writers.h"
 #include "engine/jobs/verify/verify.h"
 #include "gui/widgets/results/export_dialog.h"

@@ -47,7 +47,7 @@ Axes parseAxes(std::string_view text) {
     return axes;
 }
 
-/// Gives out `letters`, passing over as many axes of length 1 as it has to.
+/// Names the axes with `letters`. If there are too few letters, axes of length 1 are skipped.
 void rename(std::span<Axis> axes, std::string_view letters) {
     auto surplus =
         std::ranges::count_if(axes, [](const Axis& axis) { return axis.letter != Axis::unnamed; }) -

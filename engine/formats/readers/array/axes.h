@@ -36,7 +36,7 @@ using Axes = std::vector<Axis>;
 /// The likeliest meaning of the axes of an array that does not name them.
 [[nodiscard]] std::string guessLetters(const Index& shape);
 
-/// Gives a single unknown letter the likeliest meaning that is left. Empty if that does not name all axes.
+/// Replaces one unknown letter by the likeliest one that is unused. Empty if an axis still has no name.
 [[nodiscard]] std::string completeLetters(std::string letters, std::size_t rank);
 
 /// Finds a time point, channel and plane in a stored array.
@@ -55,7 +55,7 @@ private:
     void regroup(Axes planeAxes, std::string_view pixelLetters);
 
     Axes m_axes;
-    /// The first `m_regrouped` of `m_axes` stand for stored axes of these lengths.
+    /// The lengths of the stored axes that the user's first `m_regrouped` axes replace.
     std::size_t m_regrouped = 0;
     Index m_replaced;
 };

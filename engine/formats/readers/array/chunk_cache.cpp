@@ -13,59 +13,42 @@ void ChunkCache::expect(ReadPattern pattern, std::size_t capacityBytes) {
     const bool shrinks = capacityBytes < std::exchange(m_capacityBytes, capacityBytes);
     makeRoom();
     if (shrinks) {
-        const std::scoped_lock freeing(m_spareMutex);
-        m_spare.clear();
+        m_spare.releaseIdle();
     }
 }
 
-void ChunkCache::read(std::int64_t owner, const Block& block, const ChunkPart& part,
+void ChunkCache::read(std::int64_t owner, const PackedArray& packed, const ChunkPart& part,
                       const ChunkDecoder& decode) {
-    if (const std::shared_ptr<Entry> entry = entryToRead({owner, part.number}, block.bytes(), part)) {
-        block.copy(decoded(*entry, block.bytes(), decode)->data(), part.region);
-    } else if (block.equalsOutput(part.region)) {
-        decode(std::span(part.region.out, block.bytes()));
+    if (const std::shared_ptr<Entry> entry = entryToRead({owner, part.number}, packed.bytes(), part)) {
+        packed.copy(decoded(*entry, packed.bytes(), decode).get(), part.region);
+    } else if (packed.equalsOutput(part.region)) {
+        decode(std::span(part.region.out, packed.bytes()));
     } else {
-        const Bytes elements(block.bytes());
+        const Bytes elements(packed.bytes());
         decode(elements.span());
-        block.copy(elements.data(), part.region);
+        packed.copy(elements.data(), part.region);
     }
 }
 
-std::shared_ptr<const HostBuffer> ChunkCache::get(Key key, std::size_t bytes, const ChunkDecoder& decode) {
+std::shared_ptr<const std::byte> ChunkCache::get(Key key, std::size_t bytes, const ChunkDecoder& decode) {
     std::unique_lock lock(m_mutex);
     const std::shared_ptr<Entry> entry = entryFor(key, bytes);
     lock.unlock();
     return decoded(*entry, bytes, decode);
 }
 
-std::shared_ptr<const HostBuffer> ChunkCache::decoded(Entry& entry, std::size_t bytes,
-                                                      const ChunkDecoder& decode) {
+std::shared_ptr<const std::byte> ChunkCache::decoded(Entry& entry, std::size_t bytes,
+                                                     const ChunkDecoder& decode) {
     const std::scoped_lock lock(entry.decoding);
     // The size differs if the file was rewritten since the entry was made.
-    if (!entry.bytes || entry.bytes->size() != bytes) {
-        std::shared_ptr<HostBuffer> buffer = takeBuffer(bytes);
-        decode(std::span(buffer->data(), bytes));
+    if (!entry.bytes || entry.size != bytes) {
+        // Chunks differ in size, as a page's last strip does, so a miss frees no more than it takes.
+        auto buffer = m_spare.allocate(bytes, bytes);
+        decode(std::span(buffer.get(), bytes));
         entry.bytes = std::move(buffer);
+        entry.size = bytes;
     }
     return entry.bytes;
-}
-
-std::shared_ptr<HostBuffer> ChunkCache::takeBuffer(std::size_t bytes) {
-    std::unique_lock lock(m_spareMutex);
-    auto node = m_spare.extract(bytes);
-    if (node.empty()) {
-        // So that spare and held buffers together never exceed what was once held.
-        for (std::size_t freed = 0; freed < bytes && !m_spare.empty(); m_spare.erase(m_spare.begin())) {
-            freed += m_spare.begin()->first;
-        }
-        node = m_spare.extract(m_spare.emplace(bytes, HostBuffer(bytes)));
-    }
-    lock.unlock();
-    const auto held = std::make_shared<decltype(node)>(std::move(node));
-    return {&held->mapped(), [this, held](HostBuffer*) {
-                const std::scoped_lock giving(m_spareMutex);
-                m_spare.insert(std::move(*held));
-            }};
 }
 
 std::shared_ptr<ChunkCache::Entry> ChunkCache::entryToRead(Key key, std::size_t bytes,
@@ -114,7 +97,7 @@ void requirePlausibleChunk(std::int64_t decodedBytes, std::uint64_t storedBytes)
     constexpr std::uint64_t bestRatio = 40'000;
     constexpr std::int64_t harmlessBytes = 32 << 20;
     if (decodedBytes > limits::chunkBytes) {
-        fail("it claims compressed blocks of {} MiB, and at most {} MiB are supported", decodedBytes >> 20,
+        fail("it claims compressed chunks of {} MiB, and at most {} MiB are supported", decodedBytes >> 20,
              limits::chunkBytes >> 20);
     }
     if (decodedBytes > harmlessBytes && decodedBytes / bestRatio > storedBytes) {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "engine/formats/readers/array/block.h"
+#include "engine/base/buffer_pool.h"
+#include "engine/formats/readers/array/packed_array.h"
 #include "engine/formats/readers/image_source.h"
 
 #include <list>
-#include <map>
-#include <mutex>
 
 namespace apr::readers {
 
@@ -23,13 +22,13 @@ public:
 
     void expect(ReadPattern pattern, std::size_t capacityBytes);
 
-    /// Delivers `part` of a chunk that decodes to `block`.
-    void read(std::int64_t owner, const Block& block, const ChunkPart& part, const ChunkDecoder& decode);
+    /// Delivers `part` of a chunk that decodes to `packed`.
+    void read(std::int64_t owner, const PackedArray& packed, const ChunkPart& part,
+              const ChunkDecoder& decode);
 
-    /// Threads that ask for one chunk at once wait for a single decoding. The result must not outlive the
-    /// cache.
-    [[nodiscard]] std::shared_ptr<const HostBuffer> get(Key key, std::size_t bytes,
-                                                        const ChunkDecoder& decode);
+    /// Threads that ask for one chunk at once share one decoding. The result must not outlive the cache.
+    [[nodiscard]] std::shared_ptr<const std::byte> get(Key key, std::size_t bytes,
+                                                       const ChunkDecoder& decode);
 
 private:
     struct Entry {
@@ -38,23 +37,22 @@ private:
         /// Counted only under ReadPattern::Once.
         std::int64_t elementsRead = 0;
         std::mutex decoding;
-        std::shared_ptr<const HostBuffer> bytes;
+        std::size_t size = 0;
+        std::shared_ptr<const std::byte> bytes;
     };
     using Entries = std::list<std::shared_ptr<Entry>>;
 
-    std::shared_ptr<const HostBuffer> decoded(Entry& entry, std::size_t bytes, const ChunkDecoder& decode);
-    std::shared_ptr<HostBuffer> takeBuffer(std::size_t bytes);
+    std::shared_ptr<const std::byte> decoded(Entry& entry, std::size_t bytes, const ChunkDecoder& decode);
     /// Null if the chunk is not held and not worth holding.
     std::shared_ptr<Entry> entryToRead(Key key, std::size_t bytes, const ChunkPart& part);
-    /// These need the lock.
+    /// The caller of the next three holds m_mutex.
     std::shared_ptr<Entry> entryFor(Key key, std::size_t bytes);
     void makeRoom();
     void drop(Entries::iterator entry);
 
-    /// The buffers of dropped chunks, by size. Freed on one thread and allocated on another, they would leave
+    /// The buffers of dropped chunks. Freed on one thread and allocated on another, they would leave
     /// the heap several times as large as the capacity.
-    std::multimap<std::size_t, HostBuffer> m_spare;
-    std::mutex m_spareMutex;
+    BufferPool<HostBuffer> m_spare;
 
     std::mutex m_mutex;
     ReadPattern m_pattern = ReadPattern::Browsing;

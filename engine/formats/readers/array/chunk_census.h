@@ -2,6 +2,9 @@
 
 #include "engine/formats/readers/array/stored_image.h"
 
+/// Writers may leave out chunks that hold only the fill value, and so does an interrupted acquisition or
+/// copy. Nothing in the formats says which it was, so the chunks that are there have to tell.
+
 namespace apr::readers {
 
 /// A stored chunk and the absent one beside it along `axis`.
@@ -37,8 +40,23 @@ struct ChunkCensus {
 
     /// The voxels of a region's first time point and channel, and only a part of a huge one.
     [[nodiscard]] std::vector<float> read(Region region, const Axes& axes) const;
-    /// Some chunk must be absent.
+    /// Call it only if a chunk is absent.
     [[nodiscard]] float fillValue(const Axes& axes) const;
 };
+
+struct LossClues {
+    /// The next level of the pyramid, if the image declares one.
+    const ChunkCensus* coarser = nullptr;
+    /// Whether this kind of writer stores the last planes even if they are empty.
+    bool storesEmptyEnd = false;
+};
+
+/// A clause that says why the absent chunks cannot be taken as empty; empty if they can. It decodes a
+/// bounded sample of chunks, and none if no chunk is absent.
+[[nodiscard]] std::string whyChunksAreLost(const ChunkCensus& census, const Axes& axes, LossClues clues);
+
+/// For an image that is one array: sets its shortfall if chunks are lost, or else notes the absent ones.
+void accountForAbsentChunks(StoredImage& image, const ChunkCensus& census, LossClues clues,
+                            const SourceOptions& options);
 
 } // namespace apr::readers

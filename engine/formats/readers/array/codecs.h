@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/formats/readers/array/block.h"
+#include "engine/formats/readers/array/packed_array.h"
 
 namespace apr::readers {
 

@@ -28,4 +28,18 @@ struct ElementType {
 void convertElements(ElementType type, const std::byte* in, std::int64_t inStride, std::byte* out,
                      std::int64_t outStride, std::int64_t count);
 
+/// Strides are in bytes.
+struct Loop {
+    std::int64_t count = 1;
+    std::int64_t inStride = 0;
+    std::int64_t outStride = 0;
+};
+
+/// convertElements() for `rows` of `items`. The common kinds are written past the processor's caches: a slab
+/// does not fit them, and fetching each line only to overwrite it would cost as much as reading the file.
+void convertRows(ElementType type, const std::byte* in, std::byte* out, Loop rows, Loop items);
+
+/// Lets other threads see what this one has converted. It is slow, so it ends a whole read.
+void publishVoxels();
+
 } // namespace apr::readers

@@ -1,7 +1,7 @@
 #include "engine/formats/readers/array/region.h"
 
 #include "engine/base/geometry.h"
-#include "engine/formats/readers/array/voxel_rows.h"
+#include "engine/formats/readers/array/element_type.h"
 
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>
@@ -88,7 +88,8 @@ void forEachChunkInParallel(const Index& shape, const Index& chunk, const Region
     }
     std::vector<ChunkPart> parts;
     forEachChunk(shape, chunk, region, [&](const ChunkPart& part) { parts.push_back(part); });
-    // Isolated, or a thread that waits here would start another read while it holds its caller's buffer.
+    // Without isolation, a thread that waits here could start another read while it holds its caller's
+    // buffer.
     tbb::this_task_arena::isolate([&] {
         tbb::parallel_for_each(parts, [&](const ChunkPart& part) {
             visit(part);

@@ -34,7 +34,7 @@ struct Region {
 struct ChunkPart {
     /// In the grid of chunks.
     Index position;
-    /// Counted in the grid of chunks, last axis fastest.
+    /// The chunk's index in the grid of chunks, last axis fastest.
     std::int64_t number = 0;
     /// Relative to the chunk's first element.
     Region region;

@@ -1,6 +1,7 @@
 #include "engine/formats/readers/array/stored_image.h"
 
-#include "engine/formats/readers/array/array_source.h"
+#include "engine/formats/readers/array/chunk_cache.h"
+#include "engine/formats/readers/array/element_type.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
@@ -13,10 +14,113 @@
 namespace apr::readers {
 namespace {
 
+struct MappedArray {
+    SourceDescription description;
+    std::shared_ptr<const StoredArray> array;
+    AxisMap map;
+    std::shared_ptr<ChunkCache> cache;
+};
+
+class ArrayVolume final : public Volume {
+public:
+    ArrayVolume(std::shared_ptr<const MappedArray> image, int channel, int time)
+        : m_image(std::move(image)),
+          m_channel(channel),
+          m_time(time),
+          m_axes{m_image->map.storedAxis('Z'), m_image->map.storedAxis('Y'), m_image->map.storedAxis('X')} {}
+
+    [[nodiscard]] Shape shape() const override { return m_image->description.shape; }
+    [[nodiscard]] VoxelType type() const override { return m_image->description.type; }
+
+    [[nodiscard]] Shape chunkShape() const override {
+        const Index chunk = m_image->array->chunkShape();
+        const auto along = [&](int axis, int length) {
+            return axis < 0 ? 1 : static_cast<int>(std::min<std::int64_t>(chunk[axis], length));
+        };
+        return {along(m_axes[0], shape().z), along(m_axes[1], shape().y), along(m_axes[2], shape().x)};
+    }
+
+    void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
+        const int planesAtOnce = m_axes[0] < 0 ? 1 : box.z.size();
+        try {
+            for (int z = box.z.begin; z < box.z.end && !box.empty(); z += planesAtOnce) {
+                m_image->array->read(regionOf({{z, z + planesAtOnce}, box.y, box.x},
+                                              out + (z - box.z.begin) * planeStrideBytes, planeStrideBytes));
+            }
+            publishVoxels();
+        } catch (...) {
+            rethrowNaming(m_image->description.path);
+        }
+    }
+
+private:
+    [[nodiscard]] Region regionOf(const Box& box, std::byte* out, std::size_t planeStrideBytes) const {
+        Region region{{}, out};
+        for (const std::int64_t begin : m_image->map.position(m_time, m_channel, box.z.begin)) {
+            region.axes.push_back({begin});
+        }
+        const std::size_t voxelBytes = bytesPerVoxel(type());
+        const std::array ranges{box.z, box.y, box.x};
+        const std::array strides{planeStrideBytes, box.x.size() * voxelBytes, voxelBytes};
+        for (std::size_t i = 0; i < m_axes.size(); ++i) {
+            if (m_axes[i] >= 0) {
+                region.axes[m_axes[i]] = {ranges[i].begin, ranges[i].size(),
+                                          static_cast<std::int64_t>(strides[i])};
+            }
+        }
+        return region;
+    }
+
+    std::shared_ptr<const MappedArray> m_image;
+    int m_channel;
+    int m_time;
+    /// The stored axes of z, y and x, or -1.
+    std::array<int, 3> m_axes;
+};
+
+class ArraySource final : public ImageSource {
+public:
+    explicit ArraySource(MappedArray image) : m_image(std::make_shared<MappedArray>(std::move(image))) {}
+
+    [[nodiscard]] const SourceDescription& description() const override { return m_image->description; }
+
+    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const override {
+        requireIndex("channel", channel, description().channelCount());
+        requireIndex("time point", time, description().timePoints);
+        return std::make_shared<ArrayVolume>(m_image, channel, time);
+    }
+
+    [[nodiscard]] std::size_t decodedChunkBytes() const override {
+        return m_image->array->decodedChunkBytes();
+    }
+
+    void expectReads(ReadPattern pattern, std::size_t cacheBytes) const override {
+        m_image->cache->expect(pattern, cacheBytes);
+    }
+
+private:
+    void requireIndex(std::string_view what, int index, int count) const {
+        if (index < 0 || index >= count) {
+            throw SettingsError(
+                description().path,
+                fmt::format("it has no {} {}: it holds {}, counted from 0", what, index, count));
+        }
+    }
+
+    std::shared_ptr<const MappedArray> m_image;
+};
+
+/// Serves the volumes of a stored array, whatever the order of its axes.
+std::shared_ptr<const ImageSource> makeArraySource(SourceDescription description,
+                                                   std::shared_ptr<const StoredArray> array, AxisMap map,
+                                                   std::shared_ptr<ChunkCache> cache) {
+    return std::make_shared<ArraySource>(
+        MappedArray{std::move(description), std::move(array), std::move(map), std::move(cache)});
+}
+
 constexpr const char* setByUser = "set by the user";
 
-/// The largest box from the origin that has no unreadable entry, cut along one axis where that leaves
-/// anything.
+/// The largest box from the origin that is all readable. It is cut along one axis only, if possible.
 Index readableBox(const Index& shape, const std::vector<bool>& readable) {
     Index box = shape;
     for (std::size_t fixed = 0; fixed < shape.size(); box[fixed++] = 1) {
@@ -50,18 +154,17 @@ void keepReadablePart(StoredImage& image, const OpenRequest& request) {
     const std::string summary =
         fmt::format("{} of {} planes are readable ({})", readable * shortfall.planesEach,
                     shortfall.readable.size() * shortfall.planesEach, plainText(shortfall.cause));
-    const char* remedy = shortfall.mayBeSparse ? Shortfall::sparseRemedy : "";
     if (!shortfall.readable.front()) {
-        fail("{}{}{}", summary, readable > 0 ? ", and the first is not among them" : "", remedy);
+        throw ReadFailure(summary + (readable > 0 ? ", and the first is not among them" : ""),
+                          shortfall.mayBeSparse ? Remedy::AcceptSparse : Remedy::None);
     }
     Index shape = lengthsOf(image.axes);
     shape.resize(shortfall.rank);
     const Index box = readableBox(shape, shortfall.readable);
     const std::int64_t kept = product(box) * shortfall.planesEach;
     if (!request.options.acceptPartial) {
-        throw IncompleteSourceError(fmt::format("{} is incomplete: {}. The {} that form a whole image can be "
-                                                "converted on request (--accept-partial){}.",
-                                                request.path.string(), summary, kept, remedy));
+        throw ReadFailure(fmt::format("it is incomplete: {}, and {} form a whole image", summary, kept),
+                          shortfall.mayBeSparse ? Remedy::AcceptSparse : Remedy::AcceptPartial);
     }
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
         image.axes[axis].length = box[axis];
@@ -74,17 +177,18 @@ AxisMap mapAxes(StoredImage& image, const OpenRequest& request) {
     if (!request.options.axes.empty()) {
         image.description.axesOrigin = setByUser;
     } else if (!image.axesDoubt.empty()) {
-        fail("{}. Say what its axes are (--axes), such as ZYX, or ZC2YX for two channels", image.axesDoubt);
+        throw ReadFailure(image.axesDoubt, Remedy::SetAxes);
     } else if (image.description.axesOrigin.starts_with("assumed") &&
                lettersOf(image.axes).find_first_of("TC") != std::string::npos) {
-        image.description.notes.push_back(fmt::format(
-            "Its axes are not all named and were taken as {}; correct them if that is wrong (--axes).",
-            lettersOf(image.axes)));
+        image.description.notes.emplace_back(
+            fmt::format("Its axes are not all named and were taken as {}, which may be wrong.",
+                        lettersOf(image.axes)),
+            Remedy::SetAxes);
     }
     try {
         return {image.axes, request.options.axes};
     } catch (const SettingsError& error) {
-        throw SettingsError(fmt::format("{}: {}.", request.path.string(), error.what()));
+        throw SettingsError(request.path, error.what(), Remedy::SetAxes);
     }
 }
 
@@ -103,23 +207,6 @@ void describeType(SourceDescription& description, ElementType type) {
     if (type.bytes >= 4 && !type.isVoxelType()) {
         description.notes.push_back(fmt::format(
             "Its {} values are stored as float32, which keeps 7 significant digits.", type.name()));
-    }
-}
-
-void applyVoxelSize(SourceDescription& description, const LengthsUm& wanted) {
-    bool fromFile = false;
-    for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
-        if (wanted[axis] && (!std::isfinite(*wanted[axis]) || *wanted[axis] <= 0)) {
-            throw SettingsError(fmt::format("The voxel size must be positive, not {}.", *wanted[axis]));
-        }
-        fromFile = fromFile || (!wanted[axis] && description.voxelSizeUm[axis]);
-        description.voxelSizeUm[axis] = wanted[axis] ? wanted[axis] : description.voxelSizeUm[axis];
-    }
-    std::string& origin = description.voxelSizeOrigin;
-    if (wanted != LengthsUm{}) {
-        origin = fromFile ? origin + ", and " + setByUser : setByUser;
-    } else if (!fromFile) {
-        origin.clear();
     }
 }
 
@@ -155,8 +242,8 @@ int OpenRequest::series(std::size_t count, std::size_t byDefault) const {
     }
     const int chosen = options.series.value_or(static_cast<int>(byDefault));
     if (chosen < 0 || chosen >= static_cast<int>(count)) {
-        throw SettingsError(
-            fmt::format("{} has no series {}: it holds {}, counted from 0.", path.string(), chosen, count));
+        throw SettingsError(path,
+                            fmt::format("it has no series {}: it holds {}, counted from 0", chosen, count));
     }
     return chosen;
 }
@@ -171,6 +258,23 @@ void requireSupportedSize(const Axes& axes) {
         lengthAlong(axes, 'C') > limits::channels || product(volume) > limits::volumeVoxels ||
         product(lengths) > limits::imageVoxels) {
         fail("it claims a size of {} ({}), which is past the limits", lengthsText(lengths), lettersOf(axes));
+    }
+}
+
+void applyVoxelSize(SourceDescription& description, const LengthsUm& wanted) {
+    bool fromFile = false;
+    for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
+        if (wanted[axis] && (!std::isfinite(*wanted[axis]) || *wanted[axis] <= 0)) {
+            throw SettingsError(fmt::format("The voxel size must be positive, not {}.", *wanted[axis]));
+        }
+        fromFile = fromFile || (!wanted[axis] && description.voxelSizeUm[axis]);
+        description.voxelSizeUm[axis] = wanted[axis] ? wanted[axis] : description.voxelSizeUm[axis];
+    }
+    std::string& origin = description.voxelSizeOrigin;
+    if (wanted != LengthsUm{}) {
+        origin = fromFile ? origin + ", and " + setByUser : setByUser;
+    } else if (!fromFile) {
+        origin.clear();
     }
 }
 
@@ -189,9 +293,10 @@ std::shared_ptr<const ImageSource> makeSource(StoredImage image, const OpenReque
     if (description.series.size() > 1 && !request.options.series &&
         sourceLocation(request.path) == request.path) {
         const std::string& name = description.series[description.seriesIndex].name;
-        description.notes.push_back(fmt::format(
-            "It holds {} images, and only series {}{} is used; choose another with --series.",
-            description.series.size(), description.seriesIndex, name.empty() ? "" : " (" + name + ")"));
+        description.notes.emplace_back(fmt::format("It holds {} images, and only series {}{} is used.",
+                                                   description.series.size(), description.seriesIndex,
+                                                   name.empty() ? "" : " (" + name + ")"),
+                                       Remedy::ChooseSeries);
     }
     std::set<std::filesystem::path::string_type> listed;
     std::erase_if(description.files, [&](const auto& file) { return !listed.insert(file.native()).second; });

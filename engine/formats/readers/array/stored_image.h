@@ -23,8 +23,6 @@ public:
 
 /// What an interrupted acquisition lacks.
 struct Shortfall {
-    static constexpr const char* sparseRemedy =
-        ". If the absent chunks are meant to be empty, say so (--sparse)";
 
     /// The number of leading axes that `readable` covers.
     std::size_t rank = 0;
@@ -47,8 +45,7 @@ struct StoredImage {
     /// If not empty, why `axes` are only a guess that the user has to confirm.
     std::string axesDoubt;
 
-    /// Sets `axes` and their origin from the `letters` that `origin` gives, or by guessing if those do not
-    /// do.
+    /// Sets `axes` from the `letters` that `origin` gives, or guesses them if those do not fit the shape.
     void nameAxes(const std::string& letters, const Index& shape, std::string origin);
 };
 
@@ -64,6 +61,9 @@ struct OpenRequest {
 
 /// Fails if the lengths are empty or past the limits.
 void requireSupportedSize(const Axes& axes);
+
+/// Replaces each length that the user gave. Throws SettingsError unless it is positive.
+void applyVoxelSize(SourceDescription& description, const LengthsUm& wanted);
 
 /// Applies the user's options. `request.path` is the path that the user gave.
 [[nodiscard]] std::shared_ptr<const ImageSource> makeSource(StoredImage image, const OpenRequest& request);

@@ -1,8 +1,8 @@
-#include "engine/formats/readers/array/voxel_rows.h"
+#include "engine/formats/readers/array/element_type.h"
 
 #include <cstring>
 
-// Memory sets the pace beyond AVX2.
+// Wider instructions than AVX2 gain nothing, as memory is the limit.
 #define HWY_DISABLED_TARGETS ((HWY_AVX2 - 1) | HWY_SSSE3 | HWY_SSE4)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/formats/readers/array/voxel_rows.cpp"
@@ -18,8 +18,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::int64_t lineBytes = 64;
 
-/// Every `samples`th element. It reads `samples - 1` elements past the last one that it gives.
-template <class Element, int samples, class Tag>
+/// One channel of pixels that interleave `channels` of them. It reads `channels - 1` elements past the last
+/// one that it gives.
+template <class Element, int channels, class Tag>
 HWY_INLINE auto loadVoxels(Tag tag, const std::byte* in, bool swap) {
     const hn::Rebind<hwy::MakeUnsigned<Element>, Tag> bitsTag;
     const auto* elements = reinterpret_cast<const hwy::MakeUnsigned<Element>*>(in);
@@ -27,11 +28,11 @@ HWY_INLINE auto loadVoxels(Tag tag, const std::byte* in, bool swap) {
     [[maybe_unused]] auto second = bits;
     [[maybe_unused]] auto third = bits;
     [[maybe_unused]] auto fourth = bits;
-    if constexpr (samples == 1) {
+    if constexpr (channels == 1) {
         bits = hn::LoadU(bitsTag, elements);
-    } else if constexpr (samples == 2) {
+    } else if constexpr (channels == 2) {
         hn::LoadInterleaved2(bitsTag, elements, bits, second);
-    } else if constexpr (samples == 3) {
+    } else if constexpr (channels == 3) {
         hn::LoadInterleaved3(bitsTag, elements, bits, second, third);
     } else {
         hn::LoadInterleaved4(bitsTag, elements, bits, second, third, fourth);
@@ -49,16 +50,17 @@ HWY_INLINE auto loadVoxels(Tag tag, const std::byte* in, bool swap) {
     }
 }
 
-/// Each row fills at least a cache line. Only whole lines bypass the caches, since parts of one are slow to.
-template <class Element, class Voxel, int samples>
+/// Each row fills at least a cache line. Only whole lines are written past the caches, as that is slow for a
+/// part of one.
+template <class Element, class Voxel, int channels>
 void streamRows(const std::byte* in, std::byte* out, Loop rows, std::int64_t count, bool swap) {
     constexpr std::int64_t lineVoxels = lineBytes / sizeof(Voxel);
-    constexpr std::int64_t step = samples * sizeof(Element);
+    constexpr std::int64_t step = channels * sizeof(Element);
     const hn::CappedTag<Voxel, lineVoxels> tag;
     alignas(lineBytes) Voxel line[lineVoxels];
     const auto convertLine = [&](const std::byte* first) HWY_ATTR {
         for (std::size_t i = 0; i < lineVoxels; i += hn::Lanes(tag)) {
-            hn::Store(loadVoxels<Element, samples>(tag, first + i * step, swap), tag, line + i);
+            hn::Store(loadVoxels<Element, channels>(tag, first + i * step, swap), tag, line + i);
         }
     };
     for (; rows.count > 0; --rows.count, in += rows.inStride, out += rows.outStride) {
@@ -70,7 +72,7 @@ void streamRows(const std::byte* in, std::byte* out, Loop rows, std::int64_t cou
             std::memcpy(voxels, line, head * sizeof(Voxel));
         }
         for (std::int64_t i = head; i < count - tail; i += hn::Lanes(tag)) {
-            hn::Stream(loadVoxels<Element, samples>(tag, in + i * step, swap), tag, voxels + i);
+            hn::Stream(loadVoxels<Element, channels>(tag, in + i * step, swap), tag, voxels + i);
         }
         if (tail > 0) {
             convertLine(in + (count - lineVoxels) * step);
@@ -82,21 +84,21 @@ void streamRows(const std::byte* in, std::byte* out, Loop rows, std::int64_t cou
 using Streamer = void (*)(const std::byte*, std::byte*, Loop, std::int64_t, bool);
 
 template <class Voxel>
-Streamer interleavedStreamer(std::int64_t samples) {
-    return samples == 1   ? streamRows<Voxel, Voxel, 1>
-           : samples == 2 ? streamRows<Voxel, Voxel, 2>
-           : samples == 3 ? streamRows<Voxel, Voxel, 3>
-           : samples == 4 ? streamRows<Voxel, Voxel, 4>
-                          : nullptr;
+Streamer interleavedStreamer(std::int64_t channels) {
+    return channels == 1   ? streamRows<Voxel, Voxel, 1>
+           : channels == 2 ? streamRows<Voxel, Voxel, 2>
+           : channels == 3 ? streamRows<Voxel, Voxel, 3>
+           : channels == 4 ? streamRows<Voxel, Voxel, 4>
+                           : nullptr;
 }
 
-Streamer streamerFor(ElementType type, std::int64_t samples) {
+Streamer streamerFor(ElementType type, std::int64_t channels) {
     using Kind = ElementType::Kind;
     if (type.kind == Kind::Unsigned && type.bytes <= 2) {
-        return type.bytes == 1 ? interleavedStreamer<std::uint8_t>(samples)
-                               : interleavedStreamer<std::uint16_t>(samples);
+        return type.bytes == 1 ? interleavedStreamer<std::uint8_t>(channels)
+                               : interleavedStreamer<std::uint16_t>(channels);
     }
-    if (samples != 1 || type.bytes == 8) {
+    if (channels != 1 || type.bytes == 8) {
         return nullptr;
     }
     if (type.kind == Kind::Signed) {
@@ -114,11 +116,11 @@ Streamer streamerFor(ElementType type, std::int64_t samples) {
 /// Returns how many items of each row it has converted.
 std::int64_t streamVoxels(ElementType type, const std::byte* in, std::byte* out, Loop rows, Loop items) {
     const auto voxelBytes = static_cast<std::int64_t>(bytesPerVoxel(type.voxelType()));
-    const std::int64_t samples = items.inStride / type.bytes;
-    const std::int64_t count = items.count - (samples > 1 ? 1 : 0);
+    const std::int64_t channels = items.inStride / type.bytes;
+    const std::int64_t count = items.count - (channels > 1 ? 1 : 0);
     const bool aligned = (reinterpret_cast<std::uintptr_t>(out) | rows.outStride) % voxelBytes == 0 &&
                          reinterpret_cast<std::uintptr_t>(in) % type.bytes == 0;
-    const Streamer stream = streamerFor(type, samples);
+    const Streamer stream = streamerFor(type, channels);
     if (stream == nullptr || !aligned || items.outStride != voxelBytes || count * voxelBytes < lineBytes) {
         return 0;
     }

@@ -54,7 +54,7 @@ std::vector<std::int64_t> positionOf(const std::vector<NameField>& fields,
 
 struct Member {
     const NumberedName* name;
-    /// Its varying numbers, and last the index of its group.
+    /// A file's varying numbers, followed by the index of its group.
     std::vector<std::int64_t> row;
 };
 

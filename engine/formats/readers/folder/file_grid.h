@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/formats/readers/array/axes.h"
-#include "engine/formats/readers/folder/name_fields.h"
+#include "engine/formats/readers/folder/name_pattern.h"
 
 #include <span>
 

@@ -1,10 +1,12 @@
 #include "engine/formats/readers/folder/name_pattern.h"
 
+#include "engine/formats/readers/array/axes.h"
 #include "engine/formats/readers/text/plain_text.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace apr::readers {
@@ -34,7 +36,7 @@ std::string lastWord(std::string_view text) {
     return lowerCase(text.substr(begin));
 }
 
-/// The digits of Cy5 and Alexa488 count nothing.
+/// The digits in Cy5 and Alexa488 are part of a dye's name, and number no axis.
 bool endsInDye(std::string_view text) {
     const std::string word = lastWord(text);
     return word == "cy" || word == "af" || word == "alexa" || word == "atto";
@@ -46,6 +48,88 @@ std::string patternOf(const NumberedName& name) {
         pattern.append(lowerCase(text)).append(1, '/');
     }
     return pattern.substr(0, pattern.rfind('.'));
+}
+
+constexpr std::array<std::pair<char, std::string_view>, 4> labelsByLetter{{
+    {'Z', "z zs zpos zslice zindex slice plane section"},
+    {'C', "c ch chn chan channel w wave wavelength ex cam camera"},
+    {'T', "t tp tl tm time timepoint cycle"},
+    {NameField::position, "s p pos position xy series scene tile view well field fov f m r x y row col"},
+}};
+
+char letterOf(const NumberedName& name, std::size_t number) {
+    constexpr std::size_t microManagerTimeDigits = 9;
+    if (number == 0 && name.texts[0] == "img_" && name.digits[0] == microManagerTimeDigits &&
+        name.numbers.size() > 1) {
+        return 'T';
+    }
+    const std::string label = name.label(number);
+    // Opera and Operetta write r01c02f03p04: the row and column of a well, a field and a plane.
+    if (name.texts.size() > 4 && name.texts[0] == "r" && name.texts[1] == "c" && name.texts[3] == "p" &&
+        number < 4) {
+        return number == 3 ? 'Z' : NameField::position;
+    }
+    for (const auto& [letter, labels] : labelsByLetter) {
+        if (std::ranges::count(splitText(labels, " "), label) > 0) {
+            return letter;
+        }
+    }
+    return name.texts[number + 1].starts_with("nm") ? 'C' : 0;
+}
+
+bool isConsecutive(const NameField& field) {
+    return field.values.back() - field.values.front() + 1 == std::ssize(field.values);
+}
+
+bool looksLikeWavelengths(const NameField& field) {
+    return field.values.size() <= 6 && field.values.front() >= 340 && field.values.back() <= 850 &&
+           std::ranges::adjacent_find(field.values, [](auto low, auto high) { return high - low < 15; }) ==
+               field.values.end();
+}
+
+bool tellApart(const std::vector<NameField>& fields, NumberTable rows) {
+    for (std::vector<std::int64_t>& row : rows) {
+        std::vector<std::int64_t> kept;
+        std::ranges::transform(fields, std::back_inserter(kept),
+                               [&](const NameField& field) { return row[field.index]; });
+        row = std::move(kept);
+    }
+    std::ranges::sort(rows);
+    return std::ranges::adjacent_find(rows) == rows.end();
+}
+
+void dropDetermined(std::vector<NameField>& fields, const NumberTable& rows) {
+    std::vector<NameField> byDispensability = fields;
+    std::ranges::stable_sort(byDispensability, {}, [](const NameField& field) {
+        return std::tuple(field.labelled, isConsecutive(field), field.letter == 'Z',
+                          -std::ssize(field.values));
+    });
+    for (const NameField& candidate : byDispensability) {
+        std::vector<NameField> rest = fields;
+        std::erase_if(rest, [&](const NameField& field) { return field.index == candidate.index; });
+        if (!rest.empty() && tellApart(rest, rows)) {
+            fields = std::move(rest);
+        }
+    }
+}
+
+void guessUnlabelled(std::vector<NameField>& fields, std::string taken) {
+    constexpr std::size_t mostChannels = 4;
+    std::vector<NameField*> open;
+    for (NameField& field : fields) {
+        field.letter == 0 ? open.push_back(&field) : taken.push_back(field.letter);
+    }
+    const auto isFree = [&](char letter) { return taken.find(letter) == std::string::npos; };
+    const auto couldBeChannels = [&](const NameField* field) {
+        return field->values.size() <= mostChannels && isFree('C');
+    };
+    if (open.size() > 1 && couldBeChannels(open.back()) && !couldBeChannels(open[open.size() - 2])) {
+        std::swap(open.back(), open[open.size() - 2]);
+    }
+    for (; !open.empty(); open.pop_back()) {
+        open.back()->letter = isFree('Z') ? 'Z' : couldBeChannels(open.back()) ? 'C' : 'T';
+        taken += open.back()->letter;
+    }
 }
 
 } // namespace
@@ -110,6 +194,46 @@ std::vector<std::size_t> varyingNumbers(const NameGroup& group) {
         }
     }
     return varying;
+}
+
+NumberTable numberTable(const NameGroup& group) {
+    const std::vector<std::size_t> varying = varyingNumbers(group);
+    NumberTable rows(group.size());
+    for (std::size_t i = 0; i < group.size(); ++i) {
+        std::ranges::transform(varying, std::back_inserter(rows[i]),
+                               [&](std::size_t number) { return group[i].numbers[number]; });
+    }
+    return rows;
+}
+
+std::vector<NameField> interpretNumbers(const NameGroup& group, std::string taken) {
+    const NumberedName& first = group.front();
+    const NumberTable rows = numberTable(group);
+    const std::vector<std::size_t> varying = varyingNumbers(group);
+    std::vector<NameField> fields;
+    for (const std::size_t number : varying) {
+        NameField field{fields.size(), letterOf(first, number), false, {}};
+        // s001 or p001 is a stage position beside another number, and on its own a slice or plane.
+        if (field.letter == NameField::position && first.label(number).size() == 1 && varying.size() == 1) {
+            field.letter = 0;
+        }
+
+        std::ranges::transform(rows, std::back_inserter(field.values),
+                               [&](const auto& row) { return row[field.index]; });
+        std::ranges::sort(field.values);
+        field.values.erase(std::ranges::unique(field.values).begin(), field.values.end());
+        if (field.letter == 0 && varying.size() > 1 && looksLikeWavelengths(field)) {
+            field.letter = 'C';
+        }
+        field.labelled = field.letter != 0;
+        fields.push_back(std::move(field));
+    }
+    for (std::size_t number = 0; number < first.numbers.size(); ++number) {
+        taken += first.label(number) == "z" ? "Z" : "";
+    }
+    dropDetermined(fields, rows);
+    guessUnlabelled(fields, std::move(taken));
+    return fields;
 }
 
 } // namespace apr::readers

@@ -1,11 +1,11 @@
 #include "engine/formats/readers/folder/tiff_folder.h"
 
 #include "engine/formats/readers/folder/file_grid.h"
+#include "engine/formats/readers/format_table.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
 #include "engine/formats/readers/tiff/conventions.h"
 #include "engine/formats/readers/tiff/ome_xml.h"
-#include "engine/formats/readers/tiff/tiff_array.h"
 
 #include <fmt/format.h>
 #include <tiff.h>
@@ -35,7 +35,8 @@ bool describesItself(const TiffPlan& plan) {
     return plan.files->size() > 1 || plan.description.series.size() > 1;
 }
 
-/// As one of many files. Programs that split a stack copy its description, which then promises more planes.
+/// Plans a file as one of many. Programs that split a stack copy its description, which then promises more
+/// planes.
 TiffPlan planMember(const fs::path& path) {
     TiffPlan plan = planFile(path);
     const TiffFile& file = plan.files->file(0);

@@ -1,4 +1,4 @@
-#include "engine/formats/readers/array/lost_chunks.h"
+#include "engine/formats/readers/array/chunk_census.h"
 #include "engine/formats/readers/hdf5/dataset.h"
 #include "engine/formats/readers/hdf5/hdf5_formats.h"
 #include "engine/formats/readers/limits.h"
@@ -33,7 +33,7 @@ std::vector<Candidate> listCandidates(hid_t file) {
     if (call(H5Lvisit2, file, H5_INDEX_NAME, H5_ITER_INC, collect, &paths) > 0) {
         fail("it holds more than {} objects: name the dataset, as in FILE.h5:/dataset", limits::series);
     }
-    std::ranges::sort(paths, isNaturallyBefore);
+    std::ranges::sort(paths, naturallyBefore);
     std::vector<Candidate> candidates;
     for (const std::string& path : paths) {
         // Groups and links that lead nowhere do not open.
@@ -50,7 +50,8 @@ std::vector<Candidate> listCandidates(hid_t file) {
     return candidates;
 }
 
-/// The most voxels. Among equals, not one that is named like a result, and then the narrowest type.
+/// Prefers the dataset with the most voxels, then one that is not named like a result, then the narrowest
+/// type.
 std::size_t likeliestImage(const std::vector<Candidate>& candidates) {
     const auto rank = [](const Candidate& each) {
         const std::string name = lowerCase(each.path);
@@ -120,8 +121,9 @@ void readVoxelSize(StoredImage& image, const std::vector<double>& sizes) {
 
 void findUnwrittenPlanes(StoredImage& image, const Dataset& dataset, const SourceOptions& options) {
     if (const std::int64_t unmapped = unmappedElements(dataset.handle()); unmapped > 0 && !options.sparse) {
-        fail("it is a virtual dataset, and {} of its {} voxels have no source{}", unmapped,
-             product(dataset.shape()), Shortfall::sparseRemedy);
+        throw ReadFailure(fmt::format("it is a virtual dataset, and {} of its {} voxels have no source",
+                                      unmapped, product(dataset.shape())),
+                          Remedy::AcceptSparse);
     }
     if (const ChunkCensus census = dataset.census(); census.stored.empty()) {
         image.description.notes.emplace_back("No data was ever written to this dataset, so it is blank.");

@@ -1,4 +1,3 @@
-#include "engine/formats/readers/hdf5/dataset_grid.h"
 #include "engine/formats/readers/hdf5/hdf5_formats.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"

@@ -1,6 +1,6 @@
 #include "engine/formats/readers/hdf5/dataset.h"
 
-#include "engine/formats/readers/array/raw_chunks.h"
+#include "engine/formats/readers/array/packed_array.h"
 #include "engine/formats/readers/hdf5/filters.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
@@ -66,7 +66,7 @@ void Dataset::planChunks(const Index& storedShape) {
         if (product(m_chunk) == 0) {
             fail("the dataset's chunks are empty");
         }
-        requirePlausibleChunk(Block(m_chunk, m_type).bytes(), fs::file_size(fileOf(m_dataset)));
+        requirePlausibleChunk(PackedArray(m_chunk, m_type).bytes(), fs::file_size(fileOf(m_dataset)));
         unsigned options = 0;
         call(H5Pget_chunk_opts, m_properties, &options);
         m_decoders = filterDecoders(m_properties);
@@ -97,7 +97,7 @@ Index Dataset::chunkShape() const {
 }
 
 std::int64_t Dataset::decodedChunkBytes() const {
-    return m_addresses.empty() ? Block(m_chunk, m_type).bytes() : 0;
+    return m_addresses.empty() ? PackedArray(m_chunk, m_type).bytes() : 0;
 }
 
 bool Dataset::holdsLastChunk() const {
@@ -174,15 +174,15 @@ std::uint64_t Dataset::storedBytes(const Index& position) const {
 }
 
 void Dataset::read(const Region& region) const {
-    const Block block(m_chunk, m_type);
+    const PackedArray packed(m_chunk, m_type);
     const auto readEncoded = [&](const ChunkPart& part) {
-        m_cache->read(m_owner, block, part, [&](std::span<std::byte> out) { decode(part.position, out); });
+        m_cache->read(m_owner, packed, part, [&](std::span<std::byte> out) { decode(part.position, out); });
     };
     if (m_addresses.empty()) {
         forEachChunkInParallel(m_shape, m_chunk, region, readEncoded);
         return;
     }
-    RawChunks chunks(*m_file, block);
+    RawChunks chunks(*m_file, packed);
     forEachChunk(m_shape, m_chunk, region, [&](const ChunkPart& part) {
         m_addresses[part.number] != 0 ? chunks.read(m_addresses[part.number], part) : readEncoded(part);
     });

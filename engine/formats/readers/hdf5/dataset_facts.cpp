@@ -1,6 +1,6 @@
 #include "engine/formats/readers/hdf5/dataset_facts.h"
 
-#include "engine/formats/readers/array/input_file.h"
+#include "engine/base/platform/input_file.h"
 #include "engine/formats/readers/read_failure.h"
 
 #include <array>

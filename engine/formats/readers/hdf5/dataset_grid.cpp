@@ -1,6 +1,6 @@
-#include "engine/formats/readers/hdf5/dataset_grid.h"
+#include "engine/formats/readers/hdf5/hdf5_formats.h"
 
-#include "engine/formats/readers/array/lost_chunks.h"
+#include "engine/formats/readers/array/chunk_census.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
 
@@ -39,7 +39,7 @@ public:
             [this](std::int64_t entry, const Region& inDataset) { dataset(entry)->read(inDataset); });
     }
 
-    /// Only the last few stay open, since each may hold a file of its own.
+    /// Only the datasets that were used last stay open, since each may hold a file of its own.
     [[nodiscard]] std::shared_ptr<const Dataset> dataset(std::int64_t entry) const {
         const std::scoped_lock lock(m_mutex);
         auto& [slotEntry, slot] = m_open[entry % m_open.size()];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/formats/readers/array/stored_image.h"
+#include "engine/formats/readers/hdf5/dataset.h"
 
 #include <hdf5.h>
 
@@ -22,5 +23,19 @@ namespace apr::readers {
 [[nodiscard]] StoredImage openBigDataViewer(const OpenRequest& request);
 /// Whether the int16 of a setup, such as "s00", of a BigDataViewer file holds the bits of uint16.
 [[nodiscard]] bool holdsUnsignedBits(hid_t file, const std::string& setup);
+
+/// An image that has a dataset of planes, rows and columns for each time point and channel.
+struct DatasetGrid {
+    hdf5::Handle file;
+    std::int64_t timePoints = 1;
+    std::int64_t channels = 1;
+    std::function<std::string(std::int64_t time, std::int64_t channel)> pathOf;
+    /// The part of each dataset that is image; all of it if empty.
+    Index volume;
+    bool unsignedBits = false;
+};
+
+/// Checks which datasets exist. Of the description it sets the files and the type's origin.
+[[nodiscard]] StoredImage assembleGrid(DatasetGrid grid, const OpenRequest& request);
 
 } // namespace apr::readers

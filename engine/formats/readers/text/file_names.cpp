@@ -29,24 +29,18 @@ std::string sortKey(std::string_view name) {
 } // namespace
 
 bool endsWithAny(const fs::path& path, std::initializer_list<std::string_view> endings) {
-    const std::string name = lowerCase(path.string());
-    return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
+    const std::string_view name = path.native();
+    return std::ranges::any_of(endings, [&](std::string_view ending) {
+        return name.size() >= ending.size() && lowerCase(name.substr(name.size() - ending.size())) == ending;
+    });
 }
 
 bool isHidden(const fs::path& path) {
     return path.filename().string().starts_with('.');
 }
 
-bool isTiffName(const fs::path& path) {
-    return endsWithAny(path, {".tif", ".tiff", ".btf", ".tf2", ".tf8", ".lsm", ".stk"});
-}
-
-bool isHdf5Name(const fs::path& path) {
-    return endsWithAny(path, {".h5", ".hdf5", ".hdf", ".he5", ".ims"});
-}
-
-bool isNaturallyBefore(std::string_view left, std::string_view right) {
-    return sortKey(left) < sortKey(right);
+bool naturallyBefore(const fs::path& left, const fs::path& right) {
+    return sortKey(left.string()) < sortKey(right.string());
 }
 
 FolderListing listFolder(const fs::path& folder) {

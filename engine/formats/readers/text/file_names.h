@@ -12,11 +12,9 @@ namespace apr::readers {
                                std::initializer_list<std::string_view> endings);
 
 [[nodiscard]] bool isHidden(const std::filesystem::path& path);
-[[nodiscard]] bool isTiffName(const std::filesystem::path& path);
-[[nodiscard]] bool isHdf5Name(const std::filesystem::path& path);
 
 /// Orders numbers within names by value, so that 2 precedes 10.
-[[nodiscard]] bool isNaturallyBefore(std::string_view left, std::string_view right);
+[[nodiscard]] bool naturallyBefore(const std::filesystem::path& left, const std::filesystem::path& right);
 
 struct FolderListing {
     /// Both in natural order, with the hidden ones.

@@ -44,4 +44,7 @@ struct OpenedTiff {
 /// Adds the metadata that Micro-Manager keeps outside the OME-XML, if the file has any.
 void keepMicroManagerMetadata(const OpenedTiff& tiff, SourceDescription& description);
 
+/// Checks the plan against the files, and makes its pages one array.
+[[nodiscard]] StoredImage assembleTiff(TiffPlan plan, const OpenRequest& request);
+
 } // namespace apr::readers

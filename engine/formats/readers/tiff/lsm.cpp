@@ -1,5 +1,6 @@
 #include "engine/formats/readers/array/byte_order.h"
 #include "engine/formats/readers/limits.h"
+#include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/units.h"
 #include "engine/formats/readers/tiff/conventions.h"
 

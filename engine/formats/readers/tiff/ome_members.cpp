@@ -1,5 +1,6 @@
 #include "engine/formats/readers/tiff/ome_members.h"
 
+#include "engine/formats/readers/format_table.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/file_names.h"

@@ -211,7 +211,7 @@ std::optional<TiffPlan> planOmeTiff(const OpenedTiff& tiff) {
     try {
         return planOpenedFile(tiff);
     } catch (const ReadFailure&) {
-        // Stating the axes is the way into a file whose XML is of no use.
+        // A user who gives the axes can open the file even if its XML is unusable.
         if (tiff.request.options.axes.empty()) {
             throw;
         }

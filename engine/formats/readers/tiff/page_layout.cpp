@@ -3,6 +3,7 @@
 #include "engine/base/geometry.h"
 #include "engine/formats/readers/array/byte_order.h"
 #include "engine/formats/readers/limits.h"
+#include "engine/formats/readers/read_failure.h"
 
 #include <fmt/format.h>
 #include <tiff.h>

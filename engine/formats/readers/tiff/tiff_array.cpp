@@ -1,14 +1,107 @@
-#include "engine/formats/readers/tiff/tiff_array.h"
-
+#include "engine/formats/readers/array/chunk_cache.h"
+#include "engine/formats/readers/array/packed_array.h"
 #include "engine/formats/readers/read_failure.h"
-#include "engine/formats/readers/tiff/page_reader.h"
+#include "engine/formats/readers/tiff/conventions.h"
 #include "engine/formats/readers/tiff/tiff_decoder.h"
+#include "engine/formats/readers/tiff/tiff_file.h"
 
 #include <tbb/parallel_for.h>
 #include <tiff.h>
 
+#include <algorithm>
+
 namespace apr::readers {
 namespace {
+
+/// Reads a page through the offsets of the chunks that a region touches.
+class ChunkedPage {
+public:
+    ChunkedPage(const TiffStream& stream, const TiffPage& page, const Region& region)
+        : m_directory(stream, page.directory),
+          m_layout(m_directory, *page.format),
+          m_shape(page.format->shape()),
+          m_region(&region) {
+        Index first;
+        Index last;
+        for (std::size_t axis = 0; axis < m_shape.size(); ++axis) {
+            const AxisRange& range = region.axes[axis];
+            first.push_back(range.begin / m_layout.chunk[axis]);
+            last.push_back((range.begin + range.count - 1) / m_layout.chunk[axis]);
+        }
+        const Index grid = chunkCounts(m_shape, m_layout.chunk);
+        m_first = ravel(first, grid);
+        m_offsets = m_directory.integers(m_layout.offsetsTag, m_first, ravel(last, grid) - m_first + 1);
+        if (std::ranges::count(m_offsets, 0) > 0) {
+            fail("a part of a page was never written");
+        }
+    }
+
+    [[nodiscard]] bool isRaw() const { return m_layout.raw; }
+
+    void readRaw() const {
+        const TiffStream& stream = m_directory.stream();
+        const ElementType type = m_layout.format.type(stream.order);
+        if (m_layout.followEachOther(m_first, m_offsets)) {
+            Region shifted = *m_region;
+            shifted.axes[PageFormat::SeparateSamples].begin = 0;
+            shifted.axes[PageFormat::Depth].begin = 0;
+            shifted.axes[PageFormat::Rows].begin %= m_layout.chunk[PageFormat::Rows];
+            PackedArray(m_shape, type).read(stream.file, m_offsets.front(), shifted);
+            return;
+        }
+        const PackedArray packed(m_layout.chunk, type);
+        RawChunks chunks(stream.file, packed);
+        forEachChunk(m_shape, m_layout.chunk, *m_region, [&](const ChunkPart& part) {
+            // The last strip is stored without padding.
+            const std::uint64_t offset = m_offsets[part.number - m_first];
+            m_layout.tiled ? chunks.read(offset, part) : packed.read(stream.file, offset, part.region);
+        });
+        chunks.finish();
+    }
+
+    void readEncoded(ChunkCache& cache, std::int64_t plane, bool lsm) const {
+        const InputFile& file = m_directory.stream().file;
+        const auto byteCounts = m_directory.integers(m_layout.byteCountsTag, m_first, m_offsets.size());
+        std::optional<TiffDecoder> decoder;
+        forEachChunk(m_shape, m_layout.chunk, *m_region, [&](const ChunkPart& part) {
+            const PackedArray packed(m_layout.shapeOfChunk(part.number), m_layout.format.type());
+            const std::uint64_t offset = m_offsets[part.number - m_first];
+            std::uint64_t stored = byteCounts[part.number - m_first];
+            if (lsm && offset < file.size()) {
+                // LZW may grow data by half, and stops by itself when the strip is full.
+                stored = std::min<std::uint64_t>(packed.bytes() * 3 / 2 + 64, file.size() - offset);
+            }
+            requirePlausibleChunk(packed.bytes(), stored);
+            cache.read(plane, packed, part, [&](std::span<std::byte> out) {
+                if (!decoder) {
+                    decoder.emplace(m_directory, m_layout);
+                }
+                decoder->decode(part.number, readBytes(file, offset, stored).span(), out);
+            });
+        });
+    }
+
+private:
+    TiffDirectory m_directory;
+    PageLayout m_layout;
+    Index m_shape;
+    const Region* m_region;
+    std::int64_t m_first = 0;
+    std::vector<std::uint64_t> m_offsets;
+};
+
+/// Delivers a region of a page, on the axes of PageFormat::shape(). `plane` tells it from others in `cache`.
+void readPage(const TiffStream& stream, const TiffFile& file, const TiffPage& page, const Region& region,
+              ChunkCache& cache, std::int64_t plane) {
+    if (page.rawOffset != 0) {
+        PackedArray(page.format->shape(), page.format->type(stream.order))
+            .read(stream.file, page.rawOffset, region);
+    } else if (const ChunkedPage chunks(stream, page, region); chunks.isRaw()) {
+        chunks.readRaw();
+    } else {
+        chunks.readEncoded(cache, plane, file.isLsm());
+    }
+}
 
 std::string whyUnreadable(const TiffFile& file, std::uint32_t index) {
     const bool sound = index >= file.pages().size() && file.damage().empty();
@@ -27,20 +120,20 @@ public:
           m_pageCounts(lengthsOf(plan.axes)),
           m_format(layout.format),
           m_chunk(m_pageCounts.size() + layout.chunk.size(), 1),
-          m_decodedChunkBytes(layout.raw ? 0 : Block(layout.chunk, m_format.type()).bytes()),
+          m_decodedChunkBytes(layout.raw ? 0 : PackedArray(layout.chunk, m_format.type()).bytes()),
           m_cache(std::move(cache)) {
         if (!layout.raw || layout.tiled) {
             std::ranges::copy(layout.chunk, m_chunk.begin() + std::ssize(m_pageCounts));
         }
-        findSingleBlock();
+        findSingleArray();
     }
 
     [[nodiscard]] Index chunkShape() const override { return m_chunk; }
     [[nodiscard]] std::int64_t decodedChunkBytes() const override { return m_decodedChunkBytes; }
 
     void read(const Region& region) const override {
-        if (m_singleBlock) {
-            m_singleBlock->read(m_files->open(0)->file, m_singleBlockOffset, region);
+        if (m_singleArray) {
+            m_singleArray->read(m_files->open(0)->file, m_singleArrayOffset, region);
             return;
         }
         std::shared_ptr<const TiffStream> stream;
@@ -66,7 +159,7 @@ public:
 
 private:
     /// Where the planes follow each other without gaps, many small ones can be read at once.
-    void findSingleBlock() {
+    void findSingleArray() {
         if (m_files->size() > 1) {
             return;
         }
@@ -75,14 +168,14 @@ private:
             if (page == nullptr || page->rawOffset == 0) {
                 return;
             }
-            m_singleBlockOffset = i == 0 ? page->rawOffset : m_singleBlockOffset;
-            if (page->rawOffset != m_singleBlockOffset + i * m_format.bytes()) {
+            m_singleArrayOffset = i == 0 ? page->rawOffset : m_singleArrayOffset;
+            if (page->rawOffset != m_singleArrayOffset + i * m_format.bytes()) {
                 return;
             }
         }
         Index shape = m_pageCounts;
         std::ranges::copy(m_format.shape(), std::back_inserter(shape));
-        m_singleBlock.emplace(shape, m_format.type(m_files->open(0)->order));
+        m_singleArray.emplace(shape, m_format.type(m_files->open(0)->order));
     }
 
     std::shared_ptr<const TiffSet> m_files;
@@ -91,8 +184,8 @@ private:
     PageFormat m_format;
     Index m_chunk;
     std::int64_t m_decodedChunkBytes;
-    std::optional<Block> m_singleBlock;
-    std::uint64_t m_singleBlockOffset = 0;
+    std::optional<PackedArray> m_singleArray;
+    std::uint64_t m_singleArrayOffset = 0;
     std::shared_ptr<ChunkCache> m_cache;
 };
 

@@ -1,8 +1,9 @@
 #include "engine/formats/readers/tiff/tiff_decoder.h"
 
-#include "engine/formats/readers/array/block.h"
 #include "engine/formats/readers/array/byte_order.h"
+#include "engine/formats/readers/array/packed_array.h"
 #include "engine/formats/readers/limits.h"
+#include "engine/formats/readers/read_failure.h"
 
 #include <tiffio.h>
 

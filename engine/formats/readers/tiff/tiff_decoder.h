@@ -8,7 +8,7 @@ struct tiff;
 
 namespace apr::readers {
 
-/// Decodes the strips or tiles of one page with libtiff. It belongs to one thread.
+/// Decodes the strips or tiles of one page with libtiff. Only one thread may use it.
 class TiffDecoder {
 public:
     /// `directory` and `layout` must outlive it.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/formats/readers/array/input_file.h"
+#include "engine/base/platform/input_file.h"
 
 #include <bit>
 #include <optional>

@@ -18,8 +18,7 @@ inline constexpr int microManagerPlane = 51123;
 
 struct TiffPage {
     std::uint64_t directory = 0;
-    /// Where its elements lie, raw and in one piece; 0 if they do not, or if finding out was left to the
-    /// read.
+    /// The offset of its elements if they are known to lie raw and in one piece, and otherwise 0.
     std::uint64_t rawOffset = 0;
     const PageFormat* format = nullptr;
     /// A thumbnail, a level of a pyramid or a mask.

@@ -40,7 +40,7 @@ const TiffFile& TiffSet::file(std::uint32_t index) const {
 }
 
 void TiffSet::requireAlike(const TiffFile& file, const TiffPage& page, const PageFormat& format) const {
-    // Either of the two may be the odd one, so both are named.
+    // Either file may be the wrong one, so the message names both.
     const auto first = [this] { return size() > 1 ? path(0).filename().string() : "the first page"; };
     if (*page.format != format) {
         fail("it has a plane of {} where {} has {}", page.format->summary(), first(), format.summary());

@@ -62,11 +62,11 @@ struct TiffPlan {
     std::vector<PlaneLocation> planes;
     /// For the axes of PageFormat::shape().
     std::string pageLetters = "SZYXS";
-    /// Why some of `planes` are nowhere.
+    /// Why some of `planes` have no page.
     std::string shortfallCause = "the file ends early";
     std::string axesDoubt;
 
-    /// Sets `axes`, with every plane nowhere. Fails past the limits.
+    /// Sets `axes`, and gives no plane a page yet. Fails past the limits.
     void setAxes(Axes pageAxes);
     /// Sets `axes`, and gives out `pages` of file 0 in their order as far as they go.
     void setAxes(Axes pageAxes, std::span<const std::uint32_t> pages);

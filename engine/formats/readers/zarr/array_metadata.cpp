@@ -3,6 +3,7 @@
 #include "engine/formats/readers/array/axes.h"
 #include "engine/formats/readers/array/byte_order.h"
 #include "engine/formats/readers/limits.h"
+#include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
 
 #include <isa-l/crc.h>
@@ -172,7 +173,7 @@ void requireSoundChunks(const ZarrMetadata& array) {
     const auto divides = [](std::int64_t part, std::int64_t whole) { return whole % part == 0; };
     if (!fits(array.chunk) || !fits(stored) || !std::ranges::equal(array.chunk, stored, divides) ||
         product(chunkCounts(stored, array.chunk)) > mostPerShard || array.codecs.size() > mostCodecs ||
-        Block(array.chunk, array.type).bytes() > limits::chunkBytes) {
+        PackedArray(array.chunk, array.type).bytes() > limits::chunkBytes) {
         fail("its chunks of {} do not fit its shape, or are past the limits", lengthsText(array.chunk));
     }
 }

@@ -1,6 +1,6 @@
 #include "engine/formats/readers/zarr/ome_zarr.h"
 
-#include "engine/formats/readers/array/lost_chunks.h"
+#include "engine/formats/readers/array/chunk_census.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/file_names.h"
@@ -201,11 +201,6 @@ void findLostChunks(StoredImage& image, const ChunkCensus& census, const Node& g
 }
 
 } // namespace
-
-bool isZarr(const fs::path& folder) {
-    return std::ranges::any_of(std::array{"zarr.json", ".zgroup", ".zarray", ".zattrs"},
-                               [&](const char* name) { return fs::exists(folder / name); });
-}
 
 StoredImage openZarr(const OpenRequest& request) {
     const Node root(request.path);

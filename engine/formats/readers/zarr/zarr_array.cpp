@@ -1,17 +1,74 @@
 #include "engine/formats/readers/zarr/zarr_array.h"
 
 #include "engine/formats/readers/array/byte_order.h"
-#include "engine/formats/readers/array/raw_chunks.h"
-#include "engine/formats/readers/zarr/chunk_files.h"
+#include "engine/formats/readers/array/packed_array.h"
+#include "engine/formats/readers/text/plain_text.h"
+#include "engine/formats/readers/zarr/array_metadata.h"
 
 #include <fmt/ranges.h>
+#include <tbb/concurrent_vector.h>
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_for_each.h>
 
 namespace apr::readers {
 namespace {
 
+namespace fs = std::filesystem;
+
+/// A folder of chunks, and the leading indices that its path gives: {0, 3} for 0/3.
+struct Branch {
+    fs::path folder;
+    Index position;
+};
+
+/// Empty unless `name` gives further indices of a chunk, as in "3" or "0.1.3".
+std::optional<Index> extended(Index position, std::string_view name, const Index& grid) {
+    std::string spelled;
+    for (const std::string_view text : splitText(name, ".")) {
+        const std::int64_t number = parseInteger(text).value_or(-1);
+        if (position.size() == grid.size() || number < 0 || number >= grid[position.size()]) {
+            return std::nullopt;
+        }
+        position.push_back(number);
+        spelled += (spelled.empty() ? "" : ".") + std::to_string(number);
+    }
+    return !name.empty() && spelled == name ? std::optional(position) : std::nullopt;
+}
+
+/// The files of chunks or shards in an array's folder, by their numbers in `grid`, ascending. Listing takes
+/// as long as there are files, whatever size the array claims.
+Index listChunkFiles(const fs::path& folder, const ZarrMetadata& metadata, const Index& grid) {
+    const bool nested = metadata.keySeparator == "/";
+    const std::string_view prefix = nested ? std::string_view() : metadata.keyPrefix;
+    const std::array root{Branch{nested ? folder / metadata.keyPrefix : folder, {}}};
+    if (!fs::exists(root.front().folder)) {
+        return {};
+    }
+    tbb::concurrent_vector<std::int64_t> found;
+    tbb::parallel_for_each(root, [&](const Branch& branch, tbb::feeder<Branch>& further) {
+        for (const fs::directory_entry& entry : fs::directory_iterator(branch.folder)) {
+            const std::string name = entry.path().filename().string();
+            const std::optional<Index> position =
+                name.starts_with(prefix) ? extended(branch.position, name.substr(prefix.size()), grid)
+                                         : std::nullopt;
+            const std::size_t depth = position ? position->size() : 0;
+            if (depth != (nested ? branch.position.size() + 1 : grid.size())) {
+                continue;
+            }
+            if (depth == grid.size()) {
+                found.push_back(ravel(*position, grid));
+            } else {
+                further.add({entry.path(), *position});
+            }
+        }
+    });
+    Index numbers(found.begin(), found.end());
+    std::ranges::sort(numbers);
+    return numbers;
+}
+
 constexpr std::size_t indexEntryBytes = 16;
-/// Owners in the cache; the chunks of a shard have its number as theirs.
+/// The first halves of keys in the chunk cache. For the chunks of a shard, that half is the shard's number.
 constexpr std::int64_t shardIndices = -1;
 constexpr std::int64_t unshardedChunks = -2;
 
@@ -21,7 +78,7 @@ ZarrArray::ZarrArray(std::filesystem::path folder, ZarrMetadata metadata, std::s
     : m_folder(std::move(folder)),
       m_metadata(std::move(metadata)),
       m_fileShape(m_metadata.shard ? m_metadata.shard->shape : m_metadata.chunk),
-      m_block(m_metadata.chunk, m_metadata.type, m_metadata.order),
+      m_packed(m_metadata.chunk, m_metadata.type, m_metadata.order),
       m_chunksPerFile(chunkCounts(m_fileShape, m_metadata.chunk)),
       m_cache(std::move(cache)) {
     // OME-Zarr before 0.4 nests chunks in folders without saying so.
@@ -85,7 +142,7 @@ void ZarrArray::readFile(const ChunkPart& part) const {
         return;
     }
     requireSound(file, {0, file.size()});
-    m_metadata.codecs.empty() ? m_block.read(file, 0, part.region)
+    m_metadata.codecs.empty() ? m_packed.read(file, 0, part.region)
                               : decode(file, {0, file.size()}, unshardedChunks, part);
 }
 
@@ -93,9 +150,9 @@ void ZarrArray::readShard(const InputFile& file, const ChunkPart& part) const {
     const auto index = m_cache->get({shardIndices, part.number}, indexBytes(),
                                     [&](std::span<std::byte> out) { readIndex(file, out); });
     const bool raw = m_metadata.codecs.empty();
-    RawChunks rawChunks(file, m_block);
+    RawChunks rawChunks(file, m_packed);
     const auto readChunk = [&](const ChunkPart& inner) {
-        const Extent extent = extentIn({index->data(), index->size()}, inner.position);
+        const Extent extent = extentIn(std::span(index.get(), indexBytes()), inner.position);
         if (extent.isAbsent()) {
             fill(inner.region);
             return;
@@ -109,7 +166,7 @@ void ZarrArray::readShard(const InputFile& file, const ChunkPart& part) const {
 }
 
 void ZarrArray::requireSound(const InputFile& file, Extent extent) const {
-    const auto decodedBytes = static_cast<std::uint64_t>(m_block.bytes());
+    const auto decodedBytes = static_cast<std::uint64_t>(m_packed.bytes());
     if (!file.holds(extent.offset, extent.bytes) ||
         (m_metadata.codecs.empty() ? extent.bytes != decodedBytes : extent.bytes > 2 * decodedBytes + 4096)) {
         failOnDamagedChunk();
@@ -118,8 +175,8 @@ void ZarrArray::requireSound(const InputFile& file, Extent extent) const {
 
 void ZarrArray::decode(const InputFile& file, Extent extent, std::int64_t owner,
                        const ChunkPart& part) const {
-    requirePlausibleChunk(m_block.bytes(), extent.bytes);
-    m_cache->read(owner, m_block, part, [&](std::span<std::byte> out) {
+    requirePlausibleChunk(m_packed.bytes(), extent.bytes);
+    m_cache->read(owner, m_packed, part, [&](std::span<std::byte> out) {
         decodeChunk(m_metadata.codecs, readBytes(file, extent.offset, extent.bytes).span(), out);
     });
 }
@@ -132,7 +189,8 @@ void ZarrArray::fill(const Region& region) const {
         }
         const auto kind =
             std::is_floating_point_v<Voxel> ? ElementType::Kind::Float : ElementType::Kind::Unsigned;
-        Block(m_fileShape, {kind, sizeof voxel}).fill(reinterpret_cast<const std::byte*>(&voxel), region);
+        PackedArray(m_fileShape, {kind, sizeof voxel})
+            .fill(reinterpret_cast<const std::byte*>(&voxel), region);
     });
 }
 

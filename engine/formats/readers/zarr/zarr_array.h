@@ -18,7 +18,7 @@ public:
     void read(const Region& region) const override;
     [[nodiscard]] Index chunkShape() const override { return m_metadata.chunk; }
     [[nodiscard]] std::int64_t decodedChunkBytes() const override {
-        return m_metadata.codecs.empty() ? 0 : m_block.bytes();
+        return m_metadata.codecs.empty() ? 0 : m_packed.bytes();
     }
 
 private:
@@ -47,7 +47,7 @@ private:
     ZarrMetadata m_metadata;
     /// What one file holds: a shard, or else a chunk.
     Index m_fileShape;
-    Block m_block;
+    PackedArray m_packed;
     Index m_chunksPerFile;
     /// The files that were there on opening, by their numbers in the grid of files, ascending.
     Index m_files;

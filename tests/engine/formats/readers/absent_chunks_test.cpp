@@ -141,7 +141,7 @@ private slots:
         }
         const auto someOfTheEmpty = [](int z) { return z > 4 && z < 40; };
         VERIFY_NONE(mismatch(*openSource(writePlanes(path, true, balls, someOfTheEmpty)), stack, balls));
-        VERIFY_NONE(lacks(errorOf(writePlanes(path, false, balls, someOfTheEmpty)), "--sparse"));
+        QCOMPARE(failureOf(writePlanes(path, false, balls, someOfTheEmpty)).remedy, Remedy::AcceptSparse);
         VERIFY_NONE(mismatch(*openSource(path, asSparse()), stack, balls));
     }
 

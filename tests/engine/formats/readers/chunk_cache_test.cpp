@@ -21,7 +21,7 @@ public:
     int read(std::int64_t firstChannel, std::int64_t channels = 1) {
         std::array<std::byte, 300> out{};
         const ChunkPart part{{}, 0, {{{0, 100, channels}, {firstChannel, channels, 1}}, out.data()}, 300};
-        m_cache.read(0, Block({100, 3}, {}), part, [this](std::span<std::byte> decoded) {
+        m_cache.read(0, PackedArray({100, 3}, {}), part, [this](std::span<std::byte> decoded) {
             std::ranges::fill(decoded, std::byte{0});
             ++m_decodings;
         });

@@ -1,4 +1,4 @@
-#include "engine/formats/readers/description_json.h"
+#include "engine/formats/readers/description_text.h"
 #include "engine/formats/readers/text/units.h"
 #include "tests/engine/formats/readers/examples.h"
 
@@ -50,7 +50,8 @@ private slots:
         const Scratch scratch;
         const fs::path path = writeImageJ(scratch.path(), true);
         fs::resize_file(path, fs::file_size(path) - 10 * planeBytes({}).size() + 1);
-        QVERIFY_THROWS_EXCEPTION(IncompleteSourceError, std::ignore = openSource(path));
+        QCOMPARE(failureOf(path).remedy, Remedy::AcceptPartial);
+        QCOMPARE(failureOf(path).file, path);
         VERIFY_NONE(lacks(errorOf(path), "14 of 24 planes are readable"));
         VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), extent(1, 3, 4)));
     }
@@ -68,7 +69,7 @@ private slots:
              {"ImageJ=1.54\nimages=6\nchannels=3\nslices=2\n",
               R"(<OME><Image><Pixels SizeX="9" SizeY="6" SizeZ="6"/></Image></OME>)"}) {
             const fs::path path = writeDescribed(scratch, placesInOrder("ZC", exampleExtent), description);
-            VERIFY_NONE(lacks(errorOf(path), "--axes"));
+            QCOMPARE(failureOf(path).remedy, Remedy::SetAxes);
             VERIFY_NONE(mismatch(*openSource(path, withAxes("ZC3YX")), extent(1, 3, 4)));
         }
     }

@@ -92,7 +92,7 @@ std::string mismatch(const ImageSource& source, Place extent, const Values& expe
     return complaint;
 }
 
-std::string errorOf(const fs::path& path, const SourceOptions& options) {
+Message failureOf(const fs::path& path, const SourceOptions& options) {
     constexpr int mostVolumes = 16;
     try {
         const auto source = openSource(path, options);
@@ -106,7 +106,7 @@ std::string errorOf(const fs::path& path, const SourceOptions& options) {
                 ->read(box, voxels.voxels<std::byte>().data(), sizeof(float) * box.y.size() * box.x.size());
         }
     } catch (const Error& error) {
-        return error.what();
+        return error.message();
     }
     return {};
 }

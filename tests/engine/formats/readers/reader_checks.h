@@ -41,8 +41,11 @@ using Values = std::function<double(Place)>;
 /// seeded random boxes; otherwise what differs.
 std::string mismatch(const ImageSource& source, Place extent, const Values& expected = patternAt);
 
-/// The text of the Error from opening and reading everything; empty if there is none.
-std::string errorOf(const std::filesystem::path& path, const SourceOptions& options = {});
+/// The Error from opening and reading everything; empty if there is none.
+Message failureOf(const std::filesystem::path& path, const SourceOptions& options = {});
+inline std::string errorOf(const std::filesystem::path& path, const SourceOptions& options = {}) {
+    return failureOf(path, options).text();
+}
 
 /// Empty if `text` has `part` in it; otherwise both.
 std::string lacks(const std::string& text, const std::string& part);

@@ -42,7 +42,7 @@ private slots:
         const fs::path path = writeZarr3(scratch.path());
         fs::remove_all(path / "full/c/1/2");
         VERIFY_NONE(lacks(errorOf(path), "20 of 24 planes are readable"));
-        VERIFY_NONE(lacks(errorOf(path), "--sparse"));
+        QCOMPARE(failureOf(path).remedy, Remedy::AcceptSparse);
         VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {2, 2, 4, exampleRows, exampleColumns}));
         VERIFY_NONE(mismatch(*openSource(path, asSparse()), exampleExtent, [](Place place) {
             return place.t == 1 && place.c == 2 ? 5 : patternAt(place);

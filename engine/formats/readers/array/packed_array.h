@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/base/platform/input_file.h"
 #include "engine/formats/readers/array/element_type.h"
-#include "engine/formats/readers/array/input_file.h"
 #include "engine/formats/readers/array/region.h"
 
 #include <memory>
@@ -27,30 +27,48 @@ private:
 [[nodiscard]] Bytes readBytes(const InputFile& file, std::uint64_t offset, std::uint64_t count);
 
 /// Elements that lie together, in memory or in a file: a chunk, a page, a whole dataset.
-class Block {
+class PackedArray {
 public:
     /// Read at once: small enough to be still in the processor's cache when it is converted.
     static constexpr std::int64_t pieceBytes = 256 << 10;
 
     /// `order` lists the axes from the slowest in storage to the fastest; by default as they come.
-    Block(const Index& shape, ElementType type, const Index& order = {});
+    PackedArray(const Index& shape, ElementType type, const Index& order = {});
 
     [[nodiscard]] ElementType type() const { return m_type; }
     [[nodiscard]] std::int64_t bytes() const { return m_bytes; }
 
-    /// Converts a region of the block at `elements` to voxels.
+    /// Converts a region of the array at `elements` to voxels.
     void copy(const std::byte* elements, const Region& region) const;
-    /// Likewise for a block in a file, reading straight into the output where the types allow.
+    /// Likewise for an array in a file, reading straight into the output where the types allow.
     void read(const InputFile& file, std::uint64_t offset, const Region& region) const;
     /// Gives all of a region the value of one element.
     void fill(const std::byte* element, const Region& region) const;
-    /// Whether the region's output is byte for byte the whole block.
+    /// Whether the region's output is byte for byte the whole array.
     [[nodiscard]] bool equalsOutput(const Region& region) const;
 
 private:
     ElementType m_type;
     Index m_strideBytes;
     std::int64_t m_bytes;
+};
+
+/// Reads uncompressed chunks of one shape from a file. Small ones that follow each other share a system call,
+/// which would otherwise cost more than their bytes. Only one thread may use it.
+class RawChunks {
+public:
+    /// Both must outlive it.
+    RawChunks(const InputFile& file, const PackedArray& packed) : m_file(&file), m_packed(&packed) {}
+
+    /// The voxels may arrive only with finish().
+    void read(std::uint64_t offset, const ChunkPart& part);
+    void finish();
+
+private:
+    const InputFile* m_file;
+    const PackedArray* m_packed;
+    std::uint64_t m_firstOffset = 0;
+    std::vector<Region> m_waiting;
 };
 
 } // namespace apr::readers

@@ -1,6 +1,6 @@
-#include "engine/formats/readers/array/block.h"
+#include "engine/formats/readers/array/packed_array.h"
 
-#include "engine/formats/readers/array/voxel_rows.h"
+#include "engine/formats/readers/array/element_type.h"
 #include "engine/formats/readers/read_failure.h"
 
 #include <algorithm>
@@ -80,7 +80,7 @@ void readWalk(const InputFile& file, std::uint64_t offset, ElementType type, Wal
     const std::optional<std::int64_t> span = denseSpan(walk, type);
     if (&slowest == &walk.inner && isPackedVoxels(slowest, type)) {
         file.read(offset, std::span(out, *span));
-    } else if (span && *span <= Block::pieceBytes) {
+    } else if (span && *span <= PackedArray::pieceBytes) {
         if (std::cmp_less(buffer.size(), *span)) {
             buffer = Bytes(*span);
         }
@@ -88,7 +88,8 @@ void readWalk(const InputFile& file, std::uint64_t offset, ElementType type, Wal
         copyWalk(type, buffer.data(), walk, out);
     } else {
         const Loop whole = slowest;
-        const std::int64_t step = span ? std::max<std::int64_t>(1, Block::pieceBytes / whole.inStride) : 1;
+        const std::int64_t step =
+            span ? std::max<std::int64_t>(1, PackedArray::pieceBytes / whole.inStride) : 1;
         for (std::int64_t i = 0; i < whole.count; i += step) {
             slowest.count = std::min(step, whole.count - i);
             readWalk(file, offset + i * whole.inStride, type, walk, out + i * whole.outStride, buffer);
@@ -107,7 +108,7 @@ Bytes readBytes(const InputFile& file, std::uint64_t offset, std::uint64_t count
     return bytes;
 }
 
-Block::Block(const Index& shape, ElementType type, const Index& order)
+PackedArray::PackedArray(const Index& shape, ElementType type, const Index& order)
     : m_type(type), m_strideBytes(shape.size()), m_bytes(type.bytes) {
     for (std::size_t i = shape.size(); i-- > 0;) {
         const std::size_t axis = order.empty() ? i : order[i];
@@ -116,26 +117,51 @@ Block::Block(const Index& shape, ElementType type, const Index& order)
     }
 }
 
-void Block::copy(const std::byte* elements, const Region& region) const {
+void PackedArray::copy(const std::byte* elements, const Region& region) const {
     const Walk walk = planWalk(m_strideBytes, m_type, region);
     copyWalk(m_type, elements + walk.first, walk, region.out);
 }
 
-void Block::read(const InputFile& file, std::uint64_t offset, const Region& region) const {
+void PackedArray::read(const InputFile& file, std::uint64_t offset, const Region& region) const {
     const Walk walk = planWalk(m_strideBytes, m_type, region);
     Bytes buffer;
     readWalk(file, offset + walk.first, m_type, walk, region.out, buffer);
 }
 
-void Block::fill(const std::byte* element, const Region& region) const {
-    Block constant = *this;
+void PackedArray::fill(const std::byte* element, const Region& region) const {
+    PackedArray constant = *this;
     std::ranges::fill(constant.m_strideBytes, 0);
     constant.copy(element, region);
 }
 
-bool Block::equalsOutput(const Region& region) const {
+bool PackedArray::equalsOutput(const Region& region) const {
     const Loop inner = planWalk(m_strideBytes, m_type, region).inner;
     return isPackedVoxels(inner, m_type) && inner.count * m_type.bytes == m_bytes;
+}
+
+void RawChunks::read(std::uint64_t offset, const ChunkPart& part) {
+    const std::int64_t bytes = m_packed->bytes();
+    if (!part.isWhole() || bytes > PackedArray::pieceBytes / 2) {
+        m_packed->read(*m_file, offset, part.region);
+        return;
+    }
+    const std::int64_t waitingBytes = std::ssize(m_waiting) * bytes;
+    if (offset != m_firstOffset + waitingBytes || waitingBytes + bytes > PackedArray::pieceBytes) {
+        finish();
+    }
+    m_firstOffset = m_waiting.empty() ? offset : m_firstOffset;
+    m_waiting.push_back(part.region);
+}
+
+void RawChunks::finish() {
+    if (m_waiting.empty()) {
+        return;
+    }
+    const Bytes elements = readBytes(*m_file, m_firstOffset, m_waiting.size() * m_packed->bytes());
+    for (std::size_t i = 0; i < m_waiting.size(); ++i) {
+        m_packed->copy(elements.data() + i * m_packed->bytes(), m_waiting[i]);
+    }
+    m_waiting.clear();
 }
 
 } // namespace apr::readers

@@ -1,15 +1,28 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <span>
-#include <string>
+#include "engine/base/errors.h"
 
-namespace apr::readers {
+#include <span>
+
+namespace apr {
+
+/// Why a source cannot be read, as a clause. Whoever knows the user's path for it makes this an InputError.
+class ReadFailure : public std::runtime_error {
+public:
+    explicit ReadFailure(const std::string& cause, Remedy remedy = Remedy::None)
+        : std::runtime_error(cause), m_remedy(remedy) {}
+
+    [[nodiscard]] Remedy remedy() const { return m_remedy; }
+
+private:
+    Remedy m_remedy;
+};
 
 /// A regular file that many threads read by position. Failures are ReadFailure.
 class InputFile {
 public:
+    static constexpr std::int64_t mostTextBytes = 48 << 20;
+
     explicit InputFile(const std::filesystem::path& path);
     InputFile(const InputFile&) = delete;
     InputFile& operator=(const InputFile&) = delete;
@@ -23,7 +36,7 @@ public:
 
     /// Fills all of `out`.
     void read(std::uint64_t offset, std::span<std::byte> out) const;
-    /// Checks `bytes` against the file and the limit on metadata before it allocates.
+    /// Checks `bytes` against the file and mostTextBytes before it allocates.
     [[nodiscard]] std::string text(std::uint64_t offset, std::uint64_t bytes) const;
     /// Up to `bytes` from the start.
     [[nodiscard]] std::string head(std::uint64_t bytes) const { return text(0, std::min(bytes, m_size)); }
@@ -34,4 +47,4 @@ private:
     std::uint64_t m_size = 0;
 };
 
-} // namespace apr::readers
+} // namespace apr

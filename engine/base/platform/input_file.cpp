@@ -1,13 +1,12 @@
-#include "engine/formats/readers/array/input_file.h"
+#include "engine/base/platform/input_file.h"
 
-#include "engine/formats/readers/limits.h"
-#include "engine/formats/readers/read_failure.h"
+#include <fmt/format.h>
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace apr::readers {
+namespace apr {
 namespace {
 
 [[noreturn]] void failWithErrno() {
@@ -15,7 +14,7 @@ namespace {
 }
 
 [[noreturn]] void failPastEnd() {
-    fail("the file is truncated: it ends before the data that it refers to");
+    throw ReadFailure("the file is truncated: it ends before the data that it refers to");
 }
 
 } // namespace
@@ -29,7 +28,7 @@ InputFile::InputFile(const std::filesystem::path& path)
     struct stat status{};
     if (::fstat(m_descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
         ::close(m_descriptor);
-        fail("it is not a regular file");
+        throw ReadFailure("it is not a regular file");
     }
     m_size = status.st_size;
 }
@@ -48,7 +47,7 @@ void InputFile::read(std::uint64_t offset, std::span<std::byte> out) const {
             offset += got;
             out = out.subspan(got);
         } else if (got == 0) {
-            fail("the file became shorter while it was being read");
+            throw ReadFailure("the file became shorter while it was being read");
         } else if (errno != EINTR) {
             failWithErrno();
         }
@@ -59,13 +58,13 @@ std::string InputFile::text(std::uint64_t offset, std::uint64_t bytes) const {
     if (!holds(offset, bytes)) {
         failPastEnd();
     }
-    if (bytes > limits::textBytes) {
-        fail("it has {} MiB of metadata, and at most {} MiB are supported", bytes >> 20,
-             limits::textBytes >> 20);
+    if (bytes > mostTextBytes) {
+        throw ReadFailure(fmt::format("it has {} MiB of metadata, and at most {} MiB are supported",
+                                      bytes >> 20, mostTextBytes >> 20));
     }
     std::string text(bytes, '\0');
     read(offset, std::as_writable_bytes(std::span(text)));
     return text;
 }
 
-} // namespace apr::readers
+} // namespace apr

@@ -1,0 +1,1 @@
+apr_add_test(api_test apr_job_test_support)
