@@ -2,6 +2,7 @@
 
 #include "engine/base/geometry.h"
 #include "engine/base/run_control.h"
+#include "engine/compute/pipeline/upload_slots.h"
 
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>
@@ -10,7 +11,6 @@ namespace apr::cuda {
 namespace {
 
 constexpr std::size_t slotBytes = std::size_t{1} << 20;
-constexpr int maxSlots = 32;
 
 bool isPinned(const void* memory) {
     cudaPointerAttributes attributes{};
@@ -37,7 +37,7 @@ std::vector<Box> piecesOf(const Volume& volume, const Box& box) {
 Uploader::Uploader(int device)
     : m_device(device),
       m_stream(makeStream()),
-      m_slots(std::min(maxSlots, tbb::this_task_arena::max_concurrency() + 8)) {
+      m_slots(uploadSlotCount(tbb::this_task_arena::max_concurrency())) {
     for (Slot& slot : m_slots) {
         slot.sent = makeEvent();
         m_freeSlots.push(&slot);

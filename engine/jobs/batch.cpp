@@ -2,7 +2,7 @@
 
 #include "engine/compute/cpu/cpu_backend.h"
 #include "engine/formats/readers/find_sources.h"
-#include "engine/jobs/cost_model.h"
+#include "engine/jobs/machine.h"
 #include "engine/jobs/opened_job.h"
 #include "engine/tuning/thresholds/thresholds.h"
 
@@ -102,7 +102,7 @@ std::vector<Job> planBatch(const Job& model, std::span<const BatchInput> inputs,
 Settings withHeldThresholds(const Job& job, const RunControl& control) {
     const ImageSeries series = openJob(job).series;
     const SeriesThresholds found =
-        findThresholds(*makeCpuBackend(), job.settings, series, cost::comfortableBytes, control);
+        findThresholds(*makeCpuBackend(), job.settings, series, comfortableBytes, control);
     Settings held = job.settings;
     held.targetRatio.reset();
     for (std::size_t i = 0; i < found.channels.size(); ++i) {

@@ -51,9 +51,9 @@ std::string differenceOf(const OpenedJob& opened, const OutputFile& output, std:
 }
 
 /// The stack may have grown, or be a new one under the old name. The result of another stack is left alone.
-bool setAside(const fs::path& output, const fs::path& input, JobOutcome& outcome) {
+bool setAside(const fs::path& output, const std::optional<AprFacts>& facts, const fs::path& input,
+              JobOutcome& outcome) {
     std::error_code error;
-    const std::optional<AprFacts> facts = factsOf(output);
     if (!facts || !facts->origin || !fs::equivalent(facts->origin->path, input, error)) {
         return false;
     }
@@ -68,17 +68,8 @@ bool setAside(const fs::path& output, const fs::path& input, JobOutcome& outcome
     return !error;
 }
 
-} // namespace
-
-void addErrors(const std::vector<ChannelReport>& channels, JobOutcome& outcome) {
-    for (const ChannelReport& channel : channels) {
-        const MeasuredError& error = channel.error;
-        WorstError worst = outcome.worstError.value_or(WorstError{});
-        worst.add({error.rmse, error.largest, error.rmse / channel.noise});
-        outcome.worstError = worst;
-    }
-}
-
+/// Sets aside the files that an earlier state of the source gave and this one does not, as it has another
+/// number of time points.
 void setAsideLeftovers(const OpenedJob& opened, JobOutcome& outcome) {
     const Job& job = opened.job;
     std::set<fs::path> made;
@@ -88,7 +79,7 @@ void setAsideLeftovers(const OpenedJob& opened, JobOutcome& outcome) {
     const auto consider = [&](const fs::path& output) {
         const std::optional<AprFacts> facts = made.contains(output) ? std::nullopt : factsOf(output);
         if (facts && !facts->fingerprint.starts_with(opened.fingerprintOfInput())) {
-            setAside(output, job.input, outcome);
+            setAside(output, facts, job.input, outcome);
         }
     };
     consider(job.output);
@@ -111,20 +102,49 @@ bool canSkip(const OpenedJob& opened, const OutputFile& output, std::size_t veri
     if (job.skipExisting && difference.empty()) {
         return true;
     }
-    if (job.keepEarlier && setAside(output.path, job.input, outcome)) {
+    if (job.keepEarlier && setAside(output.path, factsOf(output.path), job.input, outcome)) {
         return false;
     }
     if (!job.overwrite) {
-        throw OutputError(fmt::format(
-            "{} already exists{}; {}", output.path.string(), difference.empty() ? "" : " but " + difference,
-            job.keepEarlier ? "move it away" : "choose another name or allow overwriting (--overwrite)"));
+        const std::string cause =
+            difference.empty() ? "it already exists" : "it already exists but " + difference;
+        throw job.keepEarlier ? OutputError(output.path, cause + "; move it away")
+                              : OutputError(output.path, cause, Remedy::Overwrite);
     }
     // A slip in the name must not cost raw data.
     if (!isAprFile(output.path) && !factsOf(output.path)) {
-        throw OutputError(fmt::format("{} is not an .apr file, so it is never replaced; choose another name",
-                                      output.path.string()));
+        throw OutputError(output.path,
+                          "it is not an .apr file, so it is never replaced; choose another name");
     }
     return false;
+}
+
+} // namespace
+
+std::vector<OutputFile> missingOutputs(const OpenedJob& opened, std::size_t verifyBytes,
+                                       const RunControl& control, JobOutcome& outcome) {
+    if (opened.job.keepEarlier) {
+        setAsideLeftovers(opened, outcome);
+    }
+    std::vector<OutputFile> missing;
+    for (const OutputFile& output : opened.outputs) {
+        control.advance(0);
+        if (canSkip(opened, output, verifyBytes, control, outcome)) {
+            outcome.outputs.push_back(output.path);
+        } else {
+            missing.push_back(output);
+        }
+    }
+    return missing;
+}
+
+void addErrors(const std::vector<ChannelReport>& channels, JobOutcome& outcome) {
+    for (const ChannelReport& channel : channels) {
+        const MeasuredError& error = channel.error;
+        WorstError worst = outcome.worstError.value_or(WorstError{});
+        worst.add({error.rmse, error.largest, error.rmse / channel.noise});
+        outcome.worstError = worst;
+    }
 }
 
 } // namespace apr

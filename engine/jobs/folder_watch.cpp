@@ -1,6 +1,6 @@
 #include "engine/jobs/folder_watch.h"
 
-#include "engine/jobs/file_stamp.h"
+#include "engine/jobs/opened_job.h"
 
 #include <set>
 #include <utility>

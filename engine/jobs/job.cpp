@@ -1,4 +1,5 @@
-#include "engine/jobs/job.h"
+#include "engine/compute/pipeline/backend.h"
+#include "engine/jobs/job_status.h"
 
 #include <fmt/format.h>
 
@@ -29,6 +30,34 @@ Job withAbsolutePaths(Job job) {
         }
     }
     return job;
+}
+
+std::string_view stateName(JobState state) {
+    constexpr std::array names{"waiting", "running", "done", "skipped", "failed", "cancelled"};
+    return names.at(static_cast<std::size_t>(state));
+}
+
+std::string_view stageName(JobStage stage) {
+    constexpr std::array names{"opening", "finding thresholds", "converting", "writing", "verifying"};
+    return names.at(static_cast<std::size_t>(stage));
+}
+
+void WorstError::add(const WorstError& other) {
+    *this = {std::max(rmse, other.rmse), std::max(largest, other.largest),
+             std::max(rmseInNoise, other.rmseInNoise)};
+}
+
+void JobOutcome::setBackend(const Backend& used) {
+    backend = backendChoiceName(used.isGpu() ? BackendChoice::Cuda : BackendChoice::Cpu);
+    card = used.isGpu() ? used.name() : "";
+}
+
+std::string JobOutcome::backendText() const {
+    return card.empty() ? "CPU" : "CUDA (" + card + ")";
+}
+
+double JobOutcome::voxelsPerParticle() const {
+    return particles == 0 ? 0.0 : static_cast<double>(voxels) / static_cast<double>(particles);
 }
 
 } // namespace apr

@@ -10,6 +10,19 @@
 
 namespace apr {
 
+// NOLINTNEXTLINE(modernize-avoid-c-arrays, modernize-type-traits)
+NLOHMANN_JSON_SERIALIZE_ENUM(Remedy, {{Remedy::None, nullptr},
+                                      {Remedy::Overwrite, "overwrite"},
+                                      {Remedy::AcceptPartial, "accept_partial"},
+                                      {Remedy::AcceptSparse, "accept_sparse"},
+                                      {Remedy::SetAxes, "set_axes"},
+                                      {Remedy::ChooseSeries, "choose_series"},
+                                      {Remedy::ChooseRegion, "choose_region"},
+                                      {Remedy::ChooseSteeringChannels, "choose_steering_channels"},
+                                      {Remedy::RaiseMemoryLimit, "raise_memory_limit"},
+                                      {Remedy::LowerMemoryLimit, "lower_memory_limit"},
+                                      {Remedy::UseCpu, "use_cpu"}})
+
 namespace {
 
 using Json = nlohmann::json;
@@ -17,6 +30,13 @@ using Json = nlohmann::json;
 std::string textOf(const Json& json, int indent = -1) {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
+
+constexpr std::array jobSwitches{std::pair{"tree", &Job::withTree},
+                                 std::pair{"single_file", &Job::singleFile},
+                                 std::pair{"create_folder", &Job::createFolder},
+                                 std::pair{"overwrite", &Job::overwrite},
+                                 std::pair{"skip_existing", &Job::skipExisting},
+                                 std::pair{"verify", &Job::verify}};
 
 Json jobToJson(const Job& job) {
     Json json{{"input", job.input.string()},
@@ -28,14 +48,11 @@ Json jobToJson(const Job& job) {
               {"times", job.times},
               {"region", regionToJson(job.region)},
               {"settings", settingsToJson(job.settings)},
-              {"tree", job.withTree},
               {"output", job.output.string()},
-              {"single_file", job.singleFile},
-              {"create_folder", job.createFolder},
-              {"overwrite", job.overwrite},
-              {"skip_existing", job.skipExisting},
-              {"verify", job.verify},
               {"backend", backendChoiceName(job.backend)}};
+    for (const auto& [key, member] : jobSwitches) {
+        json[key] = job.*member;
+    }
     // This text is part of the fingerprint in existing outputs, which must stay up to date.
     if (job.source.sparse) {
         json["sparse"] = true;
@@ -55,18 +72,35 @@ Job jobFromJson(const Json& json) {
     json.at("times").get_to(job.times);
     job.region = regionOf(json.at("region"));
     job.settings = settingsFromJson(json.at("settings"));
-    json.at("tree").get_to(job.withTree);
     job.output = json.at("output").get<std::string>();
-    json.at("single_file").get_to(job.singleFile);
-    json.at("create_folder").get_to(job.createFolder);
-    json.at("overwrite").get_to(job.overwrite);
-    json.at("skip_existing").get_to(job.skipExisting);
-    json.at("verify").get_to(job.verify);
+    for (const auto& [key, member] : jobSwitches) {
+        json.at(key).get_to(job.*member);
+    }
     job.backend = backendChoiceNamed(json.at("backend").get<std::string>());
     return job;
 }
 
-Json resultToJson(const JobStatus& status) {
+Json messageAsText(const Message& message) {
+    return message.text();
+}
+
+Json messageInParts(const Message& message) {
+    return {{"cause", message.cause},
+            {"remedy", message.remedy},
+            {"file", message.file.string()},
+            {"bytes", message.bytes}};
+}
+
+/// Version 1 has only the text.
+Message messageOf(const Json& json) {
+    if (!json.is_object()) {
+        return optionalOf<std::string>(json).value_or("");
+    }
+    return {json.at("cause").get<std::string>(), json.at("remedy").get<Remedy>(),
+            json.at("file").get<std::string>(), json.at("bytes").get<std::uint64_t>()};
+}
+
+Json resultToJson(const JobStatus& status, Json (&messageToJson)(const Message&)) {
     const JobOutcome& outcome = status.outcome;
     Json outputs = Json::array();
     for (const std::filesystem::path& output : outcome.outputs) {
@@ -74,9 +108,11 @@ Json resultToJson(const JobStatus& status) {
     }
     Json thresholds = Json::array();
     std::ranges::transform(outcome.thresholds, std::back_inserter(thresholds), thresholdsToJson);
+    Json notes = Json::array();
+    std::ranges::transform(outcome.notes, std::back_inserter(notes), messageToJson);
     const std::optional<WorstError>& worst = outcome.worstError;
     return {{"status", stateName(status.state)},
-            {"error", outcome.error.empty() ? Json() : Json(outcome.error.text())},
+            {"error", outcome.error.empty() ? Json() : messageToJson(outcome.error)},
             {"outputs", outputs},
             {"backend", outcome.backend},
             {"card", outcome.card},
@@ -91,12 +127,12 @@ Json resultToJson(const JobStatus& status) {
                                       {"largest_error", worst->largest},
                                       {"rmse_in_noise", worst->rmseInNoise}}
                                : Json()},
-            {"notes", textsOf(outcome.notes)}};
+            {"notes", notes}};
 }
 
 JobOutcome outcomeFromJson(const Json& json) {
     JobOutcome outcome;
-    outcome.error = optionalOf<std::string>(json.at("error")).value_or("");
+    outcome.error = messageOf(json.at("error"));
     for (const Json& output : json.at("outputs")) {
         outcome.outputs.emplace_back(output.get<std::string>());
     }
@@ -114,9 +150,7 @@ JobOutcome outcomeFromJson(const Json& json) {
                               numberOrInfinity(verified.at("largest_error")),
                               numberOrInfinity(verified.value("rmse_in_noise", Json(0)))};
     }
-    for (const Json& note : json.at("notes")) {
-        outcome.notes.emplace_back(note.get<std::string>());
-    }
+    std::ranges::transform(json.at("notes"), std::back_inserter(outcome.notes), messageOf);
     return outcome;
 }
 
@@ -142,7 +176,7 @@ std::string jobToText(const Job& job) {
 }
 
 std::string resultLine(const JobStatus& status) {
-    Json line = resultToJson(status);
+    Json line = resultToJson(status, messageAsText);
     line["input"] = status.job->input.string();
     line["output"] =
         (status.outcome.outputs.empty() ? status.job->output : status.outcome.outputs.front()).string();
@@ -153,7 +187,7 @@ std::string resultLine(const JobStatus& status) {
 std::string queueToText(std::span<const JobStatus> jobs) {
     Json list = Json::array();
     for (const JobStatus& status : jobs) {
-        list.push_back(resultToJson(status));
+        list.push_back(resultToJson(status, messageInParts));
         list.back()["job"] = jobToJson(*status.job);
     }
     return textOf({{"format_version", queueFormatVersion}, {"jobs", std::move(list)}}, 1) + '\n';
@@ -169,7 +203,7 @@ std::vector<JobStatus> readQueue(const std::filesystem::path& file) {
         std::ranges::transform(json.at("jobs"), std::back_inserter(jobs), savedJobFromJson);
         return jobs;
     } catch (const std::exception& error) {
-        throw InputError(fmt::format("cannot restore the queue from {}: {}", file.string(), error.what()));
+        throw InputError(file, fmt::format("cannot restore the queue: {}", error.what()));
     }
 }
 

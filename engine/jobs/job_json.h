@@ -8,12 +8,13 @@
 namespace apr {
 
 /// The version of saved queues that this release writes, and the newest that it reads.
-inline constexpr int queueFormatVersion = 1;
+inline constexpr int queueFormatVersion = 2;
 
 /// Equal jobs give equal text.
 [[nodiscard]] std::string jobToText(const Job& job);
 
-/// The line of `apr convert --json`.
+/// The line of `apr convert --json`. Its error and notes are Message::text(), so a caller that wants the
+/// remedies in them words those first.
 [[nodiscard]] std::string resultLine(const JobStatus& status);
 
 [[nodiscard]] std::string queueToText(std::span<const JobStatus> jobs);

@@ -2,92 +2,81 @@
 
 #include "engine/compute/cpu/cpu_backend.h"
 #include "engine/compute/pipeline/pass_plan.h"
-#include "engine/jobs/cost_model.h"
-
-#include <fmt/format.h>
-#include <tbb/task_arena.h>
+#include "engine/compute/pipeline/upload_slots.h"
+#include "engine/formats/apr/apr_writer.h"
+#include "engine/jobs/verify/verify.h"
 
 namespace apr {
 namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
-constexpr std::size_t mostVerifyBytes = 256 * mebibyte;
 
-std::size_t convertBytesOf(std::size_t memoryBytes, const Job& job) {
-    return memoryBytes - (job.verify ? verifyBytesOf(memoryBytes) : 0);
+std::size_t leastWorkBytes(const Backend& backend, const OpenedJob& opened) {
+    return std::max(leastMemoryBytes(backend, opened.outline),
+                    opened.job.verify ? leastVerifyBytes(opened.series.shape(), opened.series.type()) : 0);
 }
 
-void checkIsEnough(const OpenedJob& opened, const Workplace& workplace) {
-    // The next run may start out a little larger than this one.
-    constexpr std::size_t margin = 4 * mebibyte;
-    const std::size_t least = leastMemoryBytes(*workplace.backend, opened);
-    if (workplace.memoryBytes < least) {
-        const std::size_t mebibytes = divideUp(least + workplace.otherBytes + margin, mebibyte);
-        throw MemoryError(
-            fmt::format("too little memory to convert {0}: the least that will do is {1} MiB (--memory {1}M)",
-                        opened.job.input.string(), mebibytes));
-    }
-}
-
-Lanes lanesFor(const OpenedJob& opened, const Workplace& workplace, std::size_t outputs) {
-    const int threads = tbb::this_task_arena::max_concurrency();
-    const std::uint64_t voxels = opened.voxelsPerTimePoint();
-    const bool onGpu = workplace.backend->isGpu();
-    const auto wanted =
-        std::min<std::size_t>(outputs, onGpu ? cost::workersPerCard : cost::cpuStacksAtOnce(voxels, threads));
-    if (wanted == 1) {
-        return {};
-    }
-    // A lane holds the metadata in its record, compressed, and read back twice over.
-    std::size_t metadataBytes = 0;
-    for (const MetadataText& metadata : opened.source->description().metadata) {
-        metadataBytes += 4 * metadata.text.size();
-    }
-    // A card that fails leaves its lanes to the CPU.
-    const std::size_t bytesEach = leastMemoryBytes(*makeCpuBackend(), opened) + cost::spareBytes +
-                                  metadataBytes +
-                                  voxels * (onGpu ? cost::mostHostBytesPerGpuVoxel : cost::mostBytesPerVoxel);
-    const auto count =
-        static_cast<int>(std::clamp<std::size_t>(workplace.memoryBytes / bytesEach, 1, wanted));
-    return {count, onGpu || voxels > cost::smallStackVoxels ? threads : threads / count};
-}
-
-/// Decoded chunks wait in it: those of the noise sample for the conversion, and those that hold several
-/// channels or slabs for the others. It is half of what each lane's plan leaves for finished particles.
-std::size_t bytesToLendToSource(const OpenedJob& opened, const Workplace& workplace, int lanes) {
-    constexpr int sampledTimePoints = 3;
-    const ImageSource& source = *opened.source;
-    const std::size_t useful = opened.series.shape().count() * source.description().channelCount() *
-                               bytesPerVoxel(opened.series.type()) * std::max(sampledTimePoints, lanes);
-    if (source.decodedChunkBytes() == 0 || useful <= defaultCacheBytes) {
-        return 0;
-    }
+/// Each band reads its margins again, and decodes again every chunk that it touches. With these rows, that
+/// takes at most about three times as long as whole planes do.
+std::size_t usableWorkBytes(const Backend& backend, const OpenedJob& opened) {
+    constexpr int rowsThatOutweighMargins = 512;
     Conversion outline = opened.outline;
-    outline.memoryBytes = convertBytesOf(workplace.memoryBytes / lanes, opened.job);
-    return std::min(useful, planPass(*workplace.backend, outline).spoolBytes / 2 * lanes);
+    const int chunkRows =
+        opened.source->decodedChunkBytes() > 0 ? outline.channels.front().volume->chunkShape().y : 0;
+    const int rows = std::min({planPass(backend, outline).bandRows, opened.series.shape().y,
+                               std::max(rowsThatOutweighMargins, chunkRows / 3)});
+    outline.memoryBytes = leastWorkBytes(backend, opened);
+    // A card's free memory may shrink meanwhile, and more host memory does not widen its bands.
+    while (!backend.isGpu() && planPass(backend, outline).bandRows < rows) {
+        outline.memoryBytes += divideUp(outline.memoryBytes, std::size_t{8});
+    }
+    return outline.memoryBytes;
 }
 
 } // namespace
 
-std::size_t verifyBytesOf(std::size_t memoryBytes) {
-    return std::min(memoryBytes / 4, mostVerifyBytes);
+MemoryNeeds::MemoryNeeds(const OpenedJob& opened) : chunk(opened.source->decodedChunkBytes()) {
+    const SourceDescription& source = opened.source->description();
+    const Shape shape = opened.series.shape();
+    const std::size_t voxelBytes = bytesPerVoxel(source.type);
+    const std::size_t voxels = opened.voxelsPerTimePoint();
+    if (chunk > 0) {
+        leastCache = std::max(defaultCacheBytes, chunk);
+        cachePerTimePoint = shape.count() * source.channelCount() * voxelBytes;
+    }
+    writer = aprWriterBytes(source, opened.series.channels.size(), opened.outputs.front().times.size());
+
+    const std::unique_ptr<Backend> cpu = makeCpuBackend();
+    leastWork = leastWorkBytes(*cpu, opened);
+    fastestPass = opened.outline.memoryBytes - planPass(*cpu, opened.outline).spoolBytes;
+    // Every voxel may become a particle with a value and a column, and the tree adds a seventh. The constant
+    // covers the rounding of buffers and a card's pinned ones.
+    mostParticles = 64 * mebibyte + voxels * (voxelBytes + sizeof(std::uint16_t)) * 8 / 7;
+    if (opened.job.verify || opened.job.skipExisting) {
+        mostVerify = std::max(leastVerifyBytes(shape, source.type),
+                              std::min(256 * mebibyte, 16 * mebibyte + 16 * voxels * voxelBytes));
+    }
+    if (opened.thresholdsNeedPasses()) {
+        constexpr std::size_t cachedBytesPerVoxel = 24;
+        mostThresholds = cachedBytesPerVoxel * voxels * opened.times.size();
+    }
 }
 
-std::size_t leastMemoryBytes(const Backend& backend, const OpenedJob& opened) {
-    const std::size_t least = leastMemoryBytes(backend, opened.outline);
-    return opened.job.verify ? least + std::min(divideUp(least, std::size_t{3}), mostVerifyBytes) : least;
+std::size_t MemoryNeeds::overhead(int threads, bool onCard) const {
+    // Each thread compresses, and may hold a chunk twice, as it is stored and decoded.
+    constexpr std::size_t bytesPerThread = 4 * mebibyte;
+    return writer + threads * (bytesPerThread + 2 * chunk) + (onCard ? uploadSlotCount(threads) * chunk : 0);
 }
 
-MemoryShares shareMemory(const OpenedJob& opened, const Workplace& workplace, std::size_t outputs) {
-    checkIsEnough(opened, workplace);
-    const Lanes lanes = lanesFor(opened, workplace, outputs);
-    const std::size_t lent = bytesToLendToSource(opened, workplace, lanes.count);
-    const std::size_t bytesEach = workplace.memoryBytes / lanes.count;
-    return {.cacheBytes = defaultCacheBytes + lent,
-            .thresholdBytes = convertBytesOf(workplace.memoryBytes, opened.job) - lent,
-            .lanes = lanes,
-            .convertBytes = convertBytesOf(bytesEach, opened.job) - lent / lanes.count,
-            .verifyBytes = verifyBytesOf(bytesEach)};
+void checkMemory(const Backend& backend, const OpenedJob& opened, std::size_t workBytes,
+                 std::size_t otherBytes) {
+    // The next run may start out a little larger than this one.
+    constexpr std::size_t margin = 4 * mebibyte;
+    if (workBytes < leastWorkBytes(backend, opened)) {
+        const std::size_t limit = roundUp(usableWorkBytes(backend, opened) + otherBytes + margin, mebibyte);
+        throw MemoryError(Message("there is too little memory to convert it", Remedy::RaiseMemoryLimit,
+                                  opened.job.input, limit));
+    }
 }
 
 } // namespace apr

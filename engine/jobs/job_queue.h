@@ -2,13 +2,14 @@
 
 #include "engine/compute/pipeline/backend.h"
 #include "engine/jobs/job_status.h"
+#include "engine/jobs/memory_ledger.h"
 #include "engine/jobs/resource_limits.h"
 
 #include <chrono>
 
 namespace apr {
 
-/// Runs jobs in order on worker threads, as many at once as cores, cards and memory allow.
+/// Runs jobs in order on worker threads, as many output files at once as cores, cards and memory allow.
 /// One failure does not stop the rest. Any thread may call anything; only waits and the destructor block.
 /// Calls with an unknown id do nothing.
 class JobQueue {
@@ -35,7 +36,9 @@ public:
     /// Previews go first: running jobs stand still while the returned object lives.
     /// It must not outlive the queue.
     [[nodiscard]] std::shared_ptr<void> giveWay();
-    /// For jobs that have not started.
+    /// Takes up to `wantedBytes` out of the memory that jobs may use. The result must not outlive the queue.
+    [[nodiscard]] Reservation reserveForPreview(std::size_t wantedBytes);
+    /// For the output files that have not been begun.
     void setMemoryLimit(std::optional<std::size_t> bytes);
 
     /// In the queue's order.
@@ -43,6 +46,8 @@ public:
     [[nodiscard]] std::vector<JobStatus> runningJobs() const;
     /// Waits up to `patience` for a finished job, then removes and returns all that have finished.
     [[nodiscard]] std::vector<JobStatus> takeFinished(std::chrono::milliseconds patience);
+    /// After a pause or giveWay(), waits until every running job has come to stand still.
+    void waitUntilStill() const;
     /// Waits until no job is waiting or running.
     void waitUntilFinished() const;
 

@@ -2,13 +2,15 @@
 
 #include "engine/base/checksum.h"
 #include "engine/base/text.h"
+#include "engine/formats/apr/apr_file.h"
 #include "engine/formats/apr/quantization.h"
-#include "engine/jobs/file_stamp.h"
 #include "engine/jobs/job_json.h"
 #include "engine/tuning/settings/parameter_table.h"
 #include "engine/tuning/thresholds/thresholds.h"
 
 #include <fmt/format.h>
+
+#include <map>
 
 namespace apr {
 namespace {
@@ -27,9 +29,10 @@ std::optional<Box> definiteRegion(std::optional<Box> region, Shape shape) {
 
 void checkAxisLengths(const Job& job, Shape shape) {
     if (std::max({shape.z, shape.y, shape.x}) > maxAxisLength) {
-        throw InputError(fmt::format("{} is {} voxels, but no axis of an .apr file may exceed 65,535; "
-                                     "convert it in parts (--region)",
-                                     job.input.string(), shapeText(shape)));
+        throw InputError(
+            job.input,
+            fmt::format("it is {} voxels, but no axis of an .apr file may exceed 65,535", shapeText(shape)),
+            Remedy::ChooseRegion);
     }
 }
 
@@ -51,14 +54,48 @@ std::vector<OutputFile> outputFiles(const Job& job, const std::vector<int>& time
     return outputs;
 }
 
-void checkIsNoInput(const fs::path& output, const std::vector<fs::path>& inputFiles) {
+void checkSparesInputs(const OpenedJob& opened) {
     std::error_code ignored;
-    if (fs::exists(output, ignored) && std::ranges::any_of(inputFiles, [&](const fs::path& input) {
-            return fs::equivalent(output, input, ignored);
-        })) {
-        throw OutputError(fmt::format("{} is an input of this conversion; choose another name for the output",
-                                      output.string()));
+    // By size, so that thousands of outputs are not each compared with thousands of inputs.
+    std::multimap<std::uintmax_t, const fs::path*> inputs;
+    const auto check = [&](const fs::path& output) {
+        if (!fs::exists(output, ignored)) {
+            return;
+        }
+        for (std::size_t i = inputs.size(); i < opened.inputFiles.size(); ++i) {
+            inputs.emplace(fs::file_size(opened.inputFiles[i], ignored), &opened.inputFiles[i]);
+        }
+        const auto [first, last] = inputs.equal_range(fs::file_size(output, ignored));
+        if (std::any_of(first, last,
+                        [&](const auto& input) { return fs::equivalent(output, *input.second, ignored); })) {
+            throw OutputError(output,
+                              "it is an input of this conversion; choose another name for the output");
+        }
+    };
+    check(opened.job.output);
+    std::ranges::for_each(opened.outputs, check, &OutputFile::path);
+}
+
+std::uint64_t stampOfFile(const fs::path& file) {
+    std::error_code missing;
+    const std::string facts = fmt::format("{} {} {}", file.string(), fs::file_size(file, missing),
+                                          fs::last_write_time(file, missing).time_since_epoch().count());
+    return checksumOf(std::as_bytes(std::span(facts)));
+}
+
+/// A sum, because the order of a folder's entries is not fixed.
+std::uint64_t stampOfFolder(const fs::path& folder) {
+    std::uint64_t stamp = 0;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+        std::error_code missing;
+        const fs::path& path = entry->path();
+        if (!entry->is_directory(missing) && !path.filename().string().starts_with('.') && !isAprFile(path)) {
+            stamp += stampOfFile(path);
+        }
     }
+    return stamp;
 }
 
 } // namespace
@@ -71,14 +108,20 @@ fs::path OpenedJob::outputFolder() const {
     return job.output.has_parent_path() ? job.output.parent_path() : ".";
 }
 
+bool OpenedJob::thresholdsNeedPasses() const {
+    return job.settings.preset == Preset::Bright || job.settings.targetRatio;
+}
+
 bool OpenedJob::inputChanged() const {
     if (stampOf(inputFiles) != inputStamp) {
         return true;
     }
-    // A folder of planes grows by files that have no part in the stamp.
+    // A folder of planes grows by files that have no part in the stamp. That of a Zarr store covers its
+    // folder.
     std::error_code ignored;
     try {
         return !job.image && fs::is_directory(job.input, ignored) &&
+               !fs::equivalent(job.input, inputFiles.front(), ignored) &&
                openSource(job.input, job.source)->description().files != source->description().files;
     } catch (const Error&) {
         return true;
@@ -136,11 +179,28 @@ OpenedJob openJob(const Job& job) {
         opened.inputFiles.push_back(sourceLocation(job.settings.mask));
     }
     opened.inputStamp = stampOf(opened.inputFiles);
-    checkIsNoInput(job.output, opened.inputFiles);
-    for (const OutputFile& output : opened.outputs) {
-        checkIsNoInput(output.path, opened.inputFiles);
-    }
+    checkSparesInputs(opened);
     return opened;
+}
+
+std::uint64_t stampOf(std::span<const fs::path> files) {
+    std::uint64_t stamp = 0;
+    fs::path folder;
+    fs::path realFolder;
+    for (const fs::path& file : files) {
+        std::error_code missing;
+        if (fs::is_directory(file, missing)) {
+            stamp += stampOfFolder(fs::canonical(file, missing));
+            continue;
+        }
+        // Thousands of planes share a folder, which is resolved once.
+        if (realFolder.empty() || file.parent_path() != folder) {
+            folder = file.parent_path();
+            realFolder = fs::canonical(folder.empty() ? "." : folder, missing);
+        }
+        stamp += stampOfFile(realFolder / file.filename());
+    }
+    return stamp;
 }
 
 } // namespace apr

@@ -4,6 +4,10 @@
 #include "engine/formats/readers/image_series.h"
 #include "engine/jobs/job.h"
 
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
 namespace apr {
 
 struct OutputFile {
@@ -30,6 +34,8 @@ struct OpenedJob {
     /// Of all chosen channels.
     [[nodiscard]] std::uint64_t voxelsPerTimePoint() const;
     [[nodiscard]] std::filesystem::path outputFolder() const;
+    /// Otherwise a small sample gives them.
+    [[nodiscard]] bool thresholdsNeedPasses() const;
     [[nodiscard]] bool inputChanged() const;
     /// Equal for two jobs that would write the same `output`, wherever they put it and however they run.
     [[nodiscard]] std::string fingerprint(const OutputFile& output) const;
@@ -39,5 +45,9 @@ struct OpenedJob {
 
 /// Reads no voxels and writes nothing. Throws an Error if the job cannot be done.
 [[nodiscard]] OpenedJob openJob(const Job& job);
+
+/// A number that changes when one of the files gets another place, size or time of change, or vanishes.
+/// A folder stands for every file below it, apart from hidden and .apr files. Never fails.
+[[nodiscard]] std::uint64_t stampOf(std::span<const std::filesystem::path> files);
 
 } // namespace apr

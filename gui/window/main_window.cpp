@@ -45,8 +45,8 @@ constexpr int messageMilliseconds = 6000;
 
 MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
     : m_queue(gpus, queueFile),
-      m_workspace(
-          {gpus, [this] { return m_queue.preferences().memoryBytes; }, [this] { return m_queue.giveWay(); }}),
+      m_workspace({gpus, [this](std::size_t bytes) { return m_queue.reserveForPreview(bytes); },
+                   [this] { return m_queue.giveWay(); }}),
       m_viewer(new Viewer(m_workspace)),
       m_convertBar(new ConvertBar(m_workspace, m_queue)),
       m_pages(new QStackedWidget) {

@@ -34,9 +34,9 @@ private slots:
         QTest::newRow("wide.zarr") << 1 << "wide.zarr.*65,535";
         QTest::newRow("a.tif -o old.apr") << 1 << "old.apr.* already exists";
         QTest::newRow("a.tif -o nowhere/a.apr") << 1 << "nowhere/a.apr: it cannot be written";
-        QTest::newRow("a.tif -o text.tif/folder") << 1 << "cannot create the folder text.tif/folder";
-        QTest::newRow("a.tif -o ./a.tif --overwrite") << 1 << "a.tif is an input";
-        QTest::newRow("a.tif -o link.apr --overwrite") << 1 << "link.apr is an input";
+        QTest::newRow("a.tif -o text.tif/folder") << 1 << "text.tif/folder: the folder cannot be created";
+        QTest::newRow("a.tif -o ./a.tif --overwrite") << 1 << "a.tif: it is an input";
+        QTest::newRow("a.tif -o link.apr --overwrite") << 1 << "link.apr: it is an input";
         QTest::newRow("a.tif --mask missing.tif") << 1 << "missing.tif";
         QTest::newRow("a.tif --backend cuda --gpus 99") << 1 << "a.tif: .*(CUDA|card)";
         QTest::newRow("a.tif --relative-error nan") << 2 << "relative.error";

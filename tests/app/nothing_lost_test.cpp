@@ -1,10 +1,9 @@
 #include "tests/app/apr_process.h"
 
-#include <QElapsedTimer>
 #include <QTest>
 
 #include <csignal>
-#include <random>
+#include <sys/wait.h>
 
 using namespace apr;
 using namespace apr::test;
@@ -18,18 +17,36 @@ class NothingLostTest : public QObject {
     const QStringList m_convert{"convert", "a.tif", "-o", "out/a.apr", "--overwrite"};
     QByteArray m_older;
     Checksums m_newer;
-    qint64 m_milliseconds = 0;
 
     [[nodiscard]] bool olderIsIntact() const { return bytesOf(m_folder / "out/a.apr") == m_older; }
     [[nodiscard]] bool newerIsComplete() const { return particlesIn(m_folder / "out/a.apr") == m_newer; }
     [[nodiscard]] bool nothingElseIsThere() const { return m_folder.names("out") == QStringList{"a.apr"}; }
 
-    /// Freezes it once it has its temporary file.
-    void freezeMidway(AprProcess& process) const {
-        while (nothingElseIsThere() && !process.waitForFinished(0)) {
+    /// Returns once apr stands frozen at `step` (see freeze_at_call.cpp), or null if it ended before that.
+    [[nodiscard]] std::unique_ptr<AprProcess> freezeAt(const QString& step,
+                                                       const QStringList& arguments) const {
+        const QStringList preload{"ASAN_OPTIONS=verify_asan_link_order=0", "LD_PRELOAD=" FREEZE_AT_CALL,
+                                  "FREEZE_AT=" + step, APR_PROGRAM};
+        auto process = std::make_unique<AprProcess>(m_folder, preload + arguments, "env");
+        siginfo_t change{};
+        while (waitid(P_PID, process->processId(), &change, WSTOPPED | WEXITED | WNOWAIT | __WALL) != 0 &&
+               errno == EINTR) {
         }
-        QVERIFY(process.processId() > 0);
-        kill(static_cast<pid_t>(process.processId()), SIGSTOP);
+        if (change.si_code != CLD_STOPPED) {
+            process->finish();
+            return nullptr;
+        }
+        return process;
+    }
+
+    /// False if it ended before that step.
+    [[nodiscard]] bool killAt(const QString& step) const {
+        const std::unique_ptr<AprProcess> process = freezeAt(step, m_convert);
+        if (process) {
+            process->kill();
+            process->finish();
+        }
+        return process != nullptr;
     }
 
 private slots:
@@ -38,10 +55,7 @@ private slots:
         m_folder.addStack("older.tif");
         QCOMPARE(runApr(m_folder, {"convert", "older.tif"}).status, 0);
         m_older = bytesOf(m_folder / "older.apr");
-        QElapsedTimer timer;
-        timer.start();
         QCOMPARE(runApr(m_folder, {"convert", "a.tif"}).status, 0);
-        m_milliseconds = timer.elapsed();
         m_newer = particlesIn(m_folder / "a.apr");
     }
 
@@ -51,29 +65,28 @@ private slots:
         writeBytes(m_folder / "out/a.apr", m_older);
     }
 
-    void killedAtRandomMoments() {
-        std::mt19937 random(7);
-        int leftovers = 0;
-        for (int round = 0; round < 20; ++round) {
-            writeBytes(m_folder / "out/a.apr", m_older);
-            AprProcess process(m_folder, m_convert);
-            process.waitForFinished(static_cast<int>(random() % (m_milliseconds + 1)));
-            process.kill();
-            process.finish();
-            QVERIFY(olderIsIntact() || newerIsComplete());
-            leftovers += nothingElseIsThere() ? 0 : 1;
+    void killedAtEachStep() {
+        for (const char* step : {"create 1", "create 2", "fsync 1"}) {
+            QVERIFY2(killAt(step) && olderIsIntact() && !nothingElseIsThere(), step);
         }
-        QVERIFY(leftovers > 0);
-        QCOMPARE(runApr(m_folder, m_convert).status, 0);
+        // The second sync is that of the folder, after the rename.
+        QVERIFY(killAt("fsync 2") && newerIsComplete());
+
+        writeBytes(m_folder / "out/a.apr", m_older);
+        int writes = 1;
+        for (; killAt(QString("write %1").arg(writes)); writes *= 2) {
+            QVERIFY(olderIsIntact() && !nothingElseIsThere());
+        }
+        QCOMPARE_GT(writes, 4);
         QVERIFY(newerIsComplete() && nothingElseIsThere());
     }
 
     void interrupted() {
-        AprProcess process(m_folder, m_convert);
-        freezeMidway(process);
-        const auto id = static_cast<pid_t>(process.processId());
+        const auto process = freezeAt("create 2", m_convert);
+        QVERIFY(process);
+        const auto id = static_cast<pid_t>(process->processId());
         QVERIFY(id > 0 && kill(id, SIGINT) == 0 && kill(id, SIGCONT) == 0);
-        const Finished run = process.finish();
+        const Finished run = process->finish();
         QCOMPARE(run.errors, "1 cancelled\n");
         QCOMPARE(run.status, 1);
         QVERIFY(olderIsIntact() && nothingElseIsThere());
@@ -114,14 +127,14 @@ private slots:
     }
     void anotherProcessWritesTheSameOutput() {
         QFETCH(bool, overwrite);
-        AprProcess slow(m_folder, QStringList{"convert", "a.tif", "-o", "out/b.apr"} +
-                                      m_convert.last(overwrite ? 1 : 0));
-        freezeMidway(slow);
+        const auto slow = freezeAt("fsync 1", QStringList{"convert", "a.tif", "-o", "out/b.apr"} +
+                                                  m_convert.last(overwrite ? 1 : 0));
+        QVERIFY(slow);
         const int fastStatus = runApr(m_folder, {"convert", "older.tif", "-o", "out/b.apr"}).status;
-        const auto id = static_cast<pid_t>(slow.processId());
+        const auto id = static_cast<pid_t>(slow->processId());
         QVERIFY(id > 0 && kill(id, SIGCONT) == 0);
         QCOMPARE(fastStatus, 0);
-        QCOMPARE(slow.finish().status, overwrite ? 0 : 1);
+        QCOMPARE(slow->finish().status, overwrite ? 0 : 1);
         QCOMPARE(particlesIn(m_folder / "out/b.apr"),
                  overwrite ? m_newer : particlesIn(m_folder / "older.apr"));
         QCOMPARE(m_folder.names("out"), (QStringList{"a.apr", "b.apr"}));

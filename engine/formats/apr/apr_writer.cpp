@@ -159,6 +159,22 @@ std::uint64_t AprWriter::finish() {
     return std::filesystem::file_size(state.output.temporaryPath(), vanished);
 }
 
+std::size_t aprWriterBytes(const SourceDescription& source, std::size_t channels, std::size_t timePoints) {
+    constexpr std::size_t bytesPerFile = std::size_t{8} << 20;
+    // Each dataset's name and checksum are held in a map, as JSON and as text. HDF5's cache fills up besides.
+    constexpr std::size_t bytesPerDataset = 800;
+    constexpr std::size_t cachedBytesPerDataset = 16 << 10;
+    constexpr std::size_t mostCachedBytes = std::size_t{24} << 20;
+    const std::size_t datasets = timePoints * 2 * (2 + channels);
+    std::size_t bytes = bytesPerFile + datasets * bytesPerDataset +
+                        std::min(datasets * cachedBytesPerDataset, mostCachedBytes);
+    // The metadata is held in the record, compressed, and read back twice over.
+    for (const MetadataText& metadata : source.metadata) {
+        bytes += 4 * metadata.text.size();
+    }
+    return bytes;
+}
+
 std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
                                const RunControl& control) {
     constexpr std::size_t attributeBytes = 8000;

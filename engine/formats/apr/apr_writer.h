@@ -34,6 +34,10 @@ private:
     std::unique_ptr<State> m_state;
 };
 
+/// The memory that writing such a file and opening it again take, apart from particles and their compression.
+[[nodiscard]] std::size_t aprWriterBytes(const SourceDescription& source, std::size_t channels,
+                                         std::size_t timePoints);
+
 /// About the size of a file with these particles, without source metadata. Compresses a sample of the chunks.
 [[nodiscard]] std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
                                              const RunControl& control = {});

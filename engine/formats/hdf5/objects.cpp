@@ -14,6 +14,13 @@ constexpr std::size_t longestPlainText = 64 << 10;
 Handle accessWithoutLocks() {
     Handle access = own(H5Pcreate, H5P_FILE_ACCESS);
     call(H5Pset_file_locking, access, false, true);
+    // HDF5 counts cached groups by their stored size, and holds over ten times that. In a file with thousands
+    // of them, its default of up to 32 MB would break the memory limit.
+    H5AC_cache_config_t cache{};
+    cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+    call(H5Pget_mdc_config, access, &cache);
+    cache.initial_size = cache.min_size = cache.max_size = 1 << 20;
+    call(H5Pset_mdc_config, access, &cache);
     return access;
 }
 

@@ -3,7 +3,7 @@
 #include "engine/base/ordered_pipeline.h"
 #include "engine/formats/apr/reconstruction.h"
 
-#include <tbb/enumerable_thread_specific.h>
+#include <tbb/concurrent_queue.h>
 #include <tbb/parallel_for_each.h>
 
 // The source is read in pieces, and each piece is checked in tiles of whole rows. A tile holds the cells of
@@ -15,6 +15,19 @@ constexpr int tileShift = 4;
 constexpr int tileSide = 1 << tileShift;
 static_assert(tileSide == ErrorPlaces::boxSide);
 constexpr int tileVoxels = 1 << 18;
+
+int tileRowsOf(Shape shape) {
+    return roundUp(divideUp(tileVoxels, std::min(tileSide, shape.z) * shape.x), tileSide);
+}
+
+/// For the voxels of `piece`, and for the reconstruction, sums and errors of the tiles that `threads` check.
+std::size_t bytesToCheck(Shape piece, int tileRows, std::size_t voxelBytes, int threads) {
+    const Shape tile{std::min(tileSide, piece.z), std::min(tileRows, piece.y), piece.x};
+    // One plane of the sums over cells of side 2, and a byte per voxel for the coarser sums and the errors.
+    const std::size_t sumBytes = sizeof(VoxelSum) / 3 * tile.y * tile.x + tile.count();
+    const int tiles = divideUp(piece.z, tile.z) * divideUp(piece.y, tile.y);
+    return piece.count() * voxelBytes + std::min(threads, tiles) * (tile.count() * voxelBytes + sumBytes);
+}
 
 /// The levels whose cells are larger than a tile.
 class CoarseLevels {
@@ -69,20 +82,15 @@ public:
           m_levels(source.shape()),
           m_reconstruction(reconstruct(image.particles, 0, ReconstructionMode::Constant, image.fileName)),
           m_shift(std::min(tileShift, m_levels.finest())),
-          m_tileRows(roundUp(divideUp(tileVoxels, std::min(tileSide, source.shape().z) * source.shape().x),
-                             tileSide)) {}
+          m_tileRows(tileRowsOf(source.shape())) {}
 
     ErrorTotals run(std::size_t memoryBytes) {
         const std::vector<Box> pieces = planPieces(memoryBytes);
-        const std::size_t pieceBytes = pieces.front().shape().count() * sizeof(Voxel);
-        // A tile's reconstruction and sums take about as much as five copies of it.
-        const std::size_t tileBytes =
-            std::size_t{5} * tileSide * m_tileRows * m_source.shape().x * sizeof(Voxel);
         const int tileLevel = m_levels.finest() - m_shift;
         CoarseLevels coarse(m_image, tileLevel);
         ErrorTotals errors;
         runOrdered<Piece>(
-            pieces.size(), memoryBytes / (pieceBytes + tileBytes),
+            pieces.size(), memoryBytes / bytesFor(pieces.front().shape()),
             [&](std::size_t index, Piece& piece) { checkPiece(pieces[index], piece); },
             [&](std::size_t, Piece& piece) {
                 for (TileResult& tile : piece.tiles) {
@@ -106,6 +114,10 @@ private:
         std::vector<float> errors;
     };
 
+    [[nodiscard]] std::size_t bytesFor(Shape piece) const {
+        return bytesToCheck(piece, m_tileRows, sizeof(Voxel), tbb::this_task_arena::max_concurrency());
+    }
+
     /// Whole chunks of the source, if they fit, so that none is decoded twice.
     [[nodiscard]] std::vector<Box> planPieces(std::size_t memoryBytes) const {
         const Shape chunk = m_source.chunkShape();
@@ -114,7 +126,7 @@ private:
         int rows = roundUp(std::max(chunk.y, m_tileRows), tileSide);
         const auto isTooLarge = [&] {
             const Shape piece{std::min(planes, whole.z.end), std::min(rows, whole.y.end), whole.x.end};
-            return piece.count() * sizeof(Voxel) > memoryBytes / 2;
+            return piece.count() * sizeof(Voxel) > memoryBytes / 2 || bytesFor(piece) > memoryBytes;
         };
         while (isTooLarge() && std::max(planes, rows) > tileSide) {
             int& longer = rows >= planes ? rows : planes;
@@ -145,7 +157,10 @@ private:
         }
         tbb::parallel_for_each(piece.tiles, [&](TileResult& tile) {
             m_control.throwIfCancelled();
-            checkTile(voxels.part(tile.box.z, tile.box.y), tile);
+            Scratch scratch;
+            m_idleScratch.try_pop(scratch);
+            checkTile(voxels.part(tile.box.z, tile.box.y), scratch, tile);
+            m_idleScratch.push(std::move(scratch));
         });
     }
 
@@ -154,8 +169,7 @@ private:
                     voxels.planeStride * sizeof(Voxel));
     }
 
-    void checkTile(const CellGrid<Voxel>& source, TileResult& result) {
-        Scratch& scratch = m_scratch.local();
+    void checkTile(const CellGrid<Voxel>& source, Scratch& scratch, TileResult& result) {
         const Box& box = source.box;
         const auto stored = CellGrid<Voxel>::in(scratch.reconstruction, box);
         readInto(*m_reconstruction, stored);
@@ -166,9 +180,20 @@ private:
         result.errors.places.search(source, stored, m_levels.voxels(), m_time, scratch.errors);
         ValueCheck check(m_image);
         check.checkVoxels(source);
-        SumGrid sums = sumVoxels(source, scratch.sums[1]);
-        for (int shift = 1; shift <= m_shift; ++shift) {
-            if (shift > 1) {
+        // The sums over cells of side 2 outweigh the voxels, so only one plane of them is held.
+        const SumGrid sideFour = zeroSums(scratch.sums[2], coarsened(box, 2));
+        SumGrid sums = sideFour;
+        for (const Range planes : cutAtMultiples(box.z, 2)) {
+            sums = sumVoxels(source.part(planes, box.y), scratch.sums[1]);
+            if (m_shift > 0) {
+                check.checkCells(m_levels.finest() - 1, sums);
+            }
+            addToParents(sums, sideFour);
+        }
+        for (int shift = 2; shift <= m_shift; ++shift) {
+            if (shift == 2) {
+                sums = sideFour;
+            } else {
                 addToParents(sums, zeroSums(scratch.sums[shift], coarsened(box, shift)));
                 sums = SumGrid::packed(coarsened(box, shift), scratch.sums[shift].data());
             }
@@ -185,10 +210,16 @@ private:
     std::shared_ptr<const Volume> m_reconstruction;
     int m_shift;
     int m_tileRows;
-    tbb::enumerable_thread_specific<Scratch> m_scratch;
+    /// As many as were in use at once, which may be far fewer than there are threads.
+    tbb::concurrent_queue<Scratch> m_idleScratch;
 };
 
 } // namespace
+
+std::size_t leastComparisonBytes(Shape shape, VoxelType type) {
+    const Shape piece{std::min(tileSide, shape.z), std::min(tileSide, shape.y), shape.x};
+    return bytesToCheck(piece, tileSide, bytesPerVoxel(type), 1);
+}
 
 ErrorTotals compareWithSource(const StoredImage& image, const Volume& source, int time,
                               std::size_t memoryBytes, const RunControl& control) {

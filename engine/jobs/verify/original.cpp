@@ -3,7 +3,6 @@
 #include "engine/base/text.h"
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/layout.h"
-#include "engine/jobs/verify/mismatch.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/errors.h"
 #include "engine/formats/apr/apr_file.h"
 #include "engine/formats/readers/image_series.h"
 #include "engine/jobs/verify/verify.h"
@@ -25,5 +26,11 @@ struct Original {
 
 /// False in LibAPR's files, and for values that pyapr has added to one of ours.
 [[nodiscard]] bool isOurs(const AprFile& file, int channel);
+
+/// The file does not belong to the source. The text says what differs, and names neither.
+class Mismatch : public Error {
+public:
+    using Error::Error;
+};
 
 } // namespace apr

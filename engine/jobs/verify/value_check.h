@@ -2,7 +2,7 @@
 
 #include "engine/formats/apr/quantization.h"
 #include "engine/formats/apr/row_reader.h"
-#include "engine/jobs/verify/mismatch.h"
+#include "engine/jobs/verify/original.h"
 #include "engine/jobs/verify/voxel_sums.h"
 
 namespace apr {

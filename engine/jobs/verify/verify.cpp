@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t leastCacheBytes = std::size_t{8} << 20;
+
 void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, const RunControl& control) {
     const SourceDescription& stored = file.description();
     file.checkChecksums(spanOf(control, 0, 0.5));
@@ -73,77 +75,94 @@ std::string partialText(const std::optional<AprOrigin>& origin) {
     return part.empty() ? "" : fmt::format("It holds only a part of the source: {}.", part);
 }
 
-/// `findSource` gives null to check the file alone.
-VerifyReport verifyWith(const fs::path& path,
-                        const std::function<const ImageSource*(const AprFile&)>& findSource,
-                        const VerifyOptions& options, const RunControl& control) {
+/// For the file's decompressed chunks, which get half of the memory unless the comparison needs it.
+std::size_t cacheBytesOf(std::size_t memoryBytes, const ImageSource* source) {
+    const std::size_t comparison =
+        source != nullptr ? leastComparisonBytes(source->description().shape, source->description().type) : 0;
+    const std::size_t left = std::max(leastCacheBytes, memoryBytes - std::min(memoryBytes, comparison));
+    return std::min({memoryBytes / 2, left, 2 * AprFile::defaultCacheBytes});
+}
+
+/// Throws AprFileError or Mismatch if the file does not pass. With no `source` it is checked alone.
+void check(const AprFile& file, const ImageSource* source, const VerifyOptions& options, VerifyReport& report,
+           const RunControl& control) {
+    const auto original =
+        source != nullptr ? std::optional(originalOf(file, *source, options.source)) : std::nullopt;
+    const double aloneShare = original ? 0.2 : 1.0;
+    checkAlone(file, !original, report, spanOf(control, 0, aloneShare));
+
+    std::vector<ChannelReport> channels;
+    const int channelCount = original ? static_cast<int>(original->series.channels.size()) : 0;
+    for (int channel = 0; channel < channelCount; ++channel) {
+        channels.push_back(compareChannel(file, original->series, channel, options.memoryBytes / 2,
+                                          partOf(spanOf(control, aloneShare, 1), channel, channelCount)));
+    }
+    report.channels = std::move(channels);
+    report.partial = partialText(original ? original->origin : file.facts().origin);
+    report.findings.push_back(fmt::format("The particles cover every voxel exactly once{}.",
+                                          file.facts().hasTree ? ", and the tree fits them" : ""));
+    if (original) {
+        report.findings.push_back(valuesFinding(file.facts()));
+        // Such as chunks that are not stored, or values that float32 rounds.
+        for (const Message& note : source->description().notes) {
+            report.findings.emplace_back("Note on the source: " + note.text(), note.remedy);
+        }
+    }
+}
+
+/// Without a `source`, it opens `sourcePath` if that is given.
+VerifyReport reportOn(const fs::path& path, const ImageSource* source, const fs::path& sourcePath,
+                      const VerifyOptions& options, const RunControl& control) {
     VerifyReport report;
-    std::string sourceName;
+    std::shared_ptr<const ImageSource> opened;
     try {
-        const AprFile file(path, std::min(options.memoryBytes / 2, 2 * AprFile::defaultCacheBytes));
-        const ImageSource* source = findSource(file);
-        std::optional<Original> original;
-        if (source != nullptr) {
-            sourceName = source->description().path.string();
-            original = originalOf(file, *source, options.source);
+        const AprFile file(path, cacheBytesOf(options.memoryBytes, source));
+        if (!sourcePath.empty()) {
+            opened = openAsConverted(file, sourcePath, options.source.options);
+            source = opened.get();
         }
-        const double aloneShare = original ? 0.2 : 1.0;
-        checkAlone(file, !original, report, spanOf(control, 0, aloneShare));
-        std::vector<ChannelReport> channels;
-        const int channelCount = original ? static_cast<int>(original->series.channels.size()) : 0;
-        for (int channel = 0; channel < channelCount; ++channel) {
-            channels.push_back(compareChannel(file, original->series, channel, options.memoryBytes / 2,
-                                              partOf(spanOf(control, aloneShare, 1), channel, channelCount)));
-        }
-        report.channels = std::move(channels);
-        report.partial = partialText(original ? original->origin : file.facts().origin);
-        report.findings.push_back(fmt::format("The particles cover every voxel exactly once{}.",
-                                              file.facts().hasTree ? ", and the tree fits them" : ""));
-        if (original) {
-            report.findings.push_back(valuesFinding(file.facts()));
-            // Such as chunks that are not stored, or values that float32 rounds.
-            for (const Message& note : source->description().notes) {
-                report.findings.emplace_back("Note on the source: " + note.text(), note.remedy);
-            }
-        }
+        check(file, source, options, report, control);
     } catch (const AprFileError& error) {
         report.fault = error.what();
     } catch (const Mismatch& mismatch) {
-        report.fault =
-            fmt::format("{} does not belong to {}: {}", path.string(), sourceName, mismatch.what());
+        report.fault = fmt::format("{} does not belong to {}: {}", path.string(),
+                                   source->description().path.string(), mismatch.what());
     }
     return report;
 }
 
 } // namespace
 
+std::size_t leastVerifyBytes(Shape shape, VoxelType type) {
+    return leastCacheBytes + leastComparisonBytes(shape, type);
+}
+
 VerifyReport verifyApr(const fs::path& file, const ImageSource* source, const VerifyOptions& options,
                        const RunControl& control) {
-    return verifyWith(file, [source](const AprFile&) { return source; }, options, control);
+    return reportOn(file, source, {}, options, control);
 }
 
 VerifyReport verifyApr(const fs::path& file, const fs::path& source, const VerifyOptions& options,
                        const RunControl& control) {
-    std::shared_ptr<const ImageSource> opened;
-    const auto open = [&](const AprFile& stored) {
-        if (!source.empty()) {
-            opened = openAsConverted(stored, source, options.source.options);
-        }
-        return opened.get();
-    };
-    return verifyWith(file, open, options, control);
+    return reportOn(file, nullptr, source, options, control);
 }
 
 VerifyReport verifyAndRecord(const SafeOutput& output, const ImageSource& source,
                              const VerifyOptions& options, const RunControl& control) {
     const std::string name = output.destination().string();
-    VerifyReport report = verifyApr(output.temporaryPath(), &source, options, control);
-    if (!report.passed()) {
-        // The fault begins with the temporary name, which means nothing to the user.
-        const std::string temporary = output.temporaryPath().string();
-        const std::size_t skipped = report.fault.starts_with(temporary) ? temporary.size() : 0;
-        throw OutputError(fmt::format("{} was not written, as it failed verification: {}{}", name,
-                                      skipped > 0 ? "it" : "", report.fault.substr(skipped)));
+    // Only the cause is passed on, since the temporary name means nothing to the user.
+    const auto refusal = [&](const Error& fault) {
+        return OutputError(output.destination(),
+                           "it was not written, as it failed verification: " + fault.message().cause);
+    };
+    VerifyReport report;
+    try {
+        check(AprFile(output.temporaryPath(), cacheBytesOf(options.memoryBytes, &source)), &source, options,
+              report, control);
+    } catch (const AprFileError& fault) {
+        throw refusal(fault);
+    } catch (const Mismatch& fault) {
+        throw refusal(fault);
     }
     std::vector<MeasuredError> errors;
     std::ranges::transform(report.channels, std::back_inserter(errors), &ChannelReport::error);

@@ -52,6 +52,9 @@ struct VerifyOptions {
     SourceChoice source;
 };
 
+/// The smallest VerifyOptions::memoryBytes that verification keeps to.
+[[nodiscard]] std::size_t leastVerifyBytes(Shape shape, VoxelType type);
+
 /// Checks the checksums and the structure of `file`, and with a `source` (the whole one, before any
 /// selection) that every value is the mean of its voxels. Streams, on the calling thread's oneTBB arena. What
 /// is wrong with the file is reported, not thrown. Throws Cancelled, or InputError if the source cannot be

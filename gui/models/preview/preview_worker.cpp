@@ -1,12 +1,17 @@
 #include "gui/models/preview/preview_worker.h"
 
 #include "engine/compute/cpu/cpu_backend.h"
-#include "engine/jobs/system_memory.h"
 
 namespace apr::gui {
 namespace {
 
-constexpr std::size_t assumedFreeBytes = std::size_t{4} << 30;
+/// Enough to keep every stage of every voxel, so that a small stack leaves the rest to the queue.
+std::size_t usefulBytes(const ImageSeries& series, int timePoints) {
+    constexpr double bytesPerVoxel = 64;
+    constexpr double viewBytes = 512e6;
+    const auto voxels = static_cast<double>(series.shape().count() * series.channels.size()) * timePoints;
+    return static_cast<std::size_t>(std::min(viewBytes + bytesPerVoxel * voxels, 1e18));
+}
 
 } // namespace
 
@@ -20,6 +25,7 @@ void PreviewWorker::setInput(const PreviewInput& input) {
         m_worker.cancelAll();
         m_worker.submit(Release, [this](const TaskContext&) {
             m_preview.reset();
+            m_memory.reset();
             m_previewSubject = {};
         });
         startCard();
@@ -31,11 +37,9 @@ void PreviewWorker::submit(Step step, Work work, std::chrono::milliseconds patie
     if (!m_input.subject.source) {
         return;
     }
-    const auto memoryLimit = m_resources.memoryLimit ? m_resources.memoryLimit() : std::nullopt;
-    auto task = [this, step, input = m_input, memoryLimit,
-                 work = std::move(work)](const TaskContext& context) {
+    auto task = [this, step, input = m_input, work = std::move(work)](const TaskContext& context) {
         const auto turn = m_resources.giveWay && step <= Probe ? m_resources.giveWay() : nullptr;
-        run(previewFor(input, memoryLimit), work, context);
+        run(previewFor(input), work, context);
     };
     m_worker.submit(step, std::move(task), patience);
 }
@@ -59,14 +63,16 @@ void PreviewWorker::startCard() {
     });
 }
 
-Preview& PreviewWorker::previewFor(const PreviewInput& input, std::optional<std::size_t> memoryLimit) {
+Preview& PreviewWorker::previewFor(const PreviewInput& input) {
     const PreviewSubject& subject = input.subject;
     if (!m_preview || subject != m_previewSubject) {
         m_preview.reset();
-        // The rest is for the queue and the views.
-        const std::size_t memoryBytes =
-            memoryLimit.value_or(availableBytes().value_or(assumedFreeBytes)) / 5 * 2;
-        m_preview.emplace(selectSeries(*subject.source, subject.channels, {}, subject.region), memoryBytes);
+        m_memory.reset();
+        ImageSeries series = selectSeries(*subject.source, subject.channels, {}, subject.region);
+        const std::size_t wanted = usefulBytes(series, subject.source->description().timePoints);
+        m_memory = m_resources.reserveMemory ? m_resources.reserveMemory(wanted)
+                                             : m_ownLedger.reserveForPreview(wanted);
+        m_preview.emplace(std::move(series), *m_memory);
         m_previewSubject = subject;
     }
     if (const std::scoped_lock lock(m_cardMutex); m_startedCard && !m_preview->backend().isGpu()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/compute/pipeline/backend.h"
+#include "engine/jobs/memory_ledger.h"
 #include "engine/tuning/preview/preview.h"
 #include "gui/models/settings_model.h"
 
@@ -10,8 +11,9 @@ namespace apr::gui {
 struct PreviewResources {
     /// Empty for the CPU alone.
     Gpus gpus;
-    /// Asked as each stack is opened. By default, a share of the memory that is free.
-    std::function<std::optional<std::size_t>()> memoryLimit;
+    /// As JobQueue::reserveForPreview(), and asked on the worker's thread as each stack is opened. If it is
+    /// empty, there is no queue to share the memory with.
+    std::function<Reservation(std::size_t wantedBytes)> reserveMemory;
     /// Conversions stand still while its result lives. Called on the worker's thread.
     std::function<std::shared_ptr<void>()> giveWay;
 };
@@ -61,13 +63,15 @@ Q_SIGNALS:
 
 private:
     void startCard();
-    Preview& previewFor(const PreviewInput& input, std::optional<std::size_t> memoryLimit);
+    Preview& previewFor(const PreviewInput& input);
     void run(Preview& preview, const Work& work, const TaskContext& context);
 
     PreviewResources m_resources;
     PreviewInput m_input;
 
-    // The worker's thread alone uses these two.
+    // The worker's thread alone uses these four.
+    MemoryLedger m_ownLedger;
+    Reservation m_memory;
     std::optional<Preview> m_preview;
     PreviewSubject m_previewSubject;
 

@@ -52,6 +52,10 @@ public:
     /// Running jobs stand still while the result lives, so that a preview has the machine to itself.
     /// Any thread may call it. The result must not outlive the model.
     [[nodiscard]] std::shared_ptr<void> giveWay() { return m_queue.giveWay(); }
+    /// Likewise from any thread: the preview's part of the memory limit.
+    [[nodiscard]] Reservation reserveForPreview(std::size_t bytes) {
+        return m_queue.reserveForPreview(bytes);
+    }
 
     /// One per row.
     [[nodiscard]] const std::vector<JobStatus>& jobs() const { return m_rows; }

@@ -1,5 +1,5 @@
-apr_add_test(backend_pool_test apr_job_test_support)
 apr_add_test(batch_test apr_job_test_support)
 apr_add_test(job_queue_test apr_job_test_support)
-apr_add_test(run_job_test apr_job_test_support)
+apr_add_test(job_run_test apr_job_test_support)
+apr_add_test(machine_test apr_job_test_support)
 apr_add_test(verify_test)

@@ -30,11 +30,22 @@ std::vector<JobStatus> savedJobs() {
     job.singleFile = job.createFolder = job.overwrite = job.skipExisting = job.verify = true;
     job.backend = BackendChoice::Cuda;
     const auto shared = std::make_shared<const Job>(job);
-    const JobOutcome done{
-        "",  false, "cuda", "NVIDIA H100",           {job.output},        5000,       200, 20000,
-        900, 1.5,   1.25,   {{}, {10, 4.5F, 80, 1}}, WorstError{6.5, 40}, {"A note."}};
+    const JobOutcome done{{},
+                          false,
+                          "cuda",
+                          "NVIDIA H100",
+                          {job.output},
+                          5000,
+                          200,
+                          20000,
+                          900,
+                          1.5,
+                          1.25,
+                          {{}, {10, 4.5F, 80, 1}},
+                          WorstError{6.5, 40},
+                          {Message("A note.")}};
     JobOutcome failed;
-    failed.error = "=cause, \"quoted\"";
+    failed.error = Message("=cause, \"quoted\"");
     return {{0, shared, JobState::Done, {}, done},
             {0, shared, JobState::Failed, {}, failed},
             {0, shared, JobState::Running, {}, {}}};
@@ -104,17 +115,19 @@ private slots:
         }
     }
 
-    void aSavedQueueKeepsTheErrorInUnitsOfNoise() {
+    void aSavedQueueKeepsRemediesAndTheErrorInUnitsOfNoise() {
         const JobFolder folder;
         std::vector<JobStatus> saved = savedJobs();
         saved[0].outcome.worstError = WorstError{6.5, 40, 1.25};
+        saved[0].outcome.error = {"too little memory", Remedy::RaiseMemoryLimit, "a.tif", 5'000'000'000};
+        saved[0].outcome.notes.emplace_back("It holds other series.", Remedy::ChooseSeries);
         writeBytes(folder / "now.json", QByteArray::fromStdString(queueToText(saved)));
         QCOMPARE(readQueue(folder / "now.json").at(0).outcome, saved[0].outcome);
     }
 
     void aNewerOrDamagedQueueIsRefused() {
         const JobFolder folder;
-        for (const auto& [text, cause] : {std::pair{R"({"format_version": 2})", "newer version"},
+        for (const auto& [text, cause] : {std::pair{R"({"format_version": 3})", "newer version"},
                                           std::pair{R"({"format_version": 1, "jobs": [{)", "parse error"}}) {
             writeBytes(folder / "queue.json", text);
             try {

@@ -1,5 +1,5 @@
-#include "engine/jobs/cost_model.h"
-#include "engine/jobs/system_memory.h"
+#include "engine/base/platform/system_memory.h"
+#include "engine/jobs/machine.h"
 #include "tests/support/fake_cards.h"
 #include "tests/support/job_support.h"
 
@@ -112,7 +112,8 @@ private slots:
         queue.setPaused(true);
         preview.reset();
         queue.add(folder.addJob("b"));
-        QTest::qWait(200);
+        queue.waitUntilStill();
+        QCOMPARE(countIn(queue, JobState::Waiting), 1);
         QCOMPARE(folder.names(), (QStringList{"a.tif", "b.tif"}));
         queue.setPaused(false);
         finishAll(queue);
@@ -129,9 +130,9 @@ private slots:
         QTest::addColumn<std::vector<int>>("devices");
         QTest::addColumn<int>("workers");
         QTest::addColumn<unsigned>("cardsUsed");
-        QTest::newRow("all") << std::vector<int>{} << 2 * cost::workersPerCard << 3U;
-        QTest::newRow("one") << std::vector{1} << cost::workersPerCard << 2U;
-        QTest::newRow("one twice") << std::vector{0, 0} << 2 * cost::workersPerCard << 1U;
+        QTest::newRow("all") << std::vector<int>{} << 2 * workersPerCard << 3U;
+        QTest::newRow("one") << std::vector{1} << workersPerCard << 2U;
+        QTest::newRow("one twice") << std::vector{0, 0} << 2 * workersPerCard << 1U;
     }
     void everyCardGetsWorkersThatKeepTheirBackends() {
         QFETCH(std::vector<int>, devices);
@@ -211,17 +212,35 @@ private slots:
         }
     }
 
+    void aSeriesMovesToTheCpuWithAllItsTimePoints() {
+        const JobFolder folder;
+        Job job = folder.addJob("a", {4 * 32, 256, 256});
+        job.source.axes = "T4ZYX";
+        const JobOutcome alone = runAlone(job).outcome;
+        FakeCards cards;
+        JobQueue queue(cards.gpus(), {{}, 1, {}});
+        queue.add(onCard(folder.addJob("starter")));
+        finishAll(queue);
+        cards.stepsUntilFailure = 5;
+        queue.add(copyTo(job, 1));
+        const JobOutcome moved = finishAll(queue)[1].outcome;
+        QVERIFY(moved.notes.at(0).cause.starts_with("Moved from Fake card"));
+        QCOMPARE(moved.outputs.size(), 4U);
+        for (std::size_t time = 0; time < moved.outputs.size(); ++time) {
+            QCOMPARE(particlesIn(moved.outputs[time]), particlesIn(alone.outputs[time]));
+        }
+    }
+
     void timePointsOnACardStopTogether() {
         const JobFolder folder;
         FakeCards cards;
         JobQueue queue(cards.gpus());
         cards.hold = true;
         const JobId held = queue.add(onCard(seriesJob(folder, "a")));
-        QTRY_COMPARE(cards.heldJobs.load(), 1);
+        QTRY_COMPARE(cards.heldJobs.load(), workersPerCard);
         queue.setPaused(true);
-        QTest::qWait(200);
         cards.hold = false;
-        QTest::qWait(200);
+        queue.waitUntilStill();
         QCOMPARE(folder.names().filter(".apr").filter("a_t"), QStringList());
         queue.cancel(held);
         QCOMPARE(finishAll(queue)[0].state, JobState::Cancelled);
@@ -232,7 +251,8 @@ private slots:
         std::filesystem::create_directory(timePointFile(failing.output, 5));
         queue.add(failing);
         const JobOutcome outcome = finishAll(queue)[1].outcome;
-        QVERIFY(outcome.error.text().ends_with("b_t0005.apr: it is not a regular file"));
+        QVERIFY(outcome.error.text().find("b_t0005.apr") != std::string::npos);
+        QVERIFY(outcome.error.text().ends_with("it is not a regular file"));
         QCOMPARE(folder.names().size(), 3 + std::ssize(outcome.outputs));
     }
 

@@ -1,6 +1,6 @@
 #include "engine/formats/apr/apr_file.h"
 #include "engine/formats/apr/apr_writer.h"
-#include "engine/jobs/verify/error_places.h"
+#include "engine/jobs/verify/error_measures.h"
 #include "engine/jobs/verify/verify.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"

@@ -1,6 +1,5 @@
-#include "engine/compute/cpu/cpu_backend.h"
 #include "engine/formats/apr/apr_file.h"
-#include "engine/jobs/run_job.h"
+#include "engine/jobs/job_run.h"
 #include "engine/jobs/verify/verify.h"
 #include "tests/support/job_support.h"
 
@@ -20,14 +19,18 @@ Job seriesJob(const JobFolder& folder) {
 }
 
 void runWatched(const Job& job, const JobControl& control) {
-    Workplace workplace{makeCpuBackend()};
-    JobOutcome outcome;
-    runJob(openJob(job), workplace, control, outcome);
+    Machine machine({}, {});
+    JobRun run(job);
+    Lease lease = machine.tryLease(run.demand(), 1).value();
+    machine.equip(lease);
+    for (std::size_t output = 0, count = run.prepare(lease, control); output < count; ++output) {
+        run.write(output, lease, control);
+    }
 }
 
 } // namespace
 
-class RunJobTest : public QObject {
+class JobRunTest : public QObject {
     Q_OBJECT
 
 private slots:
@@ -35,7 +38,7 @@ private slots:
         const JobFolder folder;
         Job job = seriesJob(folder);
         const JobOutcome all = runAlone(job).outcome;
-        QCOMPARE(all.error, "");
+        QCOMPARE(all.error.text(), "");
         QCOMPARE(folder.names(), (QStringList{"a.tif", "a_t0000.apr", "a_t0001.apr", "a_t0002.apr"}));
         QCOMPARE(all.voxels, 3U * 8 * 48 * 64);
         for (const fs::path& file : all.outputs) {
@@ -168,7 +171,11 @@ private slots:
         job.output = job.input / "all.apr";
         job.overwrite = true;
         runWatched(job, {{}, [&](JobStage, double) { writeBytes(job.input / "log.txt", "a stray file"); }});
-        const auto grow = [&](JobStage, double) { folder.addStack("planes/p3.tif", {1, 48, 64}); };
+        const auto grow = [&](JobStage stage, double) {
+            if (stage == JobStage::Converting) {
+                folder.addStack("planes/p3.tif", {1, 48, 64});
+            }
+        };
         QVERIFY_THROWS_EXCEPTION(InputError, runWatched(job, {{}, grow}));
     }
 
@@ -179,6 +186,28 @@ private slots:
         QVERIFY(runAlone(job).outcome.notes.empty());
         job.settings.thresholds.intensity = 60'000;
         QVERIFY(runAlone(job).outcome.notes.at(0).text().starts_with("No detail was kept"));
+    }
+
+    void failuresNameTheirFileAndRemedy() {
+        const JobFolder folder;
+        const Job job = folder.addJob("a");
+        const Message starved = runAlone(job, {{}, {}, 1 << 20}).outcome.error;
+        QCOMPARE(starved.remedy, Remedy::RaiseMemoryLimit);
+        QCOMPARE(starved.file, job.input);
+        QCOMPARE(runAlone(job, {{}, {}, starved.bytes + (sanitized ? 1U << 30 : 0)}).state, JobState::Done);
+        QCOMPARE(runAlone(job).outcome.error, Message("it already exists", Remedy::Overwrite, job.output));
+    }
+
+    void theLimitThatARefusalNamesReadsLittleTwice() {
+        if (sanitized) {
+            QSKIP("sanitizers use memory of their own");
+        }
+        const JobFolder folder;
+        const Job job = folder.addJob("a", {3, 3000, 3000});
+        const JobStatus capped = runAlone(job, {{}, 2, runAlone(job, {{}, 2, 1 << 20}).outcome.error.bytes});
+        QCOMPARE(capped.state, JobState::Done);
+        QVERIFY2(capped.outcome.readFactor > 1 && capped.outcome.readFactor < 1.7,
+                 qPrintable(QString::number(capped.outcome.readFactor)));
     }
 
     void redoesOnlyTheMissingTimePoints() {
@@ -234,5 +263,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(RunJobTest)
-#include "run_job_test.moc"
+QTEST_GUILESS_MAIN(JobRunTest)
+#include "job_run_test.moc"

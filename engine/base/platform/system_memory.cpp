@@ -1,4 +1,4 @@
-#include "engine/jobs/system_memory.h"
+#include "engine/base/platform/system_memory.h"
 
 #include <algorithm>
 #include <fstream>

@@ -1,0 +1,219 @@
+#include "engine/jobs/job_run.h"
+
+#include "engine/formats/apr/apr_writer.h"
+#include "engine/jobs/existing_output.h"
+#include "engine/tuning/settings/settings_json.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace apr {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The usual cost of each stage for one time point, for the progress.
+constexpr double sampleWork = 0.03;
+constexpr double convertWork = 1.0;
+constexpr double writeWork = 0.25;
+constexpr double verifyWork = 0.7;
+
+AprRecord recordFor(const OpenedJob& opened, const SeriesThresholds& thresholds) {
+    AprRecord record;
+    record.source = opened.source->description();
+    // They are not stored, and each of thousands of outputs would copy thousands of names.
+    record.source.files = {};
+    record.sourceOptions = opened.job.source;
+    if (opened.series.shape() != opened.series.sourceShape) {
+        record.region = opened.series.region;
+    }
+    record.channels.clear();
+    for (std::size_t i = 0; i < thresholds.channels.size(); ++i) {
+        const ChannelThresholds& found = thresholds.channels[i];
+        record.channels.push_back({opened.series.channels[i].index, found.thresholds,
+                                   opened.outline.channels[i].steers, found.estimate.noise,
+                                   found.estimate.background});
+    }
+    record.method = opened.job.settings.method;
+    record.settingsJson = settingsToJson(withAbsolutePaths(opened.job).settings)
+                              .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    record.quantization = opened.job.settings.quantize;
+    return record;
+}
+
+void noteWeakResults(JobOutcome& outcome, Shape shape) {
+    // A stack with no detail becomes the 4 × 4 × 4 cells of level 2, at most. A tiny one has that few anyway.
+    constexpr double flatParticles = 64;
+    constexpr double flatVoxelsPerParticle = 64;
+    const double ratio = outcome.voxelsPerParticle();
+    if (ratio < poorRatio) {
+        outcome.notes.emplace_back("Nearly every voxel became a particle, so little is saved; more "
+                                   "smoothing or higher thresholds compress more.");
+    }
+    if (ratio >= flatVoxelsPerParticle && ratio * flatParticles >= static_cast<double>(shape.count())) {
+        outcome.notes.emplace_back(
+            "No detail was kept: the file holds only the means of a few large cells. Unless the stack is "
+            "blank, check the thresholds and the mask, and keep the raw data.");
+    }
+    if (outcome.readFactor > 1.005) {
+        outcome.notes.emplace_back(fmt::format("{:.0f}% of the input was read again while converting.",
+                                               100 * (outcome.readFactor - 1)));
+    }
+}
+
+} // namespace
+
+JobRun::JobRun(const Job& job) : m_opened(openJob(job)), m_needs(m_opened) {}
+
+Demand JobRun::demand() const {
+    return {m_opened.job.backend, m_opened.voxelsPerTimePoint(), m_opened.times.size(),
+            m_missing ? m_missing->size() : m_opened.outputs.size(), m_needs};
+}
+
+RunControl JobRun::beginStage(JobStage stage, double work, const JobControl& control) {
+    RunControl ofStage{control.stop,
+                       [=, this, &control, counted = std::make_shared<double>(0)](double share) {
+                           const double done = m_workDone += (share - std::exchange(*counted, share)) * work;
+                           if (control.onProgress) {
+                               control.onProgress(stage, std::min(1.0, done / m_allWork));
+                           }
+                       }};
+    ofStage.advance(0);
+    return ofStage;
+}
+
+/// With memory to spare, verification has a part of its own, so that the backend can keep its buffers.
+std::size_t JobRun::bytesKeptForVerifying(const Lease& lease) const {
+    constexpr std::size_t spareBytes = std::size_t{1} << 30;
+    const bool onCard = lease.backend->isGpu();
+    const std::size_t plenty =
+        std::min(m_needs.mostWork(onCard), m_needs.pass(onCard) + m_needs.mostVerify + spareBytes);
+    return lease.workBytes >= plenty ? m_needs.mostVerify : 0;
+}
+
+std::size_t JobRun::makeRoomToVerify(const Lease& lease) const {
+    if (bytesKeptForVerifying(lease) < m_needs.mostVerify) {
+        lease.backend->releaseIdleMemory();
+    }
+    return std::min(m_needs.mostVerify, lease.workBytes);
+}
+
+void JobRun::findMissingOutputs(const Lease& lease, const JobControl& control) {
+    const RunControl opening = beginStage(JobStage::Opening, 0, control);
+    // It may have waited for hours since it was opened.
+    if (m_opened.inputChanged()) {
+        m_opened = openJob(Job(m_opened.job));
+        m_needs = MemoryNeeds(m_opened);
+    }
+    m_outcome.notes = m_opened.source->description().notes;
+    m_missing = missingOutputs(m_opened, makeRoomToVerify(lease), opening, m_outcome);
+}
+
+std::size_t JobRun::prepare(const Lease& lease, const JobControl& control) {
+    if (!m_missing) {
+        findMissingOutputs(lease, control);
+    }
+    if (m_missing->empty()) {
+        return 0;
+    }
+    const Job& job = m_opened.job;
+    checkMemory(*lease.backend, m_opened, lease.workBytes, lease.otherBytes);
+    if (std::error_code error;
+        job.createFolder && !fs::create_directories(m_opened.outputFolder(), error) && error) {
+        throw OutputError(m_opened.outputFolder(), "the folder cannot be created: " + error.message());
+    }
+    {
+        // Fails now rather than after the pass that thresholds may need.
+        const SafeOutput trial(m_missing->front().path, job.overwrite, /*clearStale=*/false);
+    }
+    const double thresholdWork = m_opened.thresholdsNeedPasses() ? convertWork : sampleWork;
+    const auto timePoints = static_cast<double>(m_missing->size() * m_missing->front().times.size());
+    m_allWork = thresholdWork + timePoints * (convertWork + writeWork + (job.verify ? verifyWork : 0));
+
+    // Thresholds come from the whole series, so that time points which are converted apart still compare.
+    const ImageSeries series = job.settings.targetRatio ? selectSeries(*m_opened.source, job.channels,
+                                                                       m_opened.times, m_opened.series.region)
+                                                        : m_opened.series;
+    const std::size_t cacheBytes = std::max(defaultCacheBytes, *lease.cache);
+    m_opened.source->expectReads(ReadPattern::Sampling, cacheBytes);
+    m_thresholds = findThresholds(*lease.backend, job.settings, series, lease.workBytes,
+                                  beginStage(JobStage::Thresholds, thresholdWork, control));
+    m_opened.source->expectReads(ReadPattern::Once, cacheBytes);
+
+    m_outcome.notes.insert(m_outcome.notes.end(), m_thresholds.notes.begin(), m_thresholds.notes.end());
+    for (const ChannelThresholds& channel : m_thresholds.channels) {
+        m_outcome.thresholds.push_back(channel.thresholds);
+    }
+    m_record = recordFor(m_opened, m_thresholds);
+    return m_missing->size();
+}
+
+void JobRun::write(std::size_t index, const Lease& lease, const JobControl& control) {
+    const Job& job = m_opened.job;
+    const OutputFile& output = m_missing->at(index);
+    SafeOutput file(output.path, job.overwrite, /*clearStale=*/false);
+    std::uint64_t particles = 0;
+    std::uint64_t writtenBytes = 0;
+    double readFactor = 1;
+    {
+        AprRecord record = m_record;
+        record.fingerprint = m_opened.fingerprint(output);
+        AprWriter writer(file, std::move(record));
+        for (const int time : output.times) {
+            Conversion conversion = conversionFor(job.settings, m_opened.series, m_thresholds, time);
+            conversion.withTree = job.withTree;
+            conversion.memoryBytes = lease.workBytes - (job.verify ? bytesKeptForVerifying(lease) : 0);
+            conversion.spillFolder = m_opened.outputFolder();
+            const ConversionResult result =
+                convert(*lease.backend, conversion, beginStage(JobStage::Converting, convertWork, control));
+            writer.addTimePoint(result.particles, time, beginStage(JobStage::Writing, writeWork, control));
+            particles += result.particles.particles->size();
+            readFactor = std::max(readFactor, result.readFactor);
+        }
+        writtenBytes = writer.finish();
+    }
+    checkInputBeforeCommit();
+    VerifyReport report;
+    if (job.verify) {
+        const double work = verifyWork * static_cast<double>(output.times.size());
+        report = verifyAndRecord(file, *m_opened.source, {makeRoomToVerify(lease), {}},
+                                 beginStage(JobStage::Verifying, work, control));
+    }
+    file.commit({control.stop, {}});
+
+    std::error_code moved;
+    const std::uint64_t fileBytes = fs::file_size(output.path, moved);
+    const std::scoped_lock lock(m_mutex);
+    addErrors(report.channels, m_outcome);
+    m_outcome.outputs.push_back(output.path);
+    m_outcome.readFactor = std::max(m_outcome.readFactor, readFactor);
+    m_outcome.fileBytes += moved ? writtenBytes : fileBytes;
+    m_outcome.particles += particles;
+    m_outcome.voxels += m_opened.series.shape().count() * output.times.size();
+    m_outcome.sourceBytes +=
+        m_opened.voxelsPerTimePoint() * output.times.size() * bytesPerVoxel(m_opened.series.type());
+}
+
+/// A source may have millions of files, so before the last output this gets a twentieth of the time at most.
+void JobRun::checkInputBeforeCommit() {
+    using Clock = std::chrono::steady_clock;
+    const std::scoped_lock lock(m_mutex);
+    const Clock::time_point start = Clock::now();
+    if (++m_outputsRead < m_missing->size() && start < m_nextInputCheck) {
+        return;
+    }
+    if (m_opened.inputChanged()) {
+        throw InputError(m_opened.job.input, "it changed or vanished while it was being read");
+    }
+    m_nextInputCheck = start + 20 * (Clock::now() - start);
+}
+
+JobOutcome JobRun::takeOutcome(bool complete) {
+    std::ranges::sort(m_outcome.outputs);
+    if (complete) {
+        noteWeakResults(m_outcome, m_opened.series.shape());
+    }
+    return std::move(m_outcome);
+}
+
+} // namespace apr
