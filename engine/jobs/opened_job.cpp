@@ -153,6 +153,10 @@ std::string OpenedJob::fingerprintOfInput() const {
     return fmt::format("{:x}-", inputStamp);
 }
 
+std::vector<OutputFile> outputFilesOf(const Job& job, int timePoints) {
+    return outputFiles(job, chosenTimes(job, timePoints));
+}
+
 OpenedJob openJob(const Job& job) {
     validate(job.settings);
     OpenedJob opened;

@@ -43,6 +43,9 @@ struct OpenedJob {
     [[nodiscard]] std::string fingerprintOfInput() const;
 };
 
+/// The files that `job` writes from a source with so many time points. Touches no file.
+[[nodiscard]] std::vector<OutputFile> outputFilesOf(const Job& job, int timePoints);
+
 /// Reads no voxels and writes nothing. Throws an Error if the job cannot be done.
 [[nodiscard]] OpenedJob openJob(const Job& job);
 

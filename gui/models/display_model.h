@@ -14,13 +14,13 @@ public:
     DisplayModel(const StackModel& stack, const ViewModel& view);
 
     [[nodiscard]] ColourRamp ramp(int channel) const;
-    /// Of the channel in view, as is all that follows.
+    /// This and all the functions below act on the channel in view.
     [[nodiscard]] ColourRamp ramp() const { return ramp(m_view.channel()); }
     [[nodiscard]] const Histogram& histogram() const;
 
     /// The first histogram of a channel sets its contrast.
     void setHistogram(int channel, Histogram histogram);
-    /// Each pushes the other end along if need be.
+    /// The minimum stays below the maximum: setting one past the other moves both.
     void setMinimum(double value);
     void setMaximum(double value);
     /// From the 0.1th to the 99.9th percentile.

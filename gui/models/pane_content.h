@@ -28,7 +28,8 @@ struct ContentInfo {
     Content content;
     const char* title;
     const char* help;
-    /// Drawn over the image itself, which is the reconstruction in an .apr file without its original.
+    /// Whether the image lies under the layer. For an .apr file that was opened without its original, the
+    /// image is the reconstruction.
     bool showsImage;
     std::optional<Layer> layer;
     Needs needs;

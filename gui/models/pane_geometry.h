@@ -28,7 +28,7 @@ struct PlaneAxes {
     return "ZYX"[axis];
 }
 
-/// For a Box or a Shape.
+/// The z (0), y (1) or x (2) member of a Box or a Shape.
 template <class Triple>
 [[nodiscard]] constexpr auto& along(Triple& triple, int axis) {
     return axis == 0 ? triple.z : axis == 1 ? triple.y : triple.x;

@@ -1,11 +1,45 @@
 #include "gui/models/qt_text.h"
 
 #include <QLocale>
-#include <QRegularExpression>
+#include <QObject>
 
 #include <cmath>
 
 namespace apr::gui {
+namespace {
+
+QString remedyText(const Message& message) {
+    switch (message.remedy) {
+    case Remedy::None:
+        break;
+    case Remedy::Overwrite:
+        return QObject::tr("Choose another name, or start again and agree to replace it.");
+    case Remedy::AcceptPartial:
+        return QObject::tr("You can open the readable planes on their own.");
+    case Remedy::AcceptSparse:
+        return QObject::tr("If the absent chunks are meant to be empty, say so when you open the stack.");
+    case Remedy::SetAxes:
+        return QObject::tr("Say what its axes are, such as ZYX, or ZC2YX for two channels.");
+    case Remedy::ChooseSeries:
+        return QObject::tr("While the stack is open, the list under its name chooses the series.");
+    case Remedy::ChooseRegion:
+        return QObject::tr("Convert it in parts, with Crop.");
+    case Remedy::ChooseSteeringChannels:
+        return QObject::tr("Tick Steers for a channel that is converted.");
+    case Remedy::RaiseMemoryLimit:
+        // Rounded up to the tenths that the control takes.
+        return QObject::tr("Set the memory limit in the queue's settings to at least %1 GiB.")
+            .arg(QLocale().toString(std::ceil(10 * static_cast<double>(message.bytes) / (1 << 30)) / 10, 'f',
+                                    1));
+    case Remedy::LowerMemoryLimit:
+        return QObject::tr("Close other programs, or lower the memory limit in the queue's settings.");
+    case Remedy::UseCpu:
+        return QObject::tr("You can choose the CPU in the queue's settings.");
+    }
+    return {};
+}
+
+} // namespace
 
 std::filesystem::path toPath(const QString& text) {
     return text.toStdU16String();
@@ -15,10 +49,10 @@ QString toText(const std::filesystem::path& path) {
     return QString::fromStdString(path.string());
 }
 
-QString engineText(std::string_view sentence) {
-    static const QRegularExpression option(R"( \(--[a-z][^)]*\))");
-    return QString::fromUtf8(sentence).remove(option).replace("with --series",
-                                                              "from the list under the stack's name");
+QString messageText(const Message& message) {
+    const QString text = QString::fromStdString(message.text());
+    const QString remedy = remedyText(message);
+    return remedy.isEmpty() ? text : text + (text.endsWith('.') ? " " : ". ") + remedy;
 }
 
 QString capitalised(std::string_view text) {

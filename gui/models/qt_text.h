@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/base/errors.h"
+
 #include <QString>
 
 #include <cstdint>
@@ -10,8 +12,8 @@ namespace apr::gui {
 [[nodiscard]] std::filesystem::path toPath(const QString& text);
 [[nodiscard]] QString toText(const std::filesystem::path& path);
 
-/// A sentence of the engine's, without the options of the command line, for which the window has controls.
-[[nodiscard]] QString engineText(std::string_view sentence);
+/// The file and the cause, and then the remedy in terms of the window's controls.
+[[nodiscard]] QString messageText(const Message& message);
 [[nodiscard]] QString capitalised(std::string_view text);
 
 /// Such as "36.0 MB", in powers of 1000.

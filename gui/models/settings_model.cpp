@@ -52,7 +52,7 @@ void SettingsModel::set(ParameterId id, const ParameterValue& value, int channel
             setParameter(next, id, {});
         }
     } catch (const SettingsError& error) {
-        Q_EMIT refused(QString::fromUtf8(error.what()));
+        Q_EMIT refused(error.message());
         return;
     }
     // A size target would scale these two right back.

@@ -28,12 +28,13 @@ public:
     [[nodiscard]] const Selection& selection() const { return m_history[m_current].selection; }
     /// The selected region, or the whole stack.
     [[nodiscard]] Box region() const;
-    /// The selected channels, spelt out.
+    /// The selected channels; unlike Selection::channels, it lists them even if all are selected.
     [[nodiscard]] std::vector<int> channels() const;
     /// The conversion that is being previewed.
     [[nodiscard]] Job job(const std::filesystem::path& output) const;
 
-    /// A threshold is `channel`'s own if the stack has several. std::monostate puts the default back.
+    /// In a stack with several channels, a threshold is set for `channel` alone. std::monostate puts the
+    /// default back.
     void set(ParameterId id, const ParameterValue& value, int channel = 0);
     [[nodiscard]] ParameterValue value(ParameterId id, int channel = 0) const;
     void setSettings(const Settings& settings);
@@ -42,7 +43,7 @@ public:
     void setSelection(const Selection& selection);
     void setRegion(const std::optional<Box>& region);
 
-    /// After thresholdsReset().
+    /// Brings back the thresholds that were dropped when thresholdsReset() was signalled.
     void restoreLastThresholds();
 
     void applyPreset(const NamedSettings& preset);
@@ -59,7 +60,7 @@ public:
 Q_SIGNALS:
     void changed();
     /// A value was out of range, and nothing has changed.
-    void refused(const QString& message);
+    void refused(const apr::Message& message);
     /// Thresholds that were set by hand for the last stack were dropped.
     void thresholdsReset();
 

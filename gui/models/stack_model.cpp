@@ -106,7 +106,7 @@ void StackModel::load(Stack request, bool sameVoxels) {
                 Q_EMIT descriptionChanged();
             });
         } catch (const Error& error) {
-            context.deliver([this, message = QString::fromUtf8(error.what()), request] {
+            context.deliver([this, message = error.message(), request] {
                 Q_EMIT openingFailed(message, request.path, request.options);
             });
         }

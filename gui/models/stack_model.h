@@ -23,7 +23,7 @@ struct Stack {
     std::optional<ImageSeries> original;
     /// What its metadata adds to each .apr file.
     std::uint64_t metadataBytes = 0;
-    /// As filesInFolderOf().
+    /// If the file is one plane of a folder, the number of files in that stack; otherwise 0.
     std::size_t filesInFolder = 0;
     bool isSample = false;
 };
@@ -52,19 +52,20 @@ public:
     [[nodiscard]] bool isTunable() const { return isOpen() && !m_stack.apr; }
     [[nodiscard]] bool isOpening() const { return !m_worker.isIdle(); }
     [[nodiscard]] const Stack& stack() const { return m_stack; }
-    /// A default one while nothing is open.
+    /// A default description while nothing is open.
     [[nodiscard]] const SourceDescription& description() const;
 
 Q_SIGNALS:
     void openingStarted(const QString& name);
     void openingEnded();
-    /// Other voxels, or none. Models reset themselves on this, and tell others on descriptionChanged().
+    /// Another stack was opened, or the stack was closed. Models reset themselves on this signal, and
+    /// announce their new state on descriptionChanged(), by when all have been reset.
     void stackChanged();
     /// Follows stackChanged(), and comes alone when only the voxel size was corrected.
     void descriptionChanged();
-    void failed(const QString& message);
+    void failed(const apr::Message& message);
     /// In place of failed(), if the fault lies in the file or the options. Other options may open it.
-    void openingFailed(const QString& message, const std::filesystem::path& path,
+    void openingFailed(const apr::Message& message, const std::filesystem::path& path,
                        const apr::SourceOptions& options);
 
 private:

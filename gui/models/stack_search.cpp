@@ -10,10 +10,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Null if it cannot be opened. Why is told when the user asks for it.
+/// Null if it cannot be opened. The user learns why on opening it.
 std::shared_ptr<const ImageSource> tryToOpen(const fs::path& path) {
     try {
-        // Missing planes make it no less one stack.
+        // A stack with missing planes still counts as one stack.
         SourceOptions options;
         options.acceptPartial = true;
         return openSource(path, options);

@@ -67,7 +67,7 @@ void TaskWorker::run(const Running& running, const Task& task) {
         };
         QMetaObject::invokeMethod(this, std::move(ifWanted), Qt::QueuedConnection);
     };
-    QString error;
+    Message error;
     try {
         task({{running.stop.get_token(), {}}, deliver});
     } catch (const Cancelled&) {
@@ -75,21 +75,23 @@ void TaskWorker::run(const Running& running, const Task& task) {
             return;
         }
     } catch (const std::bad_alloc&) {
-        error = tr("There is not enough memory. Close other programs, or lower the queue's memory limit.");
+        error = {tr("There is not enough memory.").toStdString(), Remedy::LowerMemoryLimit};
+    } catch (const Error& failure) {
+        error = failure.message();
     } catch (const std::exception& failure) {
-        error = QString::fromUtf8(failure.what());
+        error = Message(failure.what());
     }
     deliver([this, rank = running.rank, id = running.id, error] { finish(rank, id, error); });
     const std::scoped_lock lock(m_mutex);
     std::erase_if(m_tasks, [&](const auto& entry) { return entry.second.id == running.id; });
 }
 
-void TaskWorker::finish(int rank, std::uint64_t id, const QString& error) {
+void TaskWorker::finish(int rank, std::uint64_t id, const Message& error) {
     if (!isPending(rank) || m_pending[rank] != id) {
         return;
     }
     m_pending.erase(rank);
-    if (!error.isEmpty()) {
+    if (!error.empty()) {
         Q_EMIT failed(error);
     }
     Q_EMIT taskEnded();

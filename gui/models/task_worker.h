@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/errors.h"
 #include "engine/base/run_control.h"
 
 #include <QObject>
@@ -42,7 +43,7 @@ public:
 
 Q_SIGNALS:
     /// The newest task of its rank threw.
-    void failed(const QString& message);
+    void failed(const apr::Message& message);
     /// The newest task of some rank has ended, one way or the other.
     void taskEnded();
 
@@ -59,17 +60,17 @@ private:
 
     void serve(const std::stop_token& quit);
     void run(const Running& running, const Task& task);
-    void finish(int rank, std::uint64_t id, const QString& error);
+    void finish(int rank, std::uint64_t id, const Message& error);
     void stopIfRunning(std::uint64_t id);
 
-    // The owning thread's.
+    // Only the thread that owns this object uses these three.
     std::uint64_t m_lastId = 0;
     std::map<int, std::uint64_t> m_pending;
     std::map<int, std::uint64_t> m_cancelledUpTo;
 
     std::mutex m_mutex;
     std::condition_variable_any m_wake;
-    /// A task stays here while it runs.
+    /// By rank. A task stays here until it has run to its end, so that an interrupted one runs again.
     std::map<int, Entry> m_tasks;
     std::optional<Running> m_running;
     std::jthread m_thread;

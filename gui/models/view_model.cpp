@@ -174,6 +174,14 @@ Cut ViewModel::visibleCut(int pane) const {
     return geometry(pane).visibleCut(m_position[axesOf(orientation(pane)).normal]);
 }
 
+Box ViewModel::suggestedCropBox() const {
+    const Cut visible = visibleCut(m_activePane);
+    Box box = Box::whole(shape());
+    along(box, axesOf(visible.orientation).column) = visible.columns.grown(-visible.columns.size() / 6);
+    along(box, axesOf(visible.orientation).row) = visible.rows.grown(-visible.rows.size() / 6);
+    return box;
+}
+
 double ViewModel::aspect(int axis) const {
     const LengthsUm& size = m_stack.description().voxelSizeUm;
     return size[axis] && size[2] ? std::clamp(*size[axis] / *size[2], 1e-3, 1e3) : 1.0;

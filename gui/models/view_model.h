@@ -28,7 +28,7 @@ public:
     [[nodiscard]] bool canShow(Content content) const;
     /// What the user chose for the pane.
     [[nodiscard]] Content content(int pane) const;
-    /// The same, unless the original is being flicked to.
+    /// The same, except that every pane shows the image itself while the user holds Shift.
     [[nodiscard]] Content shownContent(int pane) const;
     void setContent(int pane, Content content);
     /// Keeps the panes if one shows it already; otherwise changes the active one.
@@ -57,6 +57,8 @@ public:
     void setPaneSize(QSize size);
     [[nodiscard]] PaneGeometry geometry(int pane) const;
     [[nodiscard]] Cut visibleCut(int pane) const;
+    /// The middle of what the active pane shows, through every slice.
+    [[nodiscard]] Box suggestedCropBox() const;
     /// A voxel's extent along `axis`, as a multiple of its width.
     [[nodiscard]] double aspect(int axis) const;
     /// Device pixels per voxel along x.
@@ -86,7 +88,7 @@ public:
     void restoreState();
 
 Q_SIGNALS:
-    /// Anything but the cursor.
+    /// Anything but the cursor has changed.
     void changed();
     void cursorChanged();
 

@@ -6,14 +6,6 @@ bool Workspace::isIdle() const {
     return !stack.isOpening() && image.isIdle() && preview.isIdle() && volume.isIdle() && pictures.isIdle();
 }
 
-void Workspace::setCropped(bool cropped) {
-    const Cut visible = view.visibleCut(view.activePane());
-    Box region = Box::whole(stack.description().shape);
-    along(region, axesOf(visible.orientation).column) = visible.columns.grown(-visible.columns.size() / 6);
-    along(region, axesOf(visible.orientation).row) = visible.rows.grown(-visible.rows.size() / 6);
-    settings.setRegion(cropped ? std::optional(region) : std::nullopt);
-}
-
 std::optional<Settings> Workspace::heldSettings() const {
     Settings held = settings.settings();
     held.targetRatio.reset();

@@ -8,15 +8,15 @@
 
 namespace apr::gui {
 
-/// All the models of one window, wired together. Each hears of a change after those it depends on.
+/// All the models of one window, wired together. Each hears of a change after those that it depends on.
+/// Only the main window and its menus see it whole; a panel is handed the models that it uses.
 struct Workspace {
     explicit Workspace(PreviewResources resources = {})
         : preview(stack, settings, view, std::move(resources)) {}
 
     /// Nothing is being opened, computed or painted.
     [[nodiscard]] bool isIdle() const;
-    /// A new crop box covers the middle of what the active pane shows, and every slice.
-    void setCropped(bool cropped);
+
     /// The settings with every threshold set to its present value, once those are known.
     [[nodiscard]] std::optional<Settings> heldSettings() const;
 

@@ -1,9 +1,8 @@
 #include "gui/views/pane_grid.h"
 
-#include "gui/models/workspace.h"
 #include "gui/views/pane_header.h"
 #include "gui/views/pane_surface.h"
-#include "gui/views/vtk/slice_canvas.h"
+#include "gui/views/vtk/canvases.h"
 
 #include <QEvent>
 
@@ -15,9 +14,9 @@ constexpr int gutterWidth = 2;
 
 } // namespace
 
-PaneGrid::PaneGrid(Workspace& workspace)
-    : m_view(workspace.view),
-      m_canvas(makeSliceCanvas(m_view, workspace.pictures,
+PaneGrid::PaneGrid(const PaneModels& models)
+    : m_view(models.view),
+      m_canvas(makeSliceCanvas(m_view, models.pictures,
                                [this](int pane) { return m_surfaces[pane]->geometry(); })),
       m_gutter(new QWidget(this)) {
     setMinimumSize(320, 200);
@@ -27,9 +26,9 @@ PaneGrid::PaneGrid(Workspace& workspace)
     m_gutter->setAutoFillBackground(true);
     for (int pane = 0; pane < maxPanes; ++pane) {
         // Tab enters at the focus proxy, and would skip a header that came before it.
-        m_surfaces[pane] = new PaneSurface(workspace, pane);
+        m_surfaces[pane] = new PaneSurface(models, pane);
         m_surfaces[pane]->setParent(this);
-        m_headers[pane] = new PaneHeader(workspace, pane);
+        m_headers[pane] = new PaneHeader(models.stack, models.view, models.pictures, pane);
         m_headers[pane]->setParent(this);
     }
     setFocusProxy(m_surfaces[0]);

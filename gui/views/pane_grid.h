@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gui/models/view_model.h"
+#include "gui/views/shown_models.h"
 
 #include <QWidget>
 
@@ -8,14 +9,13 @@ namespace apr::gui {
 
 class PaneHeader;
 class PaneSurface;
-struct Workspace;
 
 /// One, two or four panes of equal size over one VTK canvas.
 class PaneGrid final : public QWidget {
     Q_OBJECT
 
 public:
-    explicit PaneGrid(Workspace& workspace);
+    explicit PaneGrid(const PaneModels& models);
 
     /// With its header.
     [[nodiscard]] QRect paneArea(int pane) const;

@@ -1,6 +1,8 @@
 #include "gui/views/pane_header.h"
 
-#include "gui/models/workspace.h"
+#include "gui/models/painting/picture_model.h"
+#include "gui/models/stack_model.h"
+#include "gui/models/view_model.h"
 #include "gui/views/legend.h"
 #include "gui/widgets/controls/parts.h"
 
@@ -25,8 +27,8 @@ Legend::Key keyOf(const std::shared_ptr<const Picture>& picture) {
 
 } // namespace
 
-PaneHeader::PaneHeader(Workspace& workspace, int pane)
-    : m_workspace(workspace),
+PaneHeader::PaneHeader(const StackModel& stack, ViewModel& view, const PictureModel& pictures, int pane)
+    : m_view(view),
       m_pane(pane),
       m_content(narrowComboBox(tr("Content of view %1").arg(pane + 1))),
       m_orientation(styledLabel("hint")),
@@ -42,19 +44,19 @@ PaneHeader::PaneHeader(Workspace& workspace, int pane)
 
     connect(m_content, &QComboBox::activated, this, [this] {
         const auto content = static_cast<Content>(m_content->currentData().toInt());
-        m_workspace.view.setContent(m_pane, content);
-        m_workspace.view.setActivePane(m_pane);
+        m_view.setContent(m_pane, content);
+        m_view.setActivePane(m_pane);
     });
-    connect(&workspace.stack, &StackModel::stackChanged, this, &PaneHeader::listContents);
-    connect(&workspace.view, &ViewModel::changed, this, &PaneHeader::refresh);
-    connect(&workspace.pictures, &PictureModel::pictureChanged, this,
-            [this] { m_legend->setKey(keyOf(m_workspace.pictures.picture(m_pane))); });
+    connect(&stack, &StackModel::stackChanged, this, &PaneHeader::listContents);
+    connect(&view, &ViewModel::changed, this, &PaneHeader::refresh);
+    connect(&pictures, &PictureModel::pictureChanged, this,
+            [this, &pictures] { m_legend->setKey(keyOf(pictures.picture(m_pane))); });
 }
 
 void PaneHeader::listContents() {
     m_content->clear();
     for (const ContentInfo& info : contentTable()) {
-        if (m_workspace.view.canShow(info.content)) {
+        if (m_view.canShow(info.content)) {
             m_content->addItem(info.title, static_cast<int>(info.content));
             m_content->setItemData(m_content->count() - 1, info.help, Qt::ToolTipRole);
         }
@@ -62,22 +64,21 @@ void PaneHeader::listContents() {
 }
 
 void PaneHeader::refresh() {
-    const ViewModel& view = m_workspace.view;
-    const ContentInfo& info = infoOf(view.content(m_pane));
+    const ContentInfo& info = infoOf(m_view.content(m_pane));
     m_content->setCurrentText(info.title);
     m_content->setToolTip(info.help);
     m_content->ensurePolished();
     m_content->setFixedWidth(m_content->fontMetrics().horizontalAdvance(info.title) + 38);
-    const PlaneAxes axes = axesOf(view.orientation(m_pane));
+    const PlaneAxes axes = axesOf(m_view.orientation(m_pane));
     m_orientation->setText(QString(axisLetter(axes.column)) + axisLetter(axes.row));
-    m_orientation->setVisible(view.layout() == Layout::Orthogonal || axes.normal != 0);
+    m_orientation->setVisible(m_view.layout() == Layout::Orthogonal || axes.normal != 0);
     update();
 }
 
 void PaneHeader::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.fillRect(rect(), palette().window());
-    if (m_workspace.view.paneCount() > 1 && m_workspace.view.activePane() == m_pane) {
+    if (m_view.paneCount() > 1 && m_view.activePane() == m_pane) {
         painter.fillRect(0, height() - 2, width(), 2, palette().highlight());
     }
 }

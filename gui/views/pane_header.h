@@ -8,14 +8,16 @@ class QLabel;
 namespace apr::gui {
 
 class Legend;
-struct Workspace;
+class PictureModel;
+class StackModel;
+class ViewModel;
 
 /// The strip above a pane: the chooser of its content, and its legend.
 class PaneHeader final : public QWidget {
     Q_OBJECT
 
 public:
-    PaneHeader(Workspace& workspace, int pane);
+    PaneHeader(const StackModel& stack, ViewModel& view, const PictureModel& pictures, int pane);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -24,7 +26,7 @@ private:
     void listContents();
     void refresh();
 
-    Workspace& m_workspace;
+    ViewModel& m_view;
     int m_pane;
     QComboBox* m_content;
     QLabel* m_orientation;

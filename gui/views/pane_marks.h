@@ -6,7 +6,7 @@ class QPainter;
 
 namespace apr::gui {
 
-/// How far down the divider has its grip: clear of the middle, to which the views jump.
+/// How far down the pane the divider has its grip. In the middle it would hide the voxel that jumpTo() shows.
 inline constexpr double dividerGripShare = 0.78;
 
 /// Draws the marks that lie over a picture. Positions are the widget's.

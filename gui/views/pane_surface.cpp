@@ -1,6 +1,5 @@
 #include "gui/views/pane_surface.h"
 
-#include "gui/models/workspace.h"
 #include "gui/views/pane_marks.h"
 #include "gui/widgets/controls/parts.h"
 
@@ -26,45 +25,44 @@ Qt::CursorShape cursorFor(Qt::Edges edges) {
 }
 
 /// The tints that the settings can give at all.
-int possibleTints(const Workspace& workspace) {
-    const ThresholdOverrides chosen = workspace.settings.settings().overridesFor(workspace.view.channel());
+int possibleTints(const PaneModels& models) {
+    const ThresholdOverrides chosen = models.settings.settings().overridesFor(models.view.channel());
     return ByGradientThreshold | ByScaleFloor | (chosen.intensity ? ByIntensityThreshold : 0) |
-           (chosen.scaleCutoff ? ByScaleCutoff : 0) |
-           (workspace.settings.settings().mask.empty() ? 0 : ByMask);
+           (chosen.scaleCutoff ? ByScaleCutoff : 0) | (models.settings.settings().mask.empty() ? 0 : ByMask);
 }
 
 } // namespace
 
-PaneSurface::PaneSurface(Workspace& workspace, int pane) : m_workspace(workspace), m_pane(pane) {
+PaneSurface::PaneSurface(const PaneModels& models, int pane) : m_models(models), m_pane(pane) {
     nameWidget(this, tr("View %1").arg(pane + 1));
     setMouseTracking(true);
     setFocusPolicy(Qt::WheelFocus);
     setAttribute(Qt::WA_NoMousePropagation);
     const auto redraw = [this] { update(); };
-    connect(&workspace.view, &ViewModel::changed, this, redraw);
-    connect(&workspace.view, &ViewModel::cursorChanged, this, redraw);
-    connect(&workspace.settings, &SettingsModel::changed, this, redraw);
-    connect(&workspace.pictures, &PictureModel::pictureChanged, this, redraw);
-    connect(&workspace.preview, &PreviewModel::activityChanged, this, redraw);
+    connect(&models.view, &ViewModel::changed, this, redraw);
+    connect(&models.view, &ViewModel::cursorChanged, this, redraw);
+    connect(&models.settings, &SettingsModel::changed, this, redraw);
+    connect(&models.pictures, &PictureModel::pictureChanged, this, redraw);
+    connect(&models.preview, &PreviewModel::activityChanged, this, redraw);
 }
 
 QPointF PaneSurface::toWidget(QPointF planePoint) const {
-    return m_workspace.view.geometry(m_pane).toScreen(planePoint) / devicePixelRatio();
+    return m_models.view.geometry(m_pane).toScreen(planePoint) / devicePixelRatio();
 }
 
 std::optional<Box> PaneSurface::cropRegion() const {
-    return m_draggedRegion ? m_draggedRegion : m_workspace.settings.selection().region;
+    return m_draggedRegion ? m_draggedRegion : m_models.settings.selection().region;
 }
 
 QRectF PaneSurface::cropRectangle(const Box& region) const {
-    const PlaneAxes axes = axesOf(m_workspace.view.orientation(m_pane));
+    const PlaneAxes axes = axesOf(m_models.view.orientation(m_pane));
     const Range columns = along(region, axes.column);
     const Range rows = along(region, axes.row);
     return {toWidget(QPointF(columns.begin, rows.begin)), toWidget(QPointF(columns.end, rows.end))};
 }
 
 void PaneSurface::paintEvent(QPaintEvent*) {
-    const ViewModel& view = m_workspace.view;
+    const ViewModel& view = m_models.view;
     QPainter painter(this);
     PaneMarks marks(painter, rect());
     if (const std::optional<Box> region = cropRegion()) {
@@ -75,12 +73,12 @@ void PaneSurface::paintEvent(QPaintEvent*) {
         marks.divider(view.divider() * width());
     }
     marks.scaleBar(view.geometry(m_pane).pixelsPerColumn / devicePixelRatio(),
-                   m_workspace.stack.description().voxelSizeUm[axesOf(view.orientation(m_pane)).column]);
+                   m_models.stack.description().voxelSizeUm[axesOf(view.orientation(m_pane)).column]);
     paintNotes(marks);
 }
 
 void PaneSurface::paintCursors(PaneMarks& marks) const {
-    const ViewModel& view = m_workspace.view;
+    const ViewModel& view = m_models.view;
     const PlaneAxes axes = axesOf(view.orientation(m_pane));
     const auto middleOf = [&](const Voxel& voxel) {
         return toWidget({voxel[axes.column] + 0.5, voxel[axes.row] + 0.5});
@@ -94,14 +92,14 @@ void PaneSurface::paintCursors(PaneMarks& marks) const {
 }
 
 void PaneSurface::paintNotes(PaneMarks& marks) const {
-    const PreviewModel& preview = m_workspace.preview;
-    const std::shared_ptr<const Picture>& picture = m_workspace.pictures.picture(m_pane);
+    const PreviewModel& preview = m_models.preview;
+    const std::shared_ptr<const Picture>& picture = m_models.pictures.picture(m_pane);
     if (!picture) {
         return;
     }
     const PaneScene& scene = picture->scene;
-    marks.tintKey(scene.tints & possibleTints(m_workspace));
-    if (m_workspace.view.shownContent(m_pane) != m_workspace.view.content(m_pane)) {
+    marks.tintKey(scene.tints & possibleTints(m_models));
+    if (m_models.view.shownContent(m_pane) != m_models.view.content(m_pane)) {
         marks.note(infoOf(scene.content).title, Qt::AlignRight | Qt::AlignTop);
     }
     const Qt::Alignment corner = Qt::AlignRight | Qt::AlignBottom;
@@ -111,7 +109,7 @@ void PaneSurface::paintNotes(PaneMarks& marks) const {
     if (scene.layer && scene.layer->image.pixels.empty()) {
         marks.note(preview.seriesChannel() ? tr("Outside the crop box") : tr("This channel is not converted"),
                    Qt::AlignCenter);
-    } else if (!preview.error().isEmpty()) {
+    } else if (!preview.error().empty()) {
         marks.note(tr("No preview"), Qt::AlignCenter);
     } else if (preview.isSlow() && !preview.slicesAreCurrent()) {
         marks.note(tr("Working… (quicker when zoomed in)"), corner);
@@ -122,7 +120,7 @@ void PaneSurface::paintNotes(PaneMarks& marks) const {
 }
 
 PaneSurface::Grip PaneSurface::gripAt(QPointF point) const {
-    const ViewModel& view = m_workspace.view;
+    const ViewModel& view = m_models.view;
     Grip grip;
     const double dividerReach = std::abs(point.y() - dividerGripShare * height()) < 14 ? 16 : gripReach;
     grip.divider = view.content(m_pane) == Content::Compare &&
@@ -144,14 +142,14 @@ PaneSurface::Grip PaneSurface::gripAt(QPointF point) const {
 }
 
 void PaneSurface::mousePressEvent(QMouseEvent* event) {
-    m_workspace.view.setActivePane(m_pane);
+    m_models.view.setActivePane(m_pane);
     m_grip = gripAt(event->position());
     m_pointer = event->position();
     m_dragged = false;
 }
 
 void PaneSurface::mouseMoveEvent(QMouseEvent* event) {
-    ViewModel& view = m_workspace.view;
+    ViewModel& view = m_models.view;
     const QPointF point = event->position();
     if (event->buttons() == Qt::NoButton) {
         const Grip grip = gripAt(point);
@@ -170,9 +168,9 @@ void PaneSurface::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void PaneSurface::dragCrop(QPointF point) {
-    const PaneGeometry geometry = m_workspace.view.geometry(m_pane);
+    const PaneGeometry geometry = m_models.view.geometry(m_pane);
     const QPoint corner = geometry.toPlane(point * devicePixelRatio()).toPoint();
-    Box region = cropRegion().value_or(m_workspace.settings.region());
+    Box region = cropRegion().value_or(m_models.settings.region());
     const auto move = [this](Range& range, int to, int length, Qt::Edge first, Qt::Edge last) {
         if (m_grip.cropEdges.testFlag(first)) {
             range.begin = std::clamp(to, 0, range.end - 1);
@@ -188,9 +186,9 @@ void PaneSurface::dragCrop(QPointF point) {
 }
 
 void PaneSurface::mouseReleaseEvent(QMouseEvent* event) {
-    ViewModel& view = m_workspace.view;
+    ViewModel& view = m_models.view;
     if (m_draggedRegion) {
-        m_workspace.settings.setRegion(std::exchange(m_draggedRegion, std::nullopt));
+        m_models.settings.setRegion(std::exchange(m_draggedRegion, std::nullopt));
     } else if (const auto voxel = view.voxelAt(m_pane, event->position() * devicePixelRatio());
                voxel && !m_dragged) {
         view.setPosition(*voxel);
@@ -198,7 +196,7 @@ void PaneSurface::mouseReleaseEvent(QMouseEvent* event) {
 }
 
 void PaneSurface::wheelEvent(QWheelEvent* event) {
-    ViewModel& view = m_workspace.view;
+    ViewModel& view = m_models.view;
     const int turn = event->angleDelta().y();
     if (event->modifiers().testFlag(Qt::ControlModifier)) {
         // Touchpads send fractions of a notch.
@@ -213,12 +211,12 @@ void PaneSurface::wheelEvent(QWheelEvent* event) {
 }
 
 void PaneSurface::leaveEvent(QEvent*) {
-    m_workspace.view.setCursor(m_pane, {});
+    m_models.view.setCursor(m_pane, {});
 }
 
 void PaneSurface::focusInEvent(QFocusEvent*) {
-    if (m_pane < m_workspace.view.paneCount()) {
-        m_workspace.view.setActivePane(m_pane);
+    if (m_pane < m_models.view.paneCount()) {
+        m_models.view.setActivePane(m_pane);
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/geometry.h"
+#include "gui/views/shown_models.h"
 
 #include <QWidget>
 
@@ -9,14 +10,13 @@
 namespace apr::gui {
 
 class PaneMarks;
-struct Workspace;
 
 /// The clear sheet over a pane's picture. It takes the mouse and carries the marks.
 class PaneSurface final : public QWidget {
     Q_OBJECT
 
 public:
-    PaneSurface(Workspace& workspace, int pane);
+    PaneSurface(const PaneModels& models, int pane);
 
     /// Where a point of the plane lies in this widget.
     [[nodiscard]] QPointF toWidget(QPointF planePoint) const;
@@ -44,12 +44,12 @@ private:
     void paintCursors(PaneMarks& marks) const;
     void paintNotes(PaneMarks& marks) const;
 
-    Workspace& m_workspace;
+    PaneModels m_models;
     int m_pane;
     Grip m_grip;
     QPointF m_pointer;
     bool m_dragged = false;
-    /// The preview follows only when it is let go.
+    /// The crop box during a drag. The settings get it only when the mouse is released.
     std::optional<Box> m_draggedRegion;
     int m_wheelRest = 0;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "gui/views/shown_models.h"
+
 #include <QWidget>
 
 class QStackedWidget;
@@ -7,14 +9,13 @@ class QStackedWidget;
 namespace apr::gui {
 
 class PaneGrid;
-struct Workspace;
 
 /// The panes or the 3D view, over the slice sliders. Without OpenGL it says what to do instead.
 class Viewer final : public QWidget {
     Q_OBJECT
 
 public:
-    explicit Viewer(Workspace& workspace);
+    Viewer(const PaneModels& panes, const VolumeModels& volume);
 
     /// Keys that step and pan work while the focus is within this.
     [[nodiscard]] QWidget* slicePage() const;
@@ -28,7 +29,8 @@ protected:
 private:
     void showPage();
 
-    Workspace& m_workspace;
+    ViewModel& m_view;
+    VolumeModels m_volumeModels;
     QStackedWidget* m_pages;
     /// Null without OpenGL.
     PaneGrid* m_grid = nullptr;

@@ -6,9 +6,9 @@
 
 namespace apr::gui {
 
-Commands::Commands(const Workspace& workspace) {
-    connect(&workspace.view, &ViewModel::changed, this, &Commands::refresh);
-    connect(&workspace.settings, &SettingsModel::changed, this, &Commands::refresh);
+Commands::Commands(const SettingsModel& settings, const ViewModel& view) {
+    connect(&view, &ViewModel::changed, this, &Commands::refresh);
+    connect(&settings, &SettingsModel::changed, this, &Commands::refresh);
 }
 
 QAction* Commands::add(QMenu* menu, Command command) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "gui/models/workspace.h"
+#include "gui/models/settings_model.h"
+#include "gui/models/view_model.h"
 
 #include <QKeySequence>
 
@@ -17,7 +18,7 @@ struct Command {
     /// In Qt's portable form; "; " separates alternatives.
     QString keys = {};
     QString icon = {};
-    /// Always, if empty.
+    /// If empty, the command is always enabled.
     std::function<bool()> enabled = {};
     /// Given for a command that shows a tick.
     std::function<bool()> checked = {};
@@ -28,7 +29,7 @@ class Commands final : public QObject {
     Q_OBJECT
 
 public:
-    explicit Commands(const Workspace& workspace);
+    Commands(const SettingsModel& settings, const ViewModel& view);
 
     /// The action's object name is its text without "&" and "…".
     QAction* add(QMenu* menu, Command command);

@@ -1,10 +1,10 @@
 #include "gui/window/convert_bar.h"
 
 #include "engine/jobs/opened_job.h"
-#include "gui/models/output_places.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/queue/queue_model.h"
-#include "gui/models/workspace.h"
+#include "gui/models/settings_model.h"
+#include "gui/models/stack_model.h"
 #include "gui/widgets/controls/file_dialogs.h"
 #include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/parts.h"
@@ -16,10 +16,10 @@
 namespace apr::gui {
 namespace {
 
-/// The files that `job` would write over.
-std::vector<std::filesystem::path> existingOutputs(const Job& job) {
+/// The files that `job` would write over. It needs no more of the source than its number of time points.
+std::vector<std::filesystem::path> existingOutputs(const Job& job, int timePoints) {
     std::vector<std::filesystem::path> files;
-    for (const OutputFile& output : openJob(job).outputs) {
+    for (const OutputFile& output : outputFilesOf(job, timePoints)) {
         if (std::filesystem::exists(output.path)) {
             files.push_back(output.path);
         }
@@ -29,8 +29,9 @@ std::vector<std::filesystem::path> existingOutputs(const Job& job) {
 
 } // namespace
 
-ConvertBar::ConvertBar(const Workspace& workspace, QueueModel& queue)
-    : m_workspace(workspace),
+ConvertBar::ConvertBar(const StackModel& stack, const SettingsModel& settings, QueueModel& queue)
+    : m_stack(stack),
+      m_settings(settings),
       m_queue(queue),
       m_name(new ElidedLabel("", Qt::ElideLeft)),
       m_convert(pushButton(tr("Convert"), tr("Put this conversion on the queue (Ctrl+Return)"))) {
@@ -43,16 +44,16 @@ ConvertBar::ConvertBar(const Workspace& workspace, QueueModel& queue)
 
     connect(m_convert, &QPushButton::clicked, this, &ConvertBar::convert);
     connect(choose, &QToolButton::clicked, this, [this] { askForOutput(false); });
-    connect(&workspace.stack, &StackModel::stackChanged, this, &ConvertBar::suggestOutput);
+    connect(&stack, &StackModel::stackChanged, this, &ConvertBar::suggestOutput);
     connect(&m_diskChecks, &TaskWorker::failed, this, &ConvertBar::refused);
 }
 
 void ConvertBar::suggestOutput() {
-    if (!m_workspace.stack.isTunable()) {
+    if (!m_stack.isTunable()) {
         return;
     }
-    const Stack& stack = m_workspace.stack.stack();
-    const SourceDescription& description = m_workspace.stack.description();
+    const Stack& stack = m_stack.stack();
+    const SourceDescription& description = m_stack.description();
     const std::filesystem::path beside =
         stack.isSample ? toPath(QDir::homePath()) : sourceLocation(stack.path).parent_path();
     const std::filesystem::path folder =
@@ -70,7 +71,7 @@ void ConvertBar::setOutput(const std::filesystem::path& output) {
 
 void ConvertBar::askForOutput(bool thenConvert) {
     const auto use = [this, thenConvert](const QString& path) {
-        // Any other name could be that of a raw file.
+        // Always ending in .apr, the output cannot take the name of a raw file.
         setOutput(toPath(path.endsWith(".apr", Qt::CaseInsensitive) ? path : path + ".apr"));
         m_chosenFolder = m_output.parent_path();
         if (thenConvert) {
@@ -81,15 +82,17 @@ void ConvertBar::askForOutput(bool thenConvert) {
 }
 
 void ConvertBar::convert() {
-    m_diskChecks.submit(0, [this, job = m_workspace.settings.job(m_output)](const TaskContext& context) {
-        context.deliver([this, job, existing = existingOutputs(job)] { enqueue(job, existing); });
+    m_diskChecks.submit(0, [this, job = m_settings.job(m_output),
+                            timePoints = m_stack.description().timePoints](const TaskContext& context) {
+        context.deliver([this, job, existing = existingOutputs(job, timePoints)] { enqueue(job, existing); });
     });
 }
 
 void ConvertBar::enqueue(Job job, const std::vector<std::filesystem::path>& existing) {
     if (m_queue.willWrite(job.output)) {
         Q_EMIT refused(tr("%1 is already on the queue. Wait for it, cancel it, or choose another name.")
-                           .arg(toText(job.output)));
+                           .arg(toText(job.output))
+                           .toStdString());
         return;
     }
     if (!existing.empty()) {

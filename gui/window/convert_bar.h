@@ -16,14 +16,15 @@ struct Job;
 namespace apr::gui {
 
 class QueueModel;
-struct Workspace;
+class SettingsModel;
+class StackModel;
 
 /// The Convert button and where its result goes.
 class ConvertBar final : public QWidget {
     Q_OBJECT
 
 public:
-    ConvertBar(const Workspace& workspace, QueueModel& queue);
+    ConvertBar(const StackModel& stack, const SettingsModel& settings, QueueModel& queue);
 
     /// Puts the previewed conversion on the queue. It asks before it replaces a file.
     void convert();
@@ -32,16 +33,17 @@ public:
 
 Q_SIGNALS:
     void queued();
-    void refused(const QString& message);
+    void refused(const apr::Message& message);
 
 private:
     void suggestOutput();
     void enqueue(Job job, const std::vector<std::filesystem::path>& existing);
 
-    const Workspace& m_workspace;
+    const StackModel& m_stack;
+    const SettingsModel& m_settings;
     QueueModel& m_queue;
     std::filesystem::path m_output;
-    /// Once the user has chosen one, it serves the next stacks too.
+    /// The folder that the user last chose, which the next stacks get too; empty until then.
     std::filesystem::path m_chosenFolder;
     QLabel* m_name;
     QPushButton* m_convert;

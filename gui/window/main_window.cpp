@@ -3,20 +3,13 @@
 #include "engine/base/safe_output.h"
 #include "gui/models/qt_text.h"
 #include "gui/views/viewer.h"
-#include "gui/widgets/controls/file_drops.h"
+#include "gui/widgets/controls/file_dialogs.h"
 #include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/controls/section.h"
 #include "gui/widgets/controls/theme.h"
-#include "gui/widgets/panels/activity_label.h"
-#include "gui/widgets/panels/apr_panel.h"
-#include "gui/widgets/panels/cursor_label.h"
-#include "gui/widgets/panels/display_panel.h"
-#include "gui/widgets/panels/facts_panel.h"
-#include "gui/widgets/panels/noise_panel.h"
+#include "gui/widgets/panels/panels.h"
 #include "gui/widgets/panels/payoff_panel.h"
-#include "gui/widgets/panels/selection_panel.h"
-#include "gui/widgets/panels/tuning_panel.h"
 #include "gui/widgets/queue/queue_panel.h"
 #include "gui/window/convert_bar.h"
 #include "gui/window/menus.h"
@@ -47,13 +40,15 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
     : m_queue(gpus, queueFile),
       m_workspace({gpus, [this](std::size_t bytes) { return m_queue.reserveForPreview(bytes); },
                    [this] { return m_queue.giveWay(); }}),
-      m_viewer(new Viewer(m_workspace)),
-      m_convertBar(new ConvertBar(m_workspace, m_queue)),
+      m_viewer(new Viewer({m_workspace.stack, m_workspace.settings, m_workspace.view, m_workspace.preview,
+                           m_workspace.pictures},
+                          {m_workspace.stack, m_workspace.view, m_workspace.display, m_workspace.volume})),
+      m_convertBar(new ConvertBar(m_workspace.stack, m_workspace.settings, m_queue)),
       m_pages(new QStackedWidget) {
     m_commands.setParent(this);
     acceptDroppedPaths(*this, [this](const QStringList& paths) { m_opener.openOrBatch(paths); });
     setContextMenuPolicy(Qt::NoContextMenu);
-    auto* notices = new Notices(m_workspace);
+    auto* notices = new Notices(m_workspace.stack, m_workspace.settings, m_workspace.preview);
     m_pages->addWidget(makeWelcomePage(m_opener));
     m_pages->addWidget(m_viewer);
     m_pages->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
@@ -64,8 +59,9 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
     m_tuningDock = addDock(tr("Tuning"), Qt::RightDockWidgetArea, makeTuningColumn());
     makeQueueDock();
     statusBar()->setSizeGripEnabled(false);
-    statusBar()->addWidget(makeCursorLabel(m_workspace), 1);
-    statusBar()->addPermanentWidget(makeActivityLabel(m_workspace));
+    statusBar()->addWidget(makeCursorLabel(m_workspace.stack, m_workspace.cursor), 1);
+    statusBar()->addPermanentWidget(
+        makeActivityLabel(m_workspace.stack, m_workspace.view, m_workspace.preview));
     buildMenus(*this, m_commands);
 
     StackModel& stack = m_workspace.stack;
@@ -73,6 +69,8 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
     connect(&stack, &StackModel::openingStarted, this,
             [this](const QString& name) { statusBar()->showMessage(tr("Opening %1…").arg(name)); });
     connect(&stack, &StackModel::openingEnded, statusBar(), &QStatusBar::clearMessage);
+    connect(&m_workspace.image, &ImageModel::failed, notices, &Notices::showError);
+    connect(&m_workspace.volume, &VolumeModel::failed, notices, &Notices::showError);
     connect(&m_opener, &Opener::failed, notices, &Notices::showError);
     connect(&m_pictureSaver, &TaskWorker::failed, notices, &Notices::showError);
     connect(m_convertBar, &ConvertBar::refused, notices, &Notices::showError);
@@ -98,15 +96,19 @@ QDockWidget* MainWindow::addDock(const QString& title, Qt::DockWidgetArea area, 
 }
 
 QWidget* MainWindow::makeStackColumn() {
-    auto* selection = new Section(tr("What to convert"), makeSelectionPanel(m_workspace), true);
-    auto* noise = new Section(tr("Noise and background"), makeNoisePanel(m_workspace), false);
+    auto* selection =
+        new Section(tr("What to convert"),
+                    makeSelectionPanel(m_workspace.stack, m_workspace.settings, m_workspace.view), true);
+    auto* noise =
+        new Section(tr("Noise and background"),
+                    makeNoisePanel(m_workspace.view, m_workspace.preview, m_workspace.curves), false);
     connect(&m_workspace.stack, &StackModel::stackChanged, this, [this, selection, noise] {
         selection->setVisible(m_workspace.stack.isTunable());
         noise->setVisible(m_workspace.stack.isTunable());
     });
-    QWidget* content =
-        scrollingColumn({makeFactsPanel(m_workspace),
-                         new Section(tr("Display"), makeDisplayPanel(m_workspace), true), selection, noise});
+    QWidget* content = scrollingColumn(
+        {makeFactsPanel(m_workspace.stack),
+         new Section(tr("Display"), makeDisplayPanel(m_workspace.display), true), selection, noise});
     content->setMinimumWidth(stackColumnWidth);
     return content;
 }
@@ -118,9 +120,12 @@ QWidget* MainWindow::makeTuningColumn() {
     connect(verify, &QPushButton::clicked, &m_results, &ResultCommands::verify);
     connect(exportFile, &QPushButton::clicked, &m_results, &ResultCommands::exportFile);
     QWidget* aprButtons = row({verify, exportFile});
-    QWidget* aprPanel = makeAprPanel(m_workspace);
-    QWidget* tuningPanel = makeTuningPanel(m_workspace);
-    auto* payoff = new PayoffPanel(m_workspace, column({m_convertBar, aprButtons}));
+    QWidget* aprPanel = makeAprPanel(m_workspace.stack);
+    QWidget* tuningPanel = makeTuningPanel(m_workspace.stack, m_workspace.settings, m_workspace.view,
+                                           m_workspace.preview, m_workspace.curves);
+    auto* payoff = new PayoffPanel({m_workspace.stack, m_workspace.settings, m_workspace.result,
+                                    m_workspace.view, m_workspace.image, m_workspace.preview},
+                                   column({m_convertBar, aprButtons}));
     payoff->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
 
     connect(&m_workspace.stack, &StackModel::stackChanged, this, [=, this] {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gui/models/queue/queue_model.h"
+#include "gui/models/workspace.h"
 #include "gui/window/commands.h"
 #include "gui/window/opener.h"
 #include "gui/window/result_commands.h"
@@ -48,8 +49,9 @@ private:
     QueueModel m_queue;
     Workspace m_workspace;
     Opener m_opener{m_workspace.stack, this};
-    ResultCommands m_results{m_workspace, this};
-    Commands m_commands{m_workspace};
+    ResultCommands m_results{m_workspace.stack, m_workspace.settings, m_workspace.result, m_workspace.view,
+                             this};
+    Commands m_commands{m_workspace.settings, m_workspace.view};
     TaskWorker m_pictureSaver;
     bool m_stackPanelWanted = true;
 

@@ -8,7 +8,6 @@
 #include "gui/window/help/guide_window.h"
 #include "gui/window/help/info_dialogs.h"
 #include "gui/window/main_window.h"
-#include "gui/window/view_menus.h"
 
 #include <QDockWidget>
 #include <QMenuBar>
@@ -85,13 +84,15 @@ void fillEditMenu(QMenu* menu, Commands& commands, MainWindow& window) {
     auto* presets = window.findChild<PresetChooser*>();
     const auto isTunable = [&workspace] { return workspace.stack.isTunable(); };
     const auto isCropped = [&settings] { return settings.selection().region.has_value(); };
+    const auto toggleCrop = [&settings, &view = workspace.view, isCropped] {
+        settings.setRegion(isCropped() ? std::nullopt : std::optional(view.suggestedCropBox()));
+    };
     commands.add(menu, {tr("&Undo"), [&settings] { settings.undo(); }, "Ctrl+Z", "undo",
                         [&settings] { return settings.canUndo(); }});
     commands.add(menu, {tr("&Redo"), [&settings] { settings.redo(); }, "Ctrl+Shift+Z", "redo",
                         [&settings] { return settings.canRedo(); }});
     menu->addSeparator();
-    commands.add(menu, {tr("&Crop"), [&workspace, isCropped] { workspace.setCropped(!isCropped()); },
-                        "Ctrl+Shift+X", "crop", isTunable, isCropped});
+    commands.add(menu, {tr("&Crop"), toggleCrop, "Ctrl+Shift+X", "crop", isTunable, isCropped});
     menu->addSeparator();
     commands.add(menu, {tr("Back to the &preset"),
                         [&settings] { settings.applyPreset(settings.preset()); },

@@ -1,53 +1,74 @@
 #include "gui/window/notices.h"
 
+#include "gui/models/preview/preview_model.h"
 #include "gui/models/qt_text.h"
-#include "gui/models/workspace.h"
-#include "gui/widgets/controls/notice_bar.h"
+#include "gui/models/settings_model.h"
+#include "gui/models/stack_model.h"
+#include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/parts.h"
 
 #include <QInputDialog>
 
 namespace apr::gui {
 
-Notices::Notices(Workspace& workspace)
-    : m_workspace(workspace),
+Notices::Notices(StackModel& stack, SettingsModel& settings, PreviewModel& preview)
+    : m_stack(stack),
+      m_settings(settings),
       m_error(new NoticeBar(tr("Error"), NoticeBar::Kind::Error)),
       m_note(new NoticeBar(tr("Note"), NoticeBar::Kind::Note)),
       m_folder(new NoticeBar(tr("Folder"), NoticeBar::Kind::Note)) {
     stackIn(this, {m_error, m_note, m_folder}, 0);
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
     watchOpening();
-    watchPreview();
+    connect(&settings, &SettingsModel::refused, this, &Notices::showError);
+    watchPreview(preview);
 }
 
-void Notices::showError(const QString& message) {
-    m_error->post(engineText(message.toStdString()));
+void Notices::showError(const Message& message) {
+    postError(message, {});
 }
 
 void Notices::clearError() {
-    m_error->post({});
+    showError({});
 }
 
-void Notices::offerRemedies(const QString& message, const std::filesystem::path& path,
+void Notices::postError(const Message& message, const std::vector<NoticeBar::Offer>& offers) {
+    m_shownError = message;
+    m_error->post(messageText(message), offers);
+}
+
+void Notices::offerRemedies(const Message& message, const std::filesystem::path& path,
                             const SourceOptions& options) {
-    StackModel& stack = m_workspace.stack;
     std::vector<NoticeBar::Offer> offers;
-    const auto offerIf = [&](const char* option, const QString& button, auto member, auto value) {
-        if (message.contains(option)) {
-            SourceOptions remedy = options;
-            remedy.*member = value;
-            offers.push_back({button, [&stack, path, remedy] { stack.open(path, remedy); }});
+    const auto offer = [&](const QString& button, auto option, auto value) {
+        SourceOptions changed = options;
+        changed.*option = value;
+        // Options that have just failed are not worth a button.
+        if (changed != options) {
+            offers.push_back({button, [this, path, changed] { m_stack.open(path, changed); }});
         }
     };
-    offerIf("(--accept-partial)", tr("Open the readable planes"), &SourceOptions::acceptPartial, true);
-    offerIf("(--sparse)", tr("They are empty"), &SourceOptions::sparse, true);
-    offerIf("with --series", tr("Open the first pages"), &SourceOptions::series, 0);
-    // Once the file is open, its axes are corrected beside its other facts.
-    const bool axesWereRefused = !options.axes.empty() && path != stack.stack().path;
-    if (message.contains("(--axes)") || axesWereRefused) {
-        offers.push_back({tr("Set the axes…"), [=, this] { askForAxes(path, options); }});
+    switch (message.remedy) {
+    case Remedy::AcceptSparse:
+        offer(tr("They are empty"), &SourceOptions::sparse, true);
+        // If they are lost instead, the acquisition was interrupted.
+        [[fallthrough]];
+    case Remedy::AcceptPartial:
+        offer(tr("Open the readable planes"), &SourceOptions::acceptPartial, true);
+        break;
+    case Remedy::ChooseSeries:
+        offer(tr("Open the first pages"), &SourceOptions::series, 0);
+        break;
+    case Remedy::SetAxes:
+        // An open file has a box for its axes beside its other facts.
+        if (path != m_stack.stack().path) {
+            offers.push_back({tr("Set the axes…"), [=, this] { askForAxes(path, options); }});
+        }
+        break;
+    default:
+        break;
     }
-    m_error->post(engineText(message.toStdString()), offers);
+    postError(message, offers);
 }
 
 void Notices::askForAxes(const std::filesystem::path& path, SourceOptions options) {
@@ -58,26 +79,24 @@ void Notices::askForAxes(const std::filesystem::path& path, SourceOptions option
     dialog->setTextValue(QString::fromStdString(options.axes));
     connect(dialog, &QInputDialog::textValueSelected, this, [=, this](const QString& axes) mutable {
         options.axes = axes.trimmed().toUpper().toStdString();
-        m_workspace.stack.open(path, options);
+        m_stack.open(path, options);
     });
     dialog->open();
 }
 
 void Notices::watchOpening() {
-    const StackModel& stack = m_workspace.stack;
-    connect(&stack, &StackModel::openingStarted, this, &Notices::clearError);
-    connect(&stack, &StackModel::failed, this, &Notices::showError);
-    connect(&stack, &StackModel::openingFailed, this, &Notices::offerRemedies);
-    connect(&m_workspace.settings, &SettingsModel::thresholdsReset, this,
-            [this] { m_thresholdsWereReset = true; });
-    connect(&stack, &StackModel::stackChanged, this, &Notices::showNotes);
-    connect(&stack, &StackModel::stackChanged, this, &Notices::offerFolder);
+    connect(&m_stack, &StackModel::openingStarted, this, &Notices::clearError);
+    connect(&m_stack, &StackModel::failed, this, &Notices::showError);
+    connect(&m_stack, &StackModel::openingFailed, this, &Notices::offerRemedies);
+    connect(&m_settings, &SettingsModel::thresholdsReset, this, [this] { m_thresholdsWereReset = true; });
+    connect(&m_stack, &StackModel::stackChanged, this, &Notices::showNotes);
+    connect(&m_stack, &StackModel::stackChanged, this, &Notices::offerFolder);
 }
 
 void Notices::showNotes() {
     QStringList notes;
-    for (const Message& note : m_workspace.stack.description().notes) {
-        notes << engineText(note.text());
+    for (const Message& note : m_stack.description().notes) {
+        notes << messageText(note);
     }
     if (!std::exchange(m_thresholdsWereReset, false)) {
         m_note->post(notes.join('\n'));
@@ -85,30 +104,27 @@ void Notices::showNotes() {
     }
     notes << tr("The thresholds that you set for the last stack were not carried over.");
     m_note->post(notes.join('\n'), {{tr("Use them here"), [this] {
-                                         m_workspace.settings.restoreLastThresholds();
+                                         m_settings.restoreLastThresholds();
                                          showNotes();
                                      }}});
 }
 
 void Notices::offerFolder() {
-    StackModel& stack = m_workspace.stack;
-    const auto files = static_cast<std::int64_t>(stack.stack().filesInFolder);
+    const auto files = static_cast<std::int64_t>(m_stack.stack().filesInFolder);
     m_folder->post(files > 0 ? tr("This is one of %1 files that form a stack.").arg(countText(files)) : "",
-                   {{tr("Open them all"), [&stack] { stack.open(stack.stack().path.parent_path()); }}});
+                   {{tr("Open them all"), [this] { m_stack.open(m_stack.stack().path.parent_path()); }}});
 }
 
-void Notices::watchPreview() {
-    PreviewModel& preview = m_workspace.preview;
-    connect(&m_workspace.settings, &SettingsModel::refused, this, &Notices::showError);
-    connect(&m_workspace.image, &ImageModel::failed, this, &Notices::showError);
-    connect(&m_workspace.volume, &VolumeModel::failed, this, &Notices::showError);
-    connect(&preview.worker(), &PreviewWorker::cardFailed, this, [this](const QString& message) {
-        m_note->post(tr("Previews run on the CPU, with the same results. %1").arg(message));
+void Notices::watchPreview(PreviewModel& preview) {
+    connect(&preview.worker(), &PreviewWorker::cardFailed, this, [this](const Message& message) {
+        m_note->post(tr("Previews run on the CPU, with the same results. %1")
+                         .arg(QString::fromStdString(message.text())));
     });
     connect(&preview, &PreviewModel::figuresChanged, this, [this, &preview] {
-        const QString previous = std::exchange(m_previewError, engineText(preview.error().toStdString()));
-        if (previous != m_previewError && (!m_previewError.isEmpty() || m_error->text() == previous)) {
-            m_error->post(m_previewError);
+        const Message previous = std::exchange(m_previewError, preview.error());
+        // A preview that works again takes its own error away, and leaves any other.
+        if (previous != m_previewError && (!m_previewError.empty() || m_shownError == previous)) {
+            showError(m_previewError);
         }
     });
 }

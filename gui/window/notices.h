@@ -1,39 +1,45 @@
 #pragma once
 
 #include "engine/formats/readers/image_source.h"
+#include "gui/widgets/controls/messages.h"
 
 #include <QWidget>
 
 namespace apr::gui {
 
-class NoticeBar;
-struct Workspace;
+class PreviewModel;
+class SettingsModel;
+class StackModel;
 
 /// Tells the user what went wrong, and what they should know about the stack.
 class Notices final : public QWidget {
     Q_OBJECT
 
 public:
-    explicit Notices(Workspace& workspace);
+    Notices(StackModel& stack, SettingsModel& settings, PreviewModel& preview);
 
-    void showError(const QString& message);
+    void showError(const Message& message);
     void clearError();
 
 private:
-    /// With a button for each other way to open the file that the message names.
-    void offerRemedies(const QString& message, const std::filesystem::path& path,
+    /// Shows why a file did not open, with buttons that open it again as the message's remedy says.
+    void offerRemedies(const Message& message, const std::filesystem::path& path,
                        const SourceOptions& options);
+    void postError(const Message& message, const std::vector<NoticeBar::Offer>& offers);
     void askForAxes(const std::filesystem::path& path, SourceOptions options);
     void showNotes();
     void offerFolder();
     void watchOpening();
-    void watchPreview();
+    void watchPreview(PreviewModel& preview);
 
-    Workspace& m_workspace;
+    StackModel& m_stack;
+    SettingsModel& m_settings;
     NoticeBar* m_error;
     NoticeBar* m_note;
     NoticeBar* m_folder;
-    QString m_previewError;
+    /// What `m_error` was last given.
+    Message m_shownError;
+    Message m_previewError;
     bool m_thresholdsWereReset = false;
 };
 

@@ -1,11 +1,30 @@
 #pragma once
 
 #include "gui/models/task_worker.h"
-#include "gui/window/recent_files.h"
+
+#include <QObject>
+#include <QStringList>
 
 class QWidget;
 
 namespace apr::gui {
+
+class StackModel;
+
+/// The files that were opened last, kept between runs.
+class RecentFiles final : public QObject {
+    Q_OBJECT
+
+public:
+    explicit RecentFiles(const StackModel& stack);
+
+    /// Newest first.
+    [[nodiscard]] static QStringList paths();
+    void clear();
+
+Q_SIGNALS:
+    void changed();
+};
 
 /// The ways to a stack: dialogs, recent files and drops.
 class Opener final : public QObject {
@@ -27,7 +46,7 @@ public:
 
 Q_SIGNALS:
     void batchRequested(const QStringList& paths);
-    void failed(const QString& message);
+    void failed(const apr::Message& message);
 
 private:
     StackModel& m_stack;

@@ -7,20 +7,20 @@
 
 namespace apr::gui {
 
-ResultCommands::ResultCommands(Workspace& workspace, QWidget* window)
-    : m_workspace(workspace), m_window(window) {
-    connect(&workspace.stack, &StackModel::descriptionChanged, this, [this] {
+ResultCommands::ResultCommands(StackModel& stack, const SettingsModel& settings, const ResultModel& result,
+                               ViewModel& view, QWidget* window)
+    : m_stack(stack), m_settings(settings), m_result(result), m_view(view), m_window(window) {
+    connect(&stack, &StackModel::descriptionChanged, this, [this] {
         const std::optional<Place> place = std::exchange(m_pendingPlace, std::nullopt);
-        if (place && place->file == m_workspace.stack.stack().path) {
+        if (place && place->file == m_stack.stack().path) {
             jumpTo(*place);
         }
     });
 }
 
 void ResultCommands::withFile(const QString& title, const std::function<void(const QString&)>& use) {
-    const Stack& stack = m_workspace.stack.stack();
-    const std::filesystem::path file =
-        stack.apr ? stack.path : m_workspace.result.fileAt(m_workspace.view.time());
+    const Stack& stack = m_stack.stack();
+    const std::filesystem::path file = stack.apr ? stack.path : m_result.fileAt(m_view.time());
     if (!file.empty()) {
         use(toText(file));
     } else {
@@ -49,25 +49,24 @@ void ResultCommands::exportFile() {
 }
 
 void ResultCommands::jumpTo(Place place) {
-    ViewModel& view = m_workspace.view;
-    const Stack& stack = m_workspace.stack.stack();
-    if (const std::optional<int> time = m_workspace.result.previewedTime(place.file, place.time)) {
+    const Stack& stack = m_stack.stack();
+    if (const std::optional<int> time = m_result.previewedTime(place.file, place.time)) {
         // The preview equals the file, so the user can stay with the sliders.
-        const Box region = m_workspace.settings.region();
-        place.channel = m_workspace.settings.channels()[place.channel];
+        const Box region = m_settings.region();
+        place.channel = m_settings.channels()[place.channel];
         place.time = *time;
         place.voxel = {place.voxel[0] + region.z.begin, place.voxel[1] + region.y.begin,
                        place.voxel[2] + region.x.begin};
     } else if (stack.path != place.file || stack.originalPath != place.source) {
-        m_workspace.stack.openWithOriginal(place.file, place.source);
+        m_stack.openWithOriginal(place.file, place.source);
         m_pendingPlace = place;
         return;
     }
-    view.reveal(Content::Compare);
-    view.setDivider(0.5);
-    view.setChannel(place.channel);
-    view.setTime(place.time);
-    view.jumpTo(place.voxel);
+    m_view.reveal(Content::Compare);
+    m_view.setDivider(0.5);
+    m_view.setChannel(place.channel);
+    m_view.setTime(place.time);
+    m_view.jumpTo(place.voxel);
 }
 
 } // namespace apr::gui

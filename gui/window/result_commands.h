@@ -1,6 +1,9 @@
 #pragma once
 
-#include "gui/models/workspace.h"
+#include "gui/models/result_model.h"
+#include "gui/models/settings_model.h"
+#include "gui/models/stack_model.h"
+#include "gui/models/view_model.h"
 
 class QWidget;
 
@@ -12,7 +15,8 @@ class ResultCommands final : public QObject {
     Q_OBJECT
 
 public:
-    ResultCommands(Workspace& workspace, QWidget* window);
+    ResultCommands(StackModel& stack, const SettingsModel& settings, const ResultModel& result,
+                   ViewModel& view, QWidget* window);
 
     void verify();
     void exportFile();
@@ -30,9 +34,12 @@ private:
     void withFile(const QString& title, const std::function<void(const QString&)>& use);
     void jumpTo(Place place);
 
-    Workspace& m_workspace;
+    StackModel& m_stack;
+    const SettingsModel& m_settings;
+    const ResultModel& m_result;
+    ViewModel& m_view;
     QWidget* m_window;
-    /// Waits for its file to open.
+    /// Where to jump once its file has opened.
     std::optional<Place> m_pendingPlace;
 };
 

@@ -1,5 +1,6 @@
-#include "gui/window/view_menus.h"
+#include "gui/window/menus.h"
 
+#include "gui/models/workspace.h"
 #include "gui/widgets/controls/theme.h"
 #include "gui/window/commands.h"
 

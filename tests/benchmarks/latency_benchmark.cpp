@@ -47,7 +47,7 @@ public:
         const QStringList pane = options.value("pane").split(',');
         m_workspace.view.setPaneSize({pane.value(0).toInt(), pane.value(1).toInt()});
         m_workspace.view.setLayout(options.isSet("compare") ? Layout::Two : Layout::Four);
-        const auto fail = [this](const QString& message) { m_failure = message; };
+        const auto fail = [this](const Message& message) { m_failure = messageText(message); };
         QObject::connect(&m_workspace.stack, &StackModel::failed, fail);
         QObject::connect(&m_workspace.stack, &StackModel::openingFailed, fail);
         QObject::connect(&m_workspace.preview.worker(), &PreviewWorker::cardFailed, fail);

@@ -24,7 +24,7 @@ struct ColourRamp {
     double high = 1;
     bool inverted = false;
 
-    /// From `low` to `high`.
+    /// The colours of 256 even steps from `low` to `high`.
     [[nodiscard]] std::array<Colour, 256> colours() const;
     bool operator==(const ColourRamp&) const = default;
 };
@@ -44,7 +44,7 @@ struct Tint {
 [[nodiscard]] std::span<const Tint> tintTable();
 [[nodiscard]] const Tint& tintFor(Suppression flag);
 
-/// `share` is from 0 to 256.
+/// Blends two colours. A `share` of 0 gives `from`, and 256 gives `to`.
 [[nodiscard]] constexpr Colour mix(Colour from, Colour to, unsigned share) {
     const Colour redBlue = ((from & 0xff00ff) * (256 - share) + (to & 0xff00ff) * share) >> 8;
     const Colour green = ((from & 0x00ff00) * (256 - share) + (to & 0x00ff00) * share) >> 8;

@@ -71,7 +71,7 @@ bool PictureModel::gatherSlices(PaneScene& scene, int pane) const {
                                     : findSlice(m_image.slices(), m_image.imageLayer(), orientation);
     const Frame wanted{orientation, m_view.position()[axesOf(orientation).normal], m_view.channel(),
                        m_view.time()};
-    const bool stopWaiting = !m_scenes[pane] || m_preview.isSlow() || !m_preview.error().isEmpty();
+    const bool stopWaiting = !m_scenes[pane] || m_preview.isSlow() || !m_preview.error().empty();
     const Frame frame = leading && !stopWaiting ? leading->frame : wanted;
 
     scene.image = info.showsImage ? findSlice(m_image.slices(), m_image.imageLayer(), frame) : nullptr;

@@ -23,8 +23,9 @@ Q_SIGNALS:
 
 private:
     void refresh();
-    /// Empty if the old picture should stay until a layer has come.
+    /// Empty while a slice that the pane needs is still being computed; the old picture then stays.
     [[nodiscard]] std::optional<PaneScene> sceneFor(int pane) const;
+    /// Fills in the slices of `scene`, and returns whether it is ready to be painted.
     [[nodiscard]] bool gatherSlices(PaneScene& scene, int pane) const;
     [[nodiscard]] ColourRamp rampFor(const Slice& layer) const;
 

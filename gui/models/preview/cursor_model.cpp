@@ -35,7 +35,7 @@ void CursorModel::requestProbe() {
     const Box region = m_preview.input().subject.region;
     const std::optional<int> channel = m_preview.seriesChannel();
     const auto [z, y, x] = m_readout->voxel;
-    if (!channel || !m_preview.error().isEmpty() || !region.z.contains(z) || !region.y.contains(y) ||
+    if (!channel || !m_preview.error().empty() || !region.z.contains(z) || !region.y.contains(y) ||
         !region.x.contains(x)) {
         return;
     }

@@ -9,7 +9,7 @@ namespace apr::gui {
 struct Readout {
     Voxel voxel{};
     std::map<Layer, float> values;
-    /// With Layer::Levels.
+    /// The side of the particle's cell in voxels; set only if `values` holds Layer::Levels.
     int cellSide = 0;
 };
 

@@ -14,7 +14,7 @@ public:
     void setProfileWanted(bool wanted);
     void setTradeOffsWanted(bool wanted);
 
-    /// The planes are the source's.
+    /// Planes are counted from the start of the source, not of the crop box.
     [[nodiscard]] const std::vector<PlaneNoise>& profile() const { return m_profile; }
     /// From the smallest file to the largest.
     [[nodiscard]] const std::vector<TradeOff>& tradeOffs() const { return m_tradeOffs; }

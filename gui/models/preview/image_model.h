@@ -18,7 +18,7 @@ public:
 
     /// The layer that holds the image itself.
     [[nodiscard]] Layer imageLayer() const;
-    /// With the last few planes too, since the preview may lag behind.
+    /// Holds the last few planes too, so that a preview which lags behind still finds its image.
     [[nodiscard]] const Slices& slices() const { return m_slices; }
     /// Of an .apr file's channel and time point in view; empty until they are read.
     [[nodiscard]] const std::vector<std::uint64_t>& particlesPerLevel() const { return m_particlesPerLevel; }
@@ -26,7 +26,7 @@ public:
 
 Q_SIGNALS:
     void slicesChanged();
-    void failed(const QString& message);
+    void failed(const apr::Message& message);
 
 private:
     void startNewStack();
@@ -40,7 +40,7 @@ private:
     std::vector<SliceRequest> m_requests;
     Slices m_slices;
     std::vector<std::uint64_t> m_particlesPerLevel;
-    /// Tasks alone use what it points to.
+    /// Only tasks on the worker's thread call the reader.
     std::shared_ptr<SliceReader> m_reader;
     TaskWorker m_worker;
 };

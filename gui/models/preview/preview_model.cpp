@@ -24,7 +24,7 @@ PreviewModel::PreviewModel(const StackModel& stack, const SettingsModel& setting
         const auto source = m_stack.isTunable() ? m_stack.stack().source : nullptr;
         m_worker.setInput({{source, {}, {}}, {}, 0});
         m_results = {};
-        m_error.clear();
+        m_error = {};
         updateActivity();
     });
     connect(&settings, &SettingsModel::changed, this, &PreviewModel::refresh);
@@ -34,7 +34,7 @@ PreviewModel::PreviewModel(const StackModel& stack, const SettingsModel& setting
         restart(false);
     });
     connect(&m_worker.tasks(), &TaskWorker::taskEnded, this, &PreviewModel::updateActivity);
-    connect(&m_worker.tasks(), &TaskWorker::failed, this, [this](const QString& message) {
+    connect(&m_worker.tasks(), &TaskWorker::failed, this, [this](const Message& message) {
         m_worker.tasks().cancelAll();
         m_settleTimer.stop();
         m_results = {};
@@ -124,7 +124,7 @@ void PreviewModel::refresh() {
         }
         m_worker.setInput(wanted);
         restart(fieldsKey() != oldFields);
-    } else if (newRequests && m_error.isEmpty()) {
+    } else if (newRequests && m_error.empty()) {
         requestView(false);
         updateActivity();
     }
@@ -135,12 +135,12 @@ void PreviewModel::restart(bool newHistograms) {
         return;
     }
     ++m_revision;
-    m_error.clear();
+    m_error = {};
     m_progress = 0;
     for (const auto step : {PreviewWorker::Cost, PreviewWorker::Volume, PreviewWorker::TradeOffs}) {
         m_worker.tasks().cancel(step);
     }
-    // With the fields at hand a count is quick, and going with the view keeps it live during a drag.
+    // A count from cached fields is quick, so the view's task makes it too, and it keeps up with a drag.
     requestView(m_results.cachedFields == fieldsKey());
     m_worker.submit(PreviewWorker::Counts, countingWork());
     if (newHistograms || m_results.histograms.empty()) {

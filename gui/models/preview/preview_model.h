@@ -18,9 +18,9 @@ public:
                  PreviewResources resources);
 
     [[nodiscard]] const Slices& slices() const { return m_results.slices; }
-    /// For a channel of the source.
+    /// `channel` is counted in the source. Empty until they are known, or if it is not converted.
     [[nodiscard]] std::optional<ChannelThresholds> thresholds(int channel) const;
-    /// Its σ; 0 if none was measured.
+    /// The standard deviation of that channel's noise; 0 if none was measured.
     [[nodiscard]] double noise(int channel) const;
     [[nodiscard]] const std::vector<std::string>& notes() const { return m_results.thresholds.notes; }
     [[nodiscard]] const std::optional<ParticleCounts>& counts() const { return m_results.counts; }
@@ -32,14 +32,14 @@ public:
     /// "CPU" or the name of the card.
     [[nodiscard]] const QString& backendName() const { return m_results.backendName; }
     /// Why there is no preview; usually empty.
-    [[nodiscard]] const QString& error() const { return m_error; }
+    [[nodiscard]] const Message& error() const { return m_error; }
 
     [[nodiscard]] bool slicesAreCurrent() const { return !m_worker.tasks().isPending(PreviewWorker::View); }
     [[nodiscard]] bool countsAreCurrent() const { return m_results.countsRevision == m_revision; }
     [[nodiscard]] bool costIsCurrent() const { return m_results.costRevision == m_revision; }
     /// The user has been waiting for half a second.
     [[nodiscard]] bool isSlow() const { return m_slow; }
-    /// The counted share of the stack.
+    /// How much of the stack has been counted, from 0 to 1.
     [[nodiscard]] double progress() const { return m_progress; }
     [[nodiscard]] bool isIdle() const { return m_worker.tasks().isIdle() && !m_settleTimer.isActive(); }
 
@@ -51,7 +51,7 @@ public:
 
 Q_SIGNALS:
     void slicesChanged();
-    /// Thresholds, histograms, counts, cost or error, or whether they are current.
+    /// The thresholds, histograms, counts, cost or error changed, or went out of date.
     void figuresChanged();
     void activityChanged();
     /// The settings, channel and time have stopped changing.
@@ -92,7 +92,7 @@ private:
     int m_channel = 0;
     std::vector<SliceRequest> m_requests;
     Results m_results;
-    QString m_error;
+    Message m_error;
     bool m_slow = false;
     double m_progress = 0;
     QTimer m_settleTimer;

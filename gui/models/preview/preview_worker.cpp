@@ -88,7 +88,7 @@ void PreviewWorker::run(Preview& preview, const Work& work, const TaskContext& c
         work(preview, context);
     } catch (const DeviceError& error) {
         preview.setBackend(makeCpuBackend());
-        context.deliver([this, message = QString::fromUtf8(error.what())] { Q_EMIT cardFailed(message); });
+        context.deliver([this, message = error.message()] { Q_EMIT cardFailed(message); });
         work(preview, context);
     }
 }

@@ -59,7 +59,7 @@ public:
 Q_SIGNALS:
     /// Work that is submitted now runs on the card.
     void cardStarted();
-    void cardFailed(const QString& message);
+    void cardFailed(const apr::Message& message);
 
 private:
     void startCard();

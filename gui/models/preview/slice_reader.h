@@ -10,9 +10,9 @@ class SliceReader {
 public:
     explicit SliceReader(Stack stack) : m_stack(std::move(stack)) {}
 
-    /// All that follows is of this channel and time point.
+    /// Chooses the channel and time point that the other functions read.
     void select(int channel, int time);
-    /// Of the image; once for each selection.
+    /// The image's histogram on the first call after the selection has changed; empty on later calls.
     [[nodiscard]] std::optional<Histogram> newHistogram(const RunControl& control);
     /// Empty unless the stack is an .apr file.
     [[nodiscard]] const std::vector<std::uint64_t>& particlesPerLevel() const { return m_particlesPerLevel; }
@@ -29,7 +29,7 @@ private:
     std::vector<Ahead> m_ahead;
     std::optional<std::pair<int, int>> m_selected;
     bool m_hasHistogram = false;
-    /// Each has the layer's voxels as its original.
+    /// A Preview for each layer, which only cuts slices: that layer's voxels are its Layer::Original.
     std::map<Layer, Preview> m_layers;
     std::vector<std::uint64_t> m_particlesPerLevel;
 };

@@ -17,7 +17,7 @@ struct Frame {
     bool operator==(const Frame&) const = default;
 };
 
-/// In the coordinates of the source.
+/// A slice that a pane wants, in the coordinates of the source.
 struct SliceRequest {
     Layer layer = Layer::Original;
     Cut cut;
@@ -54,7 +54,8 @@ using Slices = std::vector<std::shared_ptr<const Slice>>;
 /// Appends `request` unless it is there already.
 void addRequest(std::vector<SliceRequest>& requests, const SliceRequest& request);
 
-/// Asks `preview`, which holds `region`, for `layer` of its own `channel`. Without one the slice is empty.
+/// Asks `preview`, which holds `region` of the source, for a slice of `layer`. `channel` is the preview's own
+/// index; if it is empty, the slice has no pixels.
 [[nodiscard]] std::shared_ptr<const Slice> fetchSlice(Preview& preview, Layer layer,
                                                       std::optional<int> channel, const Box& region,
                                                       const SliceRequest& request, const RunControl& control);

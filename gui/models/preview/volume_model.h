@@ -17,7 +17,7 @@ struct VolumeLimits {
 /// A volume or points, never both.
 struct VolumeScene {
     VolumeContent content = VolumeContent::Original;
-    /// Of the voxels that it stands for.
+    /// The full size of the voxels shown, before any reduction.
     Shape shape;
     int channel = 0;
     /// Clamped to `lowest` and `highest`, which lie far outside the contrast.
@@ -63,13 +63,13 @@ public:
     void zoomBy(double factor);
     void resetCamera();
 
-    /// Null until the first is in.
+    /// Null until the first scene has been computed.
     [[nodiscard]] const std::shared_ptr<const VolumeScene>& scene() const { return m_scene; }
     [[nodiscard]] bool isIdle() const { return m_aprWorker.isIdle(); }
 
 Q_SIGNALS:
     void changed();
-    void failed(const QString& message);
+    void failed(const apr::Message& message);
 
 private:
     void followContrast();

@@ -102,8 +102,10 @@ void BatchDraft::replan() {
         try {
             addFound(plan.inputs, roots, context.control);
             plan.make(choices, queued, context.control);
+        } catch (const Error& error) {
+            plan.problem = messageText(error.message());
         } catch (const std::runtime_error& error) {
-            plan.problem = engineText(error.what());
+            plan.problem = QString::fromUtf8(error.what());
         }
         context.deliver([this, plan = std::move(plan)] {
             m_unsearched.clear();

@@ -11,7 +11,7 @@ class QueueModel;
 
 struct BatchChoices {
     Settings settings;
-    /// The first stack's thresholds serve all.
+    /// The thresholds that are found for the first stack are used for every stack.
     bool holdThresholds = false;
     BatchNaming naming;
     bool overwrite = false;

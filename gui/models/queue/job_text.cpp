@@ -48,7 +48,9 @@ QString resultText(const JobStatus& status) {
     const JobOutcome& outcome = status.outcome;
     if (status.state == JobState::Failed) {
         // The table has little room, and the cause matters more than the folder.
-        return engineText(outcome.error.text()).remove(toText(status.job->input.parent_path()) + '/');
+        Message brief = outcome.error;
+        brief.file = brief.file.filename();
+        return messageText(brief);
     }
     QString files =
         outcome.outputs.size() > 1
@@ -88,10 +90,10 @@ QString cellText(const JobStatus& status, QueueModel::Column column, bool paused
 QStringList remarksOf(const JobStatus& status) {
     QStringList remarks;
     if (status.state == JobState::Failed) {
-        remarks << engineText(status.outcome.error.text());
+        remarks << messageText(status.outcome.error);
     }
     for (const Message& note : status.outcome.notes) {
-        remarks << engineText(note.text());
+        remarks << messageText(note);
     }
     return remarks;
 }

@@ -23,9 +23,9 @@ QueueModel::QueueModel(Gpus gpus, const std::filesystem::path& stateFile, QObjec
     m_saveSoon.setSingleShot(true);
     connect(&m_saveSoon, &QTimer::timeout, this, &QueueModel::refreshAndSave);
     if (!stateFile.empty()) {
-        m_store = std::make_unique<QueueStore>(stateFile, [this](const QString& cause) {
-            QMetaObject::invokeMethod(this,
-                                      [=, this] { setNotice(tr("The queue is not saved: %1").arg(cause)); });
+        m_store = std::make_unique<QueueStore>(stateFile, [this](const Message& cause) {
+            QMetaObject::invokeMethod(
+                this, [=, this] { setNotice(tr("The queue is not saved: %1").arg(messageText(cause))); });
         });
         restore();
     }
@@ -49,7 +49,8 @@ void QueueModel::restore() {
             m_queue.add(*saved.job, saved.state, saved.outcome);
         }
     } catch (const InputError& error) {
-        m_notice = QString::fromUtf8(error.what());
+        m_notice = tr("%1\nIt is kept as %2.")
+                       .arg(messageText(error.message()), toText(m_store->unreadFile().filename()));
     }
     m_rows = m_queue.jobs();
     if (hasUnfinishedJobs()) {
@@ -75,7 +76,7 @@ void QueueModel::add(const std::vector<Job>& jobs) {
         return;
     }
     beginInsertRows({}, rowCount(), rowCount() + static_cast<int>(jobs.size()) - 1);
-    // How the machine is shared depends on how many jobs wait.
+    // No job starts until all are in, since their number decides how they share the machine.
     m_queue.setPaused(true);
     for (const Job& given : jobs) {
         Job job = withAbsolutePaths(given);

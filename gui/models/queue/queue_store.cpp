@@ -8,7 +8,7 @@
 
 namespace apr::gui {
 
-QueueStore::QueueStore(std::filesystem::path file, std::function<void(const QString&)> onFailure)
+QueueStore::QueueStore(std::filesystem::path file, std::function<void(const Message&)> onFailure)
     : m_file(std::move(file)), m_onFailure(std::move(onFailure)), m_lock(toText(m_file) + ".lock") {
     std::error_code savingWillTell;
     std::filesystem::create_directories(m_file.parent_path(), savingWillTell);
@@ -25,10 +25,9 @@ std::vector<JobStatus> QueueStore::load() const {
     }
     try {
         return readQueue(m_file);
-    } catch (const InputError& error) {
-        const std::filesystem::path kept = m_file.string() + ".unread";
-        std::filesystem::rename(m_file, kept, ignored);
-        throw InputError(std::string(error.what()) + ". It is kept as " + kept.filename().string() + ".");
+    } catch (const InputError&) {
+        std::filesystem::rename(m_file, unreadFile(), ignored);
+        throw;
     }
 }
 
@@ -41,7 +40,7 @@ void QueueStore::save(std::vector<JobStatus> jobs) {
         try {
             writeFileSafely(m_file, queueToText(jobs), true);
         } catch (const std::exception& error) {
-            m_onFailure(QString::fromUtf8(error.what()));
+            m_onFailure(Message(error.what()));
         }
     });
 }

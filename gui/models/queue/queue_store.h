@@ -11,13 +11,15 @@ namespace apr::gui {
 class QueueStore {
 public:
     /// `onFailure` is called on another thread.
-    QueueStore(std::filesystem::path file, std::function<void(const QString&)> onFailure);
+    QueueStore(std::filesystem::path file, std::function<void(const Message&)> onFailure);
 
     /// Another window has the file, so this one must leave it alone.
     [[nodiscard]] bool isTaken() const { return m_lock.error() == QLockFile::LockFailedError; }
 
-    /// Throws InputError for a file that cannot be read, which is renamed so that the next save spares it.
+    /// Throws InputError for a file that cannot be read, and renames it to unreadFile(), so that the next
+    /// save spares it.
     [[nodiscard]] std::vector<JobStatus> load() const;
+    [[nodiscard]] std::filesystem::path unreadFile() const { return m_file.string() + ".unread"; }
     /// Returns at once. The destructor waits for the last save.
     void save(std::vector<JobStatus> jobs);
 
@@ -26,7 +28,7 @@ public:
 
 private:
     std::filesystem::path m_file;
-    std::function<void(const QString&)> m_onFailure;
+    std::function<void(const Message&)> m_onFailure;
     QLockFile m_lock;
     QThreadPool m_writer;
 };

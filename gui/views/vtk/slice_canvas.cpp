@@ -1,4 +1,4 @@
-#include "gui/views/vtk/slice_canvas.h"
+#include "gui/views/vtk/canvases.h"
 
 #include "gui/models/painting/picture_model.h"
 #include "gui/views/vtk/vtk_widget.h"
@@ -23,7 +23,8 @@ public:
         m_actor->InterpolateOff();
         m_actor->ForceOpaqueOn();
         m_actor->GetMapper()->BorderOn();
-        // Software OpenGL has other shaders for sides that are powers of two.
+        // A blank picture for warmUp(). Its sides are 3, since software OpenGL would compile other shaders
+        // for powers of two.
         load(std::make_shared<const Picture>(PaneScene(), QRect(0, 0, 3, 3), std::vector<std::uint8_t>(27)));
         m_renderer->AddActor(m_actor);
         m_renderer->GetActiveCamera()->ParallelProjectionOn();

@@ -1,6 +1,5 @@
-#include "gui/views/vtk/volume_canvas.h"
+#include "gui/views/vtk/canvases.h"
 
-#include "gui/models/workspace.h"
 #include "gui/views/vtk/opengl.h"
 #include "gui/views/vtk/vtk_widget.h"
 
@@ -26,7 +25,7 @@ namespace {
 /// World coordinates are voxel widths along x, y and z.
 class VolumeCanvas final : public VtkWidget {
 public:
-    explicit VolumeCanvas(Workspace& workspace) : m_workspace(workspace), m_graphics(probeGraphics()) {
+    explicit VolumeCanvas(const VolumeModels& models) : m_models(models), m_graphics(probeGraphics()) {
         m_volumeMapper->SetInputData(m_voxels);
         m_volumeMapper->AutoAdjustSampleDistancesOff();
         m_volume->SetMapper(m_volumeMapper);
@@ -60,15 +59,15 @@ public:
         // VTK's own style binds letters and digits to things that make no sense here.
         interactor()->SetInteractorStyle(nullptr);
 
-        connect(&workspace.volume, &VolumeModel::changed, this, &VolumeCanvas::renderSoon);
-        connect(&workspace.display, &DisplayModel::changed, this, &VolumeCanvas::renderSoon);
-        connect(&workspace.stack, &StackModel::descriptionChanged, this, &VolumeCanvas::renderSoon);
-        workspace.volume.setLimits(m_graphics.limits);
+        connect(&models.volume, &VolumeModel::changed, this, &VolumeCanvas::renderSoon);
+        connect(&models.display, &DisplayModel::changed, this, &VolumeCanvas::renderSoon);
+        connect(&models.stack, &StackModel::descriptionChanged, this, &VolumeCanvas::renderSoon);
+        models.volume.setLimits(m_graphics.limits);
     }
 
 private:
     void prepare() override {
-        const std::shared_ptr<const VolumeScene>& scene = m_workspace.volume.scene();
+        const std::shared_ptr<const VolumeScene>& scene = m_models.volume.scene();
         m_volume->SetVisibility(scene && !scene->volume.values.empty());
         m_pointActor->SetVisibility(scene && !scene->pointValues.empty());
         if (!scene) {
@@ -77,8 +76,8 @@ private:
         if (scene != m_scene) {
             load(scene);
         }
-        const double y = m_workspace.view.aspect(1);
-        const double z = m_workspace.view.aspect(0);
+        const double y = m_models.view.aspect(1);
+        const double z = m_models.view.aspect(0);
         const Shape step = scene->volume.step;
         m_voxels->SetSpacing(step.x, step.y * y, step.z * z);
         m_voxels->SetOrigin((step.x - 1) / 2.0, (step.y - 1) * y / 2, (step.z - 1) * z / 2);
@@ -108,7 +107,7 @@ private:
     }
 
     void setColours(const VolumeScene& scene) {
-        const ColourRamp ramp = m_workspace.display.ramp(scene.channel);
+        const ColourRamp ramp = m_models.display.ramp(scene.channel);
         if (std::exchange(m_coloured, {ramp, scene.content}) == std::pair(ramp, scene.content) &&
             m_colours->GetSize() > 0) {
             return;
@@ -131,8 +130,8 @@ private:
     }
 
     void setRayCasting(const VolumeScene& scene) {
-        const ColourRamp ramp = m_workspace.display.ramp(scene.channel);
-        const bool brightest = m_workspace.volume.showsMaximum();
+        const ColourRamp ramp = m_models.display.ramp(scene.channel);
+        const bool brightest = m_models.volume.showsMaximum();
         m_volumeMapper->SetBlendMode(brightest ? vtkVolumeMapper::MAXIMUM_INTENSITY_BLEND
                                                : vtkVolumeMapper::COMPOSITE_BLEND);
         m_opacity->RemoveAllPoints();
@@ -149,7 +148,7 @@ private:
     }
 
     void aimCamera() {
-        const VolumeCamera& wanted = m_workspace.volume.camera();
+        const VolumeCamera& wanted = m_models.volume.camera();
         vtkCamera* camera = m_renderer->GetActiveCamera();
         camera->SetPosition(0, 0, -1);
         camera->SetFocalPoint(0, 0, 0);
@@ -169,9 +168,9 @@ private:
         const QPointF moved = event->position() - std::exchange(m_pointer, event->position());
         m_dragging = event->buttons() != Qt::NoButton;
         if (event->buttons() == Qt::LeftButton) {
-            m_workspace.volume.turn(-0.4 * moved.x(), 0.4 * moved.y());
+            m_models.volume.turn(-0.4 * moved.x(), 0.4 * moved.y());
         } else if (m_dragging) {
-            m_workspace.volume.shift({2 * moved.x() / width(), 2 * moved.y() / height()});
+            m_models.volume.shift({2 * moved.x() / width(), 2 * moved.y() / height()});
         }
     }
 
@@ -181,14 +180,14 @@ private:
     }
 
     void wheelEvent(QWheelEvent* event) override {
-        m_workspace.volume.zoomBy(std::pow(1.2, event->angleDelta().y() / 120.0));
+        m_models.volume.zoomBy(std::pow(1.2, event->angleDelta().y() / 120.0));
     }
 
     void keyPressEvent(QKeyEvent* event) override {
         const auto degrees = [event](Qt::Key more, Qt::Key less) {
             return 10 * ((event->key() == more) - (event->key() == less));
         };
-        m_workspace.volume.turn(degrees(Qt::Key_Left, Qt::Key_Right), degrees(Qt::Key_Down, Qt::Key_Up));
+        m_models.volume.turn(degrees(Qt::Key_Left, Qt::Key_Right), degrees(Qt::Key_Down, Qt::Key_Up));
     }
 
     void resizeEvent(QResizeEvent* event) override {
@@ -196,7 +195,7 @@ private:
         renderSoon();
     }
 
-    Workspace& m_workspace;
+    VolumeModels m_models;
     Graphics m_graphics;
     std::shared_ptr<const VolumeScene> m_scene;
     std::pair<ColourRamp, VolumeContent> m_coloured;
@@ -216,8 +215,8 @@ private:
 
 } // namespace
 
-QWidget* makeVolumeCanvas(Workspace& workspace) {
-    return new VolumeCanvas(workspace);
+QWidget* makeVolumeCanvas(const VolumeModels& models) {
+    return new VolumeCanvas(models);
 }
 
 } // namespace apr::gui

@@ -2,8 +2,13 @@
 
 #include "engine/formats/readers/format_table.h"
 
+#include <QDir>
+#include <QDropEvent>
 #include <QFileDialog>
+#include <QMimeData>
 #include <QSettings>
+#include <QUrl>
+#include <QWidget>
 
 namespace apr::gui {
 namespace {
@@ -102,6 +107,58 @@ void askWhereToSave(QWidget* parent, const QString& title, const QString& sugges
     dialog->setDefaultSuffix(QFileInfo(suggestion).suffix());
     dialog->selectFile(suggestion);
     dialog->open();
+}
+
+namespace {
+
+class DropFilter final : public QObject {
+public:
+    DropFilter(QWidget& widget, PathsUser use) : QObject(&widget), m_use(std::move(use)) {}
+
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+        if (event->type() != QEvent::DragEnter && event->type() != QEvent::DragMove &&
+            event->type() != QEvent::Drop) {
+            return false;
+        }
+        auto* drop = static_cast<QDropEvent*>(event);
+        QStringList paths;
+        for (const QUrl& url : drop->mimeData()->urls()) {
+            if (url.isLocalFile()) {
+                paths << url.toLocalFile();
+            }
+        }
+        if (paths.isEmpty()) {
+            return false;
+        }
+        // Never a move, after which a file manager would delete the files.
+        drop->setDropAction(Qt::CopyAction);
+        drop->accept();
+        if (event->type() == QEvent::Drop) {
+            m_use(paths);
+        }
+        return true;
+    }
+
+private:
+    PathsUser m_use;
+};
+
+} // namespace
+
+void acceptDroppedPaths(QWidget& widget, PathsUser use) {
+    widget.setAcceptDrops(true);
+    widget.installEventFilter(new DropFilter(widget, std::move(use)));
+}
+
+QString writableFolder(const QString& preferred) {
+    return QFileInfo(preferred).isWritable() ? preferred : QDir::homePath();
+}
+
+QString typedPath(const QString& typed, const QString& folder) {
+    if (typed == "~" || typed.startsWith("~/")) {
+        return QDir::homePath() + typed.mid(1);
+    }
+    return typed.isEmpty() ? typed : QDir(folder).absoluteFilePath(typed);
 }
 
 } // namespace apr::gui

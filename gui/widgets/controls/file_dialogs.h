@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QString>
 #include <QStringList>
 
 #include <functional>
@@ -23,5 +24,15 @@ void askForFolder(QWidget* parent, const QString& title, PathUser use);
 /// `suggestion` is a name or a whole path, and gives the default suffix.
 void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
                     PathUser use, bool confirmOverwrite = true);
+
+/// Lets files and folders be dropped on `widget`. Other drags reach it as before.
+void acceptDroppedPaths(QWidget& widget, PathsUser use);
+
+/// `preferred` if the user may write there, and otherwise their home folder.
+[[nodiscard]] QString writableFolder(const QString& preferred);
+
+/// What the user means by `typed`: "~" is their home, and a relative path lies in `folder`. A window has no
+/// working folder that its user knows of. Empty stays empty.
+[[nodiscard]] QString typedPath(const QString& typed, const QString& folder);
 
 } // namespace apr::gui

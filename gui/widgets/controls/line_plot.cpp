@@ -88,7 +88,7 @@ void LinePlot::paintAxes(QPainter& painter) const {
     painter.drawText(below, Qt::AlignLeft, m_xText(m_x.low));
     painter.drawText(below, Qt::AlignRight, m_xText(m_x.high));
     const QRectF beside(0, plot.top() - 7, plot.left() - 7, plot.height() + 13);
-    // A background varies by far less than its level.
+    // Ends that are close together, as those of a background are, need more digits to differ.
     const int digits = m_y.high - m_y.low < std::abs(m_y.high) / 20 ? 5 : 3;
     painter.drawText(beside, Qt::AlignRight | Qt::AlignTop, numberText(m_y.high, digits));
     painter.drawText(beside, Qt::AlignRight | Qt::AlignBottom, numberText(m_y.low, digits));

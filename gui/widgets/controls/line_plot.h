@@ -18,7 +18,7 @@ public:
         QList<QPointF> points;
         /// A tooltip for each point.
         QStringList descriptions;
-        /// Where the user is now.
+        /// The point of the current settings, drawn as a ring.
         std::optional<QPointF> marker;
     };
 

@@ -3,6 +3,7 @@
 #include "gui/models/qt_text.h"
 #include "gui/widgets/controls/parts.h"
 
+#include <QBoxLayout>
 #include <QKeyEvent>
 
 #include <cmath>
@@ -99,6 +100,65 @@ void NumberBox::edit(std::optional<double> value) {
     }
     setValue(value);
     Q_EMIT edited();
+}
+
+AxisBoxes::AxisBoxes(const QString& name, double minimum, double maximum) {
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    for (const int axis : {2, 1, 0}) {
+        const QString letter = QChar("zyx"[axis]);
+        NumberBox* box = m_boxes[axis] = new NumberBox(name + ' ' + letter, 60);
+        box->setRange(minimum, maximum);
+        layout->addWidget(styledLabel("hint", letter));
+        layout->addWidget(box);
+        if (axis > 0) {
+            layout->addStretch();
+        }
+        connect(box, &NumberBox::edited, this, [this, axis, box] { Q_EMIT edited(axis, box->value()); });
+    }
+}
+
+void AxisBoxes::setPlaceholder(const QString& text) {
+    for (NumberBox* box : m_boxes) {
+        box->setPlaceholder(text, 1);
+    }
+}
+
+void AxisBoxes::setValues(const std::array<std::optional<double>, 3>& values) {
+    for (std::size_t axis = 0; axis < values.size(); ++axis) {
+        m_boxes[axis]->setValue(values[axis]);
+    }
+}
+
+RangeBoxes::RangeBoxes(const QString& name)
+    : m_first(new NumberBox(tr("First %1").arg(name), 60)),
+      m_last(new NumberBox(tr("Last %1").arg(name), 60)),
+      m_length(new ElidedLabel("hint")) {
+    QLabel* letter = styledLabel("hint", name);
+    letter->setFixedWidth(8);
+    stackIn(this, {row({letter, m_first, styledLabel("hint", tr("to")), m_last, m_length})});
+    for (NumberBox* box : {m_first, m_last}) {
+        box->setWholeNumbers(true);
+        connect(box, &NumberBox::edited, this, [this, box] {
+            const auto first = static_cast<int>(m_first->value().value_or(0));
+            const auto last = static_cast<int>(m_last->value().value_or(m_count - 1));
+            // The end that was edited pushes the other along.
+            const Range range = box == m_first ? Range{first, std::max(first, last) + 1}
+                                               : Range{std::min(first, last), last + 1};
+            setRange(range, m_count);
+            Q_EMIT edited(range);
+        });
+    }
+}
+
+void RangeBoxes::setRange(Range range, int length) {
+    m_count = length;
+    m_first->setRange(0, length - 1);
+    m_last->setRange(0, length - 1);
+    m_first->setValue(range.begin);
+    m_last->setValue(range.end - 1);
+    m_length->setText(tr("of %1").arg(length));
 }
 
 } // namespace apr::gui

@@ -1,8 +1,14 @@
 #pragma once
 
-#include <QLineEdit>
+#include "engine/base/geometry.h"
 
+#include <QLineEdit>
+#include <QWidget>
+
+#include <array>
 #include <optional>
+
+class QLabel;
 
 namespace apr::gui {
 
@@ -44,6 +50,43 @@ private:
     bool m_whole = false;
     /// The text has been typed in, but not read yet.
     bool m_typing = false;
+};
+
+/// A number for each axis. They are shown as x, y, z and indexed as z (0), y (1), x (2).
+class AxisBoxes final : public QWidget {
+    Q_OBJECT
+
+public:
+    AxisBoxes(const QString& name, double minimum, double maximum);
+
+    void setPlaceholder(const QString& text);
+    void setValues(const std::array<std::optional<double>, 3>& values);
+
+Q_SIGNALS:
+    void edited(int axis, std::optional<double> value);
+
+private:
+    std::array<NumberBox*, 3> m_boxes{};
+};
+
+/// A range of indices, shown as "first to last of length". Both ends are included.
+class RangeBoxes final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit RangeBoxes(const QString& name);
+
+    void setRange(Range range, int length);
+
+Q_SIGNALS:
+    /// Never empty.
+    void edited(apr::Range range);
+
+private:
+    NumberBox* m_first;
+    NumberBox* m_last;
+    QLabel* m_length;
+    int m_count = 1;
 };
 
 } // namespace apr::gui

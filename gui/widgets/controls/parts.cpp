@@ -5,9 +5,11 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QHeaderView>
 #include <QPainter>
 #include <QPushButton>
 #include <QToolButton>
+#include <QTreeView>
 
 namespace apr::gui {
 
@@ -113,6 +115,30 @@ void ElidedLabel::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.drawText(contentsRect(), alignment().toInt(),
                      fontMetrics().elidedText(text(), m_mode, contentsRect().width()));
+}
+
+QTreeView* makeTable(QAbstractItemModel& model, const QString& name) {
+    auto* table = new QTreeView;
+    table->setAccessibleName(name);
+    table->setModel(&model);
+    table->setRootIsDecorated(false);
+    table->setUniformRowHeights(true);
+    table->setAllColumnsShowFocus(true);
+    table->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    table->header()->setSectionsMovable(false);
+    return table;
+}
+
+std::vector<int> selectedRows(const QTreeView& table) {
+    std::vector<int> rows;
+    for (const QItemSelectionRange& range : table.selectionModel()->selection()) {
+        for (int row = range.top(); row <= range.bottom(); ++row) {
+            rows.push_back(row);
+        }
+    }
+    std::ranges::sort(rows);
+    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+    return rows;
 }
 
 } // namespace apr::gui

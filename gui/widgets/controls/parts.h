@@ -1,11 +1,16 @@
 #pragma once
 
 #include <QLabel>
+#include <QString>
+
+#include <vector>
 
 class QCheckBox;
 class QComboBox;
 class QPushButton;
 class QToolButton;
+class QAbstractItemModel;
+class QTreeView;
 
 namespace apr::gui {
 
@@ -49,5 +54,10 @@ protected:
 private:
     Qt::TextElideMode m_mode;
 };
+
+/// A list with columns, of which many rows can be selected.
+[[nodiscard]] QTreeView* makeTable(QAbstractItemModel& model, const QString& name);
+/// In ascending order.
+[[nodiscard]] std::vector<int> selectedRows(const QTreeView& table);
 
 } // namespace apr::gui

@@ -4,9 +4,9 @@
 #include "gui/widgets/controls/theme.h"
 
 #include <QBoxLayout>
+#include <QCoreApplication>
 #include <QScrollArea>
 #include <QSettings>
-#include <QTimer>
 #include <QToolButton>
 
 namespace apr::gui {
@@ -36,14 +36,14 @@ Section::Section(const QString& title, QWidget* content, bool openByDefault)
 }
 
 void Section::scrollIntoView() {
-    // The column has grown by the time this runs.
-    QTimer::singleShot(20, this, [this] {
-        for (QWidget* ancestor = parentWidget(); ancestor != nullptr; ancestor = ancestor->parentWidget()) {
-            if (auto* area = qobject_cast<QScrollArea*>(ancestor)) {
-                area->ensureWidgetVisible(this, 0, 0);
-            }
+    for (QWidget* ancestor = this; ancestor != nullptr; ancestor = ancestor->parentWidget()) {
+        if (auto* area = qobject_cast<QScrollArea*>(ancestor)) {
+            area->ensureWidgetVisible(this, 0, 0);
+            return;
         }
-    });
+        // Qt would lay the grown column out only later, after the scrolling.
+        QCoreApplication::sendPostedEvents(ancestor, QEvent::LayoutRequest);
+    }
 }
 
 QScrollArea* scrollingColumn(const QList<QWidget*>& widgets) {

@@ -1,6 +1,6 @@
-#include "gui/widgets/panels/display_panel.h"
+#include "gui/widgets/panels/panels.h"
 
-#include "gui/models/workspace.h"
+#include "gui/models/display_model.h"
 #include "gui/widgets/controls/contrast_histogram.h"
 #include "gui/widgets/controls/number_box.h"
 #include "gui/widgets/controls/parts.h"
@@ -17,7 +17,7 @@ class DisplayPanel final : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(DisplayPanel)
 
 public:
-    explicit DisplayPanel(Workspace& workspace) : m_display(workspace.display) {
+    explicit DisplayPanel(DisplayModel& display) : m_display(display) {
         QPushButton* automatic = pushButton(tr("Auto"), tr("From the 0.1th to the 99.9th percentile"));
         QPushButton* reset = pushButton(tr("Reset"), tr("The whole range of the data"));
         m_colours->addItems({tr("Grey"), tr("Green"), tr("Magenta"), tr("Fire")});
@@ -63,8 +63,8 @@ private:
 
 } // namespace
 
-QWidget* makeDisplayPanel(Workspace& workspace) {
-    return new DisplayPanel(workspace);
+QWidget* makeDisplayPanel(DisplayModel& display) {
+    return new DisplayPanel(display);
 }
 
 } // namespace apr::gui

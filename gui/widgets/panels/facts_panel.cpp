@@ -1,16 +1,17 @@
-#include "gui/widgets/panels/facts_panel.h"
-
 #include "engine/formats/export/image_writers.h"
 #include "gui/models/qt_text.h"
-#include "gui/models/workspace.h"
-#include "gui/widgets/controls/axis_boxes.h"
+#include "gui/models/stack_model.h"
+#include "gui/widgets/controls/number_box.h"
 #include "gui/widgets/controls/parts.h"
+#include "gui/widgets/controls/section.h"
+#include "gui/widgets/panels/panels.h"
 
 #include <QAbstractItemView>
 #include <QComboBox>
 #include <QCoreApplication>
 #include <QGridLayout>
 #include <QLineEdit>
+#include <QScrollArea>
 
 namespace apr::gui {
 namespace {
@@ -142,7 +143,7 @@ private:
     }
 
     StackModel& m_stack;
-    /// With edits that are still being applied.
+    /// The user's voxel size, including edits for which the stack is still being opened again.
     LengthsUm m_correctedSize;
     QLabel* m_name = new ElidedLabel("heading", Qt::ElideMiddle);
     QLabel* m_format = new ElidedLabel("hint");
@@ -159,8 +160,27 @@ private:
 
 } // namespace
 
-QWidget* makeFactsPanel(Workspace& workspace) {
-    return new FactsPanel(workspace.stack);
+QWidget* makeFactsPanel(StackModel& stack) {
+    return new FactsPanel(stack);
+}
+
+QWidget* makeAprPanel(const StackModel& stack) {
+    auto* lines = new QLabel;
+    nameWidget(lines, QObject::tr("File summary"));
+    lines->setTextFormat(Qt::RichText);
+    lines->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    lines->setWordWrap(true);
+    lines->setMinimumWidth(1);
+    QObject::connect(&stack, &StackModel::descriptionChanged, lines, [&stack, lines] {
+        QString html;
+        for (const auto& [label, value] : stack.stack().aprSummary) {
+            html += QString("<p style='margin: 0 0 8px 0'><b>%1</b><br>%2</p>")
+                        .arg(QString::fromStdString(label).toHtmlEscaped(),
+                             QString::fromStdString(value).toHtmlEscaped());
+        }
+        lines->setText(html);
+    });
+    return scrollingColumn({lines});
 }
 
 } // namespace apr::gui

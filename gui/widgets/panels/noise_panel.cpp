@@ -1,15 +1,17 @@
-#include "gui/widgets/panels/noise_panel.h"
+#include "gui/widgets/panels/panels.h"
 
+#include "gui/models/preview/curves_model.h"
+#include "gui/models/preview/preview_model.h"
 #include "gui/models/qt_text.h"
-#include "gui/models/workspace.h"
+#include "gui/models/view_model.h"
 #include "gui/widgets/controls/line_plot.h"
 #include "gui/widgets/controls/parts.h"
 
 namespace apr::gui {
 namespace {
 
-QString estimateText(const Workspace& workspace) {
-    const auto found = workspace.preview.thresholds(workspace.view.channel());
+QString estimateText(const PreviewModel& preview, int channel) {
+    const auto found = preview.thresholds(channel);
     if (!found) {
         return {};
     }
@@ -19,41 +21,43 @@ QString estimateText(const Workspace& workspace) {
                              : QObject::tr("No noise was found, so every detail is kept.");
 }
 
-LinePlot* makeProfilePlot(Workspace& workspace, const QString& title, float NoiseEstimate::* value) {
+LinePlot* makeProfilePlot(ViewModel& view, const CurvesModel& curves, const QString& title,
+                          float NoiseEstimate::* value) {
     auto* plot =
         new LinePlot(title, false, [](double plane) { return QObject::tr("z %1").arg(qRound(plane)); }, 88);
-    QObject::connect(&workspace.curves, &CurvesModel::changed, plot, [&workspace, plot, value] {
+    QObject::connect(&curves, &CurvesModel::changed, plot, [&curves, plot, value] {
         LinePlot::Curve curve;
-        for (const PlaneNoise& point : workspace.curves.profile()) {
+        for (const PlaneNoise& point : curves.profile()) {
             curve.points << QPointF(point.plane, point.estimate.*value);
             curve.descriptions
                 << QObject::tr("z %1: %2").arg(point.plane).arg(numberText(point.estimate.*value));
         }
         plot->setCurve(curve);
     });
-    QObject::connect(plot, &LinePlot::pointPicked, plot, [&workspace](int index) {
-        Voxel position = workspace.view.position();
-        position[0] = workspace.curves.profile()[index].plane;
-        workspace.view.setPosition(position);
+    QObject::connect(plot, &LinePlot::pointPicked, plot, [&view, &curves](int index) {
+        Voxel position = view.position();
+        position[0] = curves.profile()[index].plane;
+        view.setPosition(position);
     });
     return plot;
 }
 
 } // namespace
 
-QWidget* makeNoisePanel(Workspace& workspace) {
+QWidget* makeNoisePanel(ViewModel& view, const PreviewModel& preview, CurvesModel& curves) {
     QLabel* estimate = wrappedLabel("");
     nameWidget(estimate, QObject::tr("Noise estimate"));
     estimate->setToolTip(
         QObject::tr("Measured in the darkest parts. The automatic thresholds follow from it."));
-    QObject::connect(&workspace.preview, &PreviewModel::figuresChanged, estimate,
-                     [&workspace, estimate] { estimate->setText(estimateText(workspace)); });
+    QObject::connect(&preview, &PreviewModel::figuresChanged, estimate, [&view, &preview, estimate] {
+        estimate->setText(estimateText(preview, view.channel()));
+    });
 
-    LinePlot* noise = makeProfilePlot(workspace, QObject::tr("Noise per plane"), &NoiseEstimate::noise);
-    QObject::connect(noise, &LinePlot::shownChanged, &workspace.curves, &CurvesModel::setProfileWanted);
+    LinePlot* noise = makeProfilePlot(view, curves, QObject::tr("Noise per plane"), &NoiseEstimate::noise);
+    QObject::connect(noise, &LinePlot::shownChanged, &curves, &CurvesModel::setProfileWanted);
     return column(
         {estimate, noise,
-         makeProfilePlot(workspace, QObject::tr("Background per plane"), &NoiseEstimate::background)});
+         makeProfilePlot(view, curves, QObject::tr("Background per plane"), &NoiseEstimate::background)});
 }
 
 } // namespace apr::gui

@@ -1,7 +1,10 @@
 #include "gui/widgets/panels/parameter_row.h"
 
+#include "gui/models/painting/colour_maps.h"
+#include "gui/models/preview/preview_model.h"
 #include "gui/models/qt_text.h"
-#include "gui/models/workspace.h"
+#include "gui/models/settings_model.h"
+#include "gui/models/view_model.h"
 #include "gui/widgets/controls/histogram_shape.h"
 #include "gui/widgets/controls/number_box.h"
 #include "gui/widgets/controls/parts.h"
@@ -43,7 +46,7 @@ std::optional<double> numberIn(const ParameterValue& value) {
     return number != nullptr ? std::optional<double>(*number) : std::nullopt;
 }
 
-/// A number that is cut short would read as another, so the word goes first.
+/// Leaves out "auto" where both do not fit, since a number that is cut short would read as another.
 QString automaticText(std::optional<double> value, const NumberBox& box) {
     const QString number = value ? numberText(*value) : "…";
     const QString text = ParameterRow::tr("auto %1").arg(number);
@@ -76,8 +79,11 @@ QString parameterToolTip(ParameterId id) {
     return plainToolTip(QString::fromUtf8(parameter(id).help));
 }
 
-ParameterRow::ParameterRow(Workspace& workspace, ParameterId id)
-    : m_workspace(workspace),
+ParameterRow::ParameterRow(SettingsModel& settings, ViewModel& view, const PreviewModel& preview,
+                           ParameterId id)
+    : m_settings(settings),
+      m_view(view),
+      m_preview(preview),
       m_parameter(parameter(id)),
       m_box(new NumberBox(parameterLabel(id))),
       m_slider(new Slider(parameterLabel(id))),
@@ -106,10 +112,10 @@ ParameterRow::ParameterRow(Workspace& workspace, ParameterId id)
     connect(m_box, &NumberBox::edited, this, [this] { set(m_box->value()); });
     connect(m_reset, &QToolButton::clicked, this, [this] { set({}); });
     connect(m_slider, &QSlider::valueChanged, this, &ParameterRow::setFromSlider);
-    connect(m_slider, &QSlider::sliderPressed, &workspace.settings, &SettingsModel::beginGesture);
-    connect(m_slider, &QSlider::sliderReleased, &workspace.settings, &SettingsModel::endGesture);
-    connect(&workspace.settings, &SettingsModel::changed, this, &ParameterRow::refresh);
-    connect(&workspace.preview, &PreviewModel::figuresChanged, this, &ParameterRow::refresh);
+    connect(m_slider, &QSlider::sliderPressed, &settings, &SettingsModel::beginGesture);
+    connect(m_slider, &QSlider::sliderReleased, &settings, &SettingsModel::endGesture);
+    connect(&settings, &SettingsModel::changed, this, &ParameterRow::refresh);
+    connect(&preview, &PreviewModel::figuresChanged, this, &ParameterRow::refresh);
     refresh();
 }
 
@@ -137,7 +143,7 @@ QToolButton* ParameterRow::makeTintButton() {
     button->setIcon(tintIcon(tint.colour));
     button->setToolTip(tr("Tint the regions that this threshold suppresses"));
     button->setCheckable(true);
-    ViewModel& view = m_workspace.view;
+    ViewModel& view = m_view;
     connect(button, &QToolButton::clicked, this, [&view, &tint] { view.setTints(view.tints() ^ tint.flag); });
     connect(&view, &ViewModel::changed, button,
             [&view, &tint, button] { button->setChecked(view.tints() & tint.flag); });
@@ -149,11 +155,11 @@ std::optional<double> ParameterRow::impliedValue() const {
     if (!field || m_parameter.whenUnset != "automatic") {
         return numberIn(parameterValue({}, m_parameter.id));
     }
-    const auto found = m_workspace.preview.thresholds(m_workspace.view.channel());
+    const auto found = m_preview.thresholds(m_view.channel());
     if (!found) {
         return {};
     }
-    return (m_workspace.settings.settings().targetRatio ? found->thresholds : found->automatic).*field->value;
+    return (m_settings.settings().targetRatio ? found->thresholds : found->automatic).*field->value;
 }
 
 ValueScale ParameterRow::sliderScale() const {
@@ -167,7 +173,7 @@ ValueScale ParameterRow::sliderScale() const {
     if (!field) {
         return {m_parameter.minimum, m_parameter.maximum, m_parameter.logarithmic};
     }
-    const Histogram* histogram = m_workspace.preview.histogram(field->layer);
+    const Histogram* histogram = m_preview.histogram(field->layer);
     ValueScale scale =
         histogram != nullptr ? scaleOf(*histogram) : ValueScale{1, 100, m_parameter.logarithmic};
     if (const std::optional<double> implied = impliedValue(); implied > 0) {
@@ -179,11 +185,11 @@ ValueScale ParameterRow::sliderScale() const {
 }
 
 void ParameterRow::refresh() {
-    const int channel = m_workspace.view.channel();
-    const std::optional<double> chosen = numberIn(m_workspace.settings.value(m_parameter.id, channel));
+    const int channel = m_view.channel();
+    const std::optional<double> chosen = numberIn(m_settings.value(m_parameter.id, channel));
     const std::optional<double> implied = impliedValue();
     const bool automatic = m_parameter.whenUnset == "automatic";
-    const bool scaledToTarget = automatic && m_workspace.settings.settings().targetRatio;
+    const bool scaledToTarget = automatic && m_settings.settings().targetRatio;
     const std::optional<double> value = scaledToTarget ? std::nullopt : chosen;
 
     if (!m_slider->isSliderDown()) {
@@ -196,7 +202,7 @@ void ParameterRow::refresh() {
     m_reset->setToolTip(implied ? tr("Back to %1").arg(numberText(*implied)) : tr("Switch off"));
     m_slider->setMark(implied ? std::optional(m_scale.shareOf(*implied)) : std::nullopt);
     if (const std::optional<Field> field = fieldOf(m_parameter.id)) {
-        const Histogram* histogram = m_workspace.preview.histogram(field->layer);
+        const Histogram* histogram = m_preview.histogram(field->layer);
         m_slider->setHistogram(histogram != nullptr ? *histogram : Histogram{}, m_scale);
         m_slider->setEnabled(histogram != nullptr || implied || m_slider->isSliderDown());
     }
@@ -223,9 +229,8 @@ void ParameterRow::setFromSlider(int position) {
 }
 
 void ParameterRow::set(std::optional<double> value) {
-    m_workspace.settings.set(m_parameter.id,
-                             value ? ParameterValue(static_cast<float>(*value)) : ParameterValue(),
-                             m_workspace.view.channel());
+    m_settings.set(m_parameter.id, value ? ParameterValue(static_cast<float>(*value)) : ParameterValue(),
+                   m_view.channel());
     refresh();
 }
 

@@ -11,7 +11,9 @@ namespace apr::gui {
 
 class NumberBox;
 class Slider;
-struct Workspace;
+class PreviewModel;
+class SettingsModel;
+class ViewModel;
 
 [[nodiscard]] QString parameterLabel(ParameterId id);
 [[nodiscard]] QString parameterToolTip(ParameterId id);
@@ -22,7 +24,7 @@ class ParameterRow final : public QWidget {
     Q_OBJECT
 
 public:
-    ParameterRow(Workspace& workspace, ParameterId id);
+    ParameterRow(SettingsModel& settings, ViewModel& view, const PreviewModel& preview, ParameterId id);
 
 private:
     [[nodiscard]] QWidget* makeTitle();
@@ -34,7 +36,9 @@ private:
     void set(std::optional<double> value);
     void setFromSlider(int position);
 
-    Workspace& m_workspace;
+    SettingsModel& m_settings;
+    ViewModel& m_view;
+    const PreviewModel& m_preview;
     const Parameter& m_parameter;
     NumberBox* m_box;
     Slider* m_slider;

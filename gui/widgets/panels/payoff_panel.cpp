@@ -2,8 +2,13 @@
 
 #include "engine/formats/apr/apr_file.h"
 #include "engine/formats/export/image_writers.h"
+#include "gui/models/preview/image_model.h"
+#include "gui/models/preview/preview_model.h"
 #include "gui/models/qt_text.h"
-#include "gui/models/workspace.h"
+#include "gui/models/result_model.h"
+#include "gui/models/settings_model.h"
+#include "gui/models/stack_model.h"
+#include "gui/models/view_model.h"
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/panels/level_bars.h"
 
@@ -20,21 +25,21 @@ QString aboutUnless(bool exact) {
 
 } // namespace
 
-PayoffPanel::Tile::Tile(const QString& name)
+PayoffPanel::Figure::Figure(const QString& name)
     : figure(new ElidedLabel("figure")), caption(new ElidedLabel("hint")) {
     nameWidget(figure, name);
     nameWidget(caption, tr("%1 caption").arg(name));
     caption->setFont(smallFont(caption->font()));
 }
 
-void PayoffPanel::Tile::present(const QString& value, const QString& text, bool current) const {
+void PayoffPanel::Figure::present(const QString& value, const QString& text, bool current) const {
     figure->setText(value);
     figure->setEnabled(current);
     caption->setText(text);
 }
 
-PayoffPanel::PayoffPanel(const Workspace& workspace, QWidget* footer)
-    : m_workspace(workspace),
+PayoffPanel::PayoffPanel(const Models& models, QWidget* footer)
+    : m_models(models),
       m_particles(tr("Particles")),
       m_ratio(tr("Voxels per particle")),
       m_size(tr("File size")),
@@ -43,7 +48,7 @@ PayoffPanel::PayoffPanel(const Workspace& workspace, QWidget* footer)
       m_warning(wrappedLabel("warning")) {
     setProperty("role", "card");
     nameWidget(m_warning, tr("Payoff warning"));
-    m_particles.figure->setToolTip(tr("A stack that does not fit in memory is counted in sampled blocks."));
+    m_particles.figure->setToolTip(tr("A stack that does not fit in memory is counted from a sample of it."));
     m_ratio.figure->setToolTip(
         tr("The particle ratio. The file shrinks by another factor, shown with its size."));
     m_error.figure->setToolTip(
@@ -54,8 +59,8 @@ PayoffPanel::PayoffPanel(const Workspace& workspace, QWidget* footer)
     layout->setHorizontalSpacing(6);
     layout->setVerticalSpacing(8);
     int index = 0;
-    for (const Tile* tile : {&m_particles, &m_ratio, &m_size, &m_error}) {
-        layout->addWidget(column({tile->figure, tile->caption}, 0), index / 2, index % 2);
+    for (const Figure* shown : {&m_particles, &m_ratio, &m_size, &m_error}) {
+        layout->addWidget(column({shown->figure, shown->caption}, 0), index / 2, index % 2);
         ++index;
     }
     layout->setColumnStretch(0, 1);
@@ -64,16 +69,16 @@ PayoffPanel::PayoffPanel(const Workspace& workspace, QWidget* footer)
     layout->addWidget(m_warning, 3, 0, 1, 2);
     layout->addWidget(footer, 4, 0, 1, 2);
 
-    connect(&workspace.view, &ViewModel::changed, this, &PayoffPanel::refresh);
-    connect(&workspace.preview, &PreviewModel::figuresChanged, this, &PayoffPanel::refresh);
-    connect(&workspace.preview, &PreviewModel::activityChanged, this, &PayoffPanel::refresh);
-    connect(&workspace.image, &ImageModel::slicesChanged, this, &PayoffPanel::refresh);
-    connect(&workspace.result, &ResultModel::changed, this, &PayoffPanel::refresh);
+    connect(&models.view, &ViewModel::changed, this, &PayoffPanel::refresh);
+    connect(&models.preview, &PreviewModel::figuresChanged, this, &PayoffPanel::refresh);
+    connect(&models.preview, &PreviewModel::activityChanged, this, &PayoffPanel::refresh);
+    connect(&models.image, &ImageModel::slicesChanged, this, &PayoffPanel::refresh);
+    connect(&models.result, &ResultModel::changed, this, &PayoffPanel::refresh);
     refresh();
 }
 
 void PayoffPanel::refresh() {
-    if (m_workspace.stack.stack().apr) {
+    if (m_models.stack.stack().apr) {
         showAprFile();
     } else {
         showPreview();
@@ -81,7 +86,7 @@ void PayoffPanel::refresh() {
 }
 
 void PayoffPanel::showPreview() {
-    const PreviewModel& preview = m_workspace.preview;
+    const PreviewModel& preview = m_models.preview;
     if (const std::optional<ParticleCounts>& counts = preview.counts()) {
         // Greying a count that is only a moment behind would make it flicker during a drag.
         showCounts(counts->perLevel, counts->voxelsPerParticle, counts->exact,
@@ -89,7 +94,7 @@ void PayoffPanel::showPreview() {
     } else {
         clearCounts();
     }
-    const double noise = preview.noise(m_workspace.view.channel());
+    const double noise = preview.noise(m_models.view.channel());
     if (const std::optional<CostEstimate>& cost = preview.cost()) {
         showSize(cost->fileBytes, cost->rawBytes, false, preview.costIsCurrent());
         showError(cost->rmsError, noise, false, preview.costIsCurrent());
@@ -97,23 +102,22 @@ void PayoffPanel::showPreview() {
         m_size.present("–", tr("file size"), false);
         m_error.present("–", tr("error"), false);
     }
-    const JobOutcome* measured = m_workspace.result.previewedOutcome();
-    if (measured != nullptr && m_workspace.stack.description().timePoints == 1) {
+    const JobOutcome* measured = m_models.result.previewedOutcome();
+    if (measured != nullptr && m_models.stack.description().timePoints == 1) {
         const JobOutcome& outcome = *measured;
         showSize(outcome.fileBytes, outcome.sourceBytes, true, true);
         // The job reports its worst channel, which need not be the one in view.
-        if (outcome.worstError && m_workspace.settings.channels().size() == 1) {
+        if (outcome.worstError && m_models.settings.channels().size() == 1) {
             showError(outcome.worstError->rmse, noise, true, true);
         }
     }
 }
 
 void PayoffPanel::showAprFile() {
-    const Stack& stack = m_workspace.stack.stack();
+    const Stack& stack = m_models.stack.stack();
     const SourceDescription& description = stack.apr->description();
     const AprFacts& facts = stack.apr->facts();
-    if (const std::vector<std::uint64_t>& perLevel = m_workspace.image.particlesPerLevel();
-        perLevel.empty()) {
+    if (const std::vector<std::uint64_t>& perLevel = m_models.image.particlesPerLevel(); perLevel.empty()) {
         clearCounts();
     } else {
         const auto particles = static_cast<double>(std::reduce(perLevel.begin(), perLevel.end()));
@@ -121,7 +125,7 @@ void PayoffPanel::showAprFile() {
         m_warning->hide();
     }
     showSize(facts.fileBytes, imageBytes(description), true, true);
-    const auto channel = static_cast<std::size_t>(m_workspace.view.channel());
+    const auto channel = static_cast<std::size_t>(m_models.view.channel());
     if (channel < facts.measuredErrors.size()) {
         showError(facts.measuredErrors[channel].rmse, facts.channels[channel].noise, true, true);
     } else {
@@ -148,8 +152,8 @@ void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double 
         warnings << tr(
             "Little is saved: nearly every voxel is a particle. If that is noise, raise Weakest edge.");
     }
-    for (const std::string& note : m_workspace.preview.notes()) {
-        warnings << engineText(note);
+    for (const std::string& note : m_models.preview.notes()) {
+        warnings << messageText(note);
     }
     m_warning->setText(warnings.join('\n'));
     m_warning->setVisible(!warnings.empty());
@@ -160,7 +164,7 @@ void PayoffPanel::showSize(std::uint64_t fileBytes, std::uint64_t rawBytes, bool
     const QString saving = factor >= 1 ? tr("%1× smaller").arg(numberText(factor, 2)) : tr("no saving");
     m_size.present(aboutUnless(measured) + bytesText(static_cast<std::int64_t>(fileBytes)),
                    (measured ? tr("file, %1") : tr("est. file, %1")).arg(saving), current);
-    const bool perTimePoint = m_workspace.stack.isTunable() && m_workspace.stack.description().timePoints > 1;
+    const bool perTimePoint = m_models.stack.isTunable() && m_models.stack.description().timePoints > 1;
     m_size.figure->setToolTip(tr("%1%2, against %3 of uncompressed voxels")
                                   .arg(measured ? tr("Measured") : tr("Estimated"),
                                        perTimePoint ? tr(" for this time point") : "",

@@ -6,8 +6,13 @@ class QLabel;
 
 namespace apr::gui {
 
+class ImageModel;
 class LevelBars;
-struct Workspace;
+class PreviewModel;
+class ResultModel;
+class SettingsModel;
+class StackModel;
+class ViewModel;
 
 /// What the conversion gives and costs: particles, ratio, file size and error. While the settings
 /// are those of the last conversion, its measured size and error replace the estimates.
@@ -15,13 +20,22 @@ class PayoffPanel final : public QFrame {
     Q_OBJECT
 
 public:
+    struct Models {
+        const StackModel& stack;
+        const SettingsModel& settings;
+        const ResultModel& result;
+        const ViewModel& view;
+        const ImageModel& image;
+        const PreviewModel& preview;
+    };
+
     /// `footer` goes below the figures.
-    PayoffPanel(const Workspace& workspace, QWidget* footer);
+    PayoffPanel(const Models& models, QWidget* footer);
 
 private:
     /// A large figure over its caption.
-    struct Tile {
-        explicit Tile(const QString& name);
+    struct Figure {
+        explicit Figure(const QString& name);
         void present(const QString& value, const QString& text, bool current) const;
 
         QLabel* figure;
@@ -36,11 +50,11 @@ private:
     void showPreview();
     void showAprFile();
 
-    const Workspace& m_workspace;
-    Tile m_particles;
-    Tile m_ratio;
-    Tile m_size;
-    Tile m_error;
+    Models m_models;
+    Figure m_particles;
+    Figure m_ratio;
+    Figure m_size;
+    Figure m_error;
     LevelBars* m_levels;
     QLabel* m_warning;
 };

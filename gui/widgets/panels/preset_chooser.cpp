@@ -49,7 +49,7 @@ PresetChooser::PresetChooser(SettingsModel& settings)
     connect(m_list, &QComboBox::activated, this, &PresetChooser::choose);
     connect(&settings, &SettingsModel::changed, this, &PresetChooser::refresh);
     connect(&m_worker, &TaskWorker::failed, this,
-            [this](const QString& message) { showError(window(), tr("Preset"), message); });
+            [this](const Message& message) { showError(window(), tr("Preset"), messageText(message)); });
     refresh();
 }
 
@@ -64,7 +64,7 @@ void PresetChooser::refresh() {
         m_list->addItem(QFileInfo(file).fileName());
         m_list->setItemData(m_list->count() - 1, plainToolTip(file), Qt::ToolTipRole);
     }
-    // The current state is no entry, so choosing its preset again puts everything back.
+    // Modified settings get an entry of their own, so that choosing the preset again undoes them.
     const NamedSettings& preset = m_settings.preset();
     Settings tuned = m_settings.settings();
     tuned.mask = preset.settings.mask;

@@ -1,6 +1,7 @@
-#include "gui/widgets/panels/slice_bar.h"
+#include "gui/widgets/panels/panels.h"
 
-#include "gui/models/workspace.h"
+#include "gui/models/stack_model.h"
+#include "gui/models/view_model.h"
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/controls/slider.h"
 
@@ -43,17 +44,17 @@ private:
     QLabel* m_count = plainLabel();
 };
 
-QComboBox* makeChannelList(Workspace& workspace) {
+QComboBox* makeChannelList(const StackModel& stack, ViewModel& view) {
     QComboBox* list = narrowComboBox(QObject::tr("Channel"));
     list->setFixedWidth(140);
-    QObject::connect(list, &QComboBox::activated, &workspace.view, &ViewModel::setChannel);
-    QObject::connect(&workspace.stack, &StackModel::descriptionChanged, list, [&workspace, list] {
-        const SourceDescription& description = workspace.stack.description();
+    QObject::connect(list, &QComboBox::activated, &view, &ViewModel::setChannel);
+    QObject::connect(&stack, &StackModel::descriptionChanged, list, [&stack, &view, list] {
+        const SourceDescription& description = stack.description();
         list->clear();
         for (int channel = 0; channel < description.channelCount(); ++channel) {
             list->addItem(channelTitle(description, channel));
         }
-        list->setCurrentIndex(workspace.view.channel());
+        list->setCurrentIndex(view.channel());
         list->setVisible(description.channelCount() > 1);
     });
     return list;
@@ -61,9 +62,8 @@ QComboBox* makeChannelList(Workspace& workspace) {
 
 } // namespace
 
-QWidget* makeSliceBar(Workspace& workspace) {
-    ViewModel& view = workspace.view;
-    QComboBox* channels = makeChannelList(workspace);
+QWidget* makeSliceBar(const StackModel& stack, ViewModel& view) {
+    QComboBox* channels = makeChannelList(stack, view);
     auto* slices = new IndexSlider(QObject::tr("Slice"));
     auto* times = new IndexSlider(QObject::tr("Time"));
     auto* bar = new QWidget;
@@ -77,10 +77,10 @@ QWidget* makeSliceBar(Workspace& workspace) {
 
     QObject::connect(slices->slider(), &QSlider::valueChanged, &view, &ViewModel::setSlice);
     QObject::connect(times->slider(), &QSlider::valueChanged, &view, &ViewModel::setTime);
-    QObject::connect(&view, &ViewModel::changed, bar, [&workspace, &view, channels, slices, times] {
+    QObject::connect(&view, &ViewModel::changed, bar, [&stack, &view, channels, slices, times] {
         channels->setCurrentIndex(view.channel());
         slices->present(axisLetter(view.sliceAxis()), view.slice(), view.is3D() ? 1 : view.sliceCount());
-        times->present('T', view.time(), workspace.stack.description().timePoints);
+        times->present('T', view.time(), stack.description().timePoints);
     });
     return bar;
 }

@@ -1,18 +1,58 @@
-#include "gui/widgets/panels/tuning_panel.h"
-
-#include "gui/models/workspace.h"
-#include "gui/widgets/controls/axis_boxes.h"
+#include "gui/models/preview/curves_model.h"
+#include "gui/models/preview/preview_model.h"
+#include "gui/models/qt_text.h"
+#include "gui/models/settings_model.h"
+#include "gui/models/stack_model.h"
+#include "gui/models/view_model.h"
+#include "gui/widgets/controls/line_plot.h"
+#include "gui/widgets/controls/number_box.h"
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/controls/section.h"
+#include "gui/widgets/panels/panels.h"
 #include "gui/widgets/panels/parameter_row.h"
 #include "gui/widgets/panels/preset_chooser.h"
-#include "gui/widgets/panels/size_target_panel.h"
 
 #include <QCheckBox>
 #include <QScrollArea>
 
 namespace apr::gui {
 namespace {
+
+QPointF pointOf(const CostEstimate& cost) {
+    return {static_cast<double>(cost.fileBytes), cost.rmsError};
+}
+
+LinePlot::Curve curveOf(const PreviewModel& preview, const CurvesModel& curves) {
+    LinePlot::Curve curve;
+    for (const TradeOff& point : curves.tradeOffs()) {
+        curve.points << pointOf(point.cost);
+        curve.descriptions << QObject::tr("About %1, error %2, %3 voxels per particle. Click to use it.")
+                                  .arg(bytesText(static_cast<std::int64_t>(point.cost.fileBytes)),
+                                       numberText(point.cost.rmsError), numberText(point.voxelsPerParticle));
+    }
+    if (preview.cost()) {
+        curve.marker = pointOf(*preview.cost());
+    }
+    return curve;
+}
+
+/// A ratio to aim for, and the curve of error against file size, whose points can be picked.
+QWidget* makeSizeTargetPanel(SettingsModel& settings, ViewModel& view, const PreviewModel& preview,
+                             CurvesModel& curves) {
+    auto* plot = new LinePlot(
+        QObject::tr("Error against file size"), true,
+        [](double bytes) { return bytesText(std::llround(bytes)); }, 130);
+    const auto refresh = [&preview, &curves, plot] { plot->setCurve(curveOf(preview, curves)); };
+    QObject::connect(&curves, &CurvesModel::changed, plot, refresh);
+    QObject::connect(&preview, &PreviewModel::figuresChanged, plot, refresh);
+    QObject::connect(plot, &LinePlot::shownChanged, &curves, &CurvesModel::setTradeOffsWanted);
+    QObject::connect(plot, &LinePlot::pointPicked, plot, [&settings, &curves](int index) {
+        // The curve may be older than the other settings, so only its thresholds are taken.
+        settings.takeThresholdsOf(curves.tradeOffs()[index].settings);
+    });
+    return column({new ParameterRow(settings, view, preview, ParameterId::TargetRatio), plot,
+                   wrappedLabel("hint", QObject::tr("You are at the ring. Click a point to go there."))});
+}
 
 QWidget* makeFlagBox(SettingsModel& settings, ParameterId id) {
     QCheckBox* box = checkBox(parameterLabel(id));
@@ -43,51 +83,52 @@ QWidget* makeTripleRow(SettingsModel& settings, const Parameter& parameter) {
     return row;
 }
 
-QWidget* makeControl(Workspace& workspace, const Parameter& parameter) {
+QWidget* makeControl(const StackModel& stack, SettingsModel& settings, ViewModel& view,
+                     const PreviewModel& preview, const Parameter& parameter) {
     if (parameter.kind == ParameterKind::Flag) {
-        return makeFlagBox(workspace.settings, parameter.id);
+        return makeFlagBox(settings, parameter.id);
     }
     if (parameter.kind == ParameterKind::Triple) {
-        return makeTripleRow(workspace.settings, parameter);
+        return makeTripleRow(settings, parameter);
     }
-    auto* row = new ParameterRow(workspace, parameter.id);
+    auto* row = new ParameterRow(settings, view, preview, parameter.id);
     if (parameter.id == ParameterId::Quantize) {
-        QObject::connect(&workspace.settings, &SettingsModel::changed, row, [&workspace, row] {
-            row->setEnabled(workspace.stack.description().type == VoxelType::UInt16 ||
-                            workspace.settings.settings().quantize);
+        QObject::connect(&settings, &SettingsModel::changed, row, [&stack, &settings, row] {
+            row->setEnabled(stack.description().type == VoxelType::UInt16 || settings.settings().quantize);
         });
     }
     return row;
 }
 
-QWidget* makeChannelHint(Workspace& workspace) {
+QWidget* makeChannelHint(const StackModel& stack, const ViewModel& view) {
     auto* hint = new ElidedLabel("heading");
-    QObject::connect(&workspace.view, &ViewModel::changed, hint, [&workspace, hint] {
-        const SourceDescription& description = workspace.stack.description();
+    QObject::connect(&view, &ViewModel::changed, hint, [&stack, &view, hint] {
+        const SourceDescription& description = stack.description();
         hint->setVisible(description.channelCount() > 1);
-        hint->setText(
-            QObject::tr("Thresholds of %1").arg(channelTitle(description, workspace.view.channel())));
+        hint->setText(QObject::tr("Thresholds of %1").arg(channelTitle(description, view.channel())));
     });
     return hint;
 }
 
 } // namespace
 
-QWidget* makeTuningPanel(Workspace& workspace) {
-    QList<QWidget*> main{new PresetChooser(workspace.settings)};
+QWidget* makeTuningPanel(const StackModel& stack, SettingsModel& settings, ViewModel& view,
+                         const PreviewModel& preview, CurvesModel& curves) {
+    QList<QWidget*> main{new PresetChooser(settings)};
     QList<QWidget*> expert;
     for (const Parameter& parameter : parameterTable()) {
         const bool hasOwnPanel = parameter.id == ParameterId::Mask ||
                                  parameter.id == ParameterId::SteeringChannels ||
                                  parameter.id == ParameterId::TargetRatio;
         if (parameter.id == ParameterId::GradientThreshold) {
-            main << makeChannelHint(workspace);
+            main << makeChannelHint(stack, view);
         }
         if (!hasOwnPanel) {
-            (parameter.expert ? expert : main) << makeControl(workspace, parameter);
+            (parameter.expert ? expert : main) << makeControl(stack, settings, view, preview, parameter);
         }
     }
-    main << new Section(QObject::tr("Aim for a size"), makeSizeTargetPanel(workspace), false)
+    main << new Section(QObject::tr("Aim for a size"), makeSizeTargetPanel(settings, view, preview, curves),
+                        false)
          << new Section(QObject::tr("Expert settings"), column(expert, 8), false);
     return scrollingColumn(main);
 }

@@ -1,15 +1,12 @@
 #include "gui/widgets/queue/batch_dialog.h"
 
 #include "engine/tuning/presets.h"
-#include "gui/models/output_places.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/queue/queue_model.h"
 #include "gui/widgets/controls/file_dialogs.h"
-#include "gui/widgets/controls/file_drops.h"
 #include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/parts.h"
-#include "gui/widgets/queue/queue_exports.h"
-#include "gui/widgets/queue/row_table.h"
+#include "gui/widgets/queue/queue_dialogs.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -180,7 +177,7 @@ void BatchDialog::loadPreset(const QString& path) {
         addPreset(QFileInfo(path).fileName(), readPreset(toPath(path)).settings);
         m_preset->setCurrentIndex(m_preset->count() - 1);
     } catch (const Error& error) {
-        showError(this, tr("Cannot load the settings"), QString::fromUtf8(error.what()));
+        showError(this, tr("Cannot load the settings"), messageText(error.message()));
     }
 }
 

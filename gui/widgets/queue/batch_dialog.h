@@ -1,9 +1,12 @@
 #pragma once
 
+#include "engine/formats/readers/image_source.h"
+#include "engine/tuning/settings/settings.h"
 #include "gui/models/queue/batch_draft.h"
-#include "gui/widgets/queue/current_settings.h"
 
 #include <QDialog>
+
+#include <functional>
 
 class QCheckBox;
 class QComboBox;
@@ -12,6 +15,18 @@ class QLineEdit;
 class QTreeView;
 
 namespace apr::gui {
+
+/// What the user has tuned in the window, for a batch of other stacks.
+struct CurrentSettings {
+    /// Automatic thresholds are found again for each stack.
+    Settings settings;
+    /// The same with every threshold set to the open stack's value; empty until those are known.
+    std::optional<Settings> held;
+    /// How the open stack was opened.
+    SourceOptions source;
+};
+
+using CurrentSettingsSource = std::function<CurrentSettings()>;
 
 /// Lists stacks with the outputs they would get, and adds them to the queue once no names clash.
 class BatchDialog final : public QDialog {

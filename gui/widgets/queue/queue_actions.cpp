@@ -2,10 +2,9 @@
 
 #include "gui/models/qt_text.h"
 #include "gui/models/queue/queue_model.h"
-#include "gui/widgets/queue/preferences_dialog.h"
-#include "gui/widgets/queue/queue_exports.h"
+#include "gui/widgets/controls/parts.h"
+#include "gui/widgets/queue/queue_dialogs.h"
 #include "gui/widgets/queue/queue_panel.h"
-#include "gui/widgets/queue/row_table.h"
 
 #include <QAction>
 #include <QTreeView>

@@ -21,7 +21,7 @@ public:
 
     /// In a menu's order, with separators.
     [[nodiscard]] const QList<QAction*>& all() const { return m_all; }
-    /// By object name.
+    /// The action with this object name.
     [[nodiscard]] QAction* named(const char* name) const;
 
 private:

@@ -2,12 +2,11 @@
 
 #include "gui/models/queue/job_text.h"
 #include "gui/models/queue/queue_model.h"
-#include "gui/widgets/controls/file_drops.h"
+#include "gui/widgets/controls/file_dialogs.h"
 #include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/queue/batch_dialog.h"
 #include "gui/widgets/queue/queue_actions.h"
-#include "gui/widgets/queue/row_table.h"
 
 #include <QBoxLayout>
 #include <QHeaderView>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gui/widgets/queue/current_settings.h"
+#include "gui/widgets/queue/batch_dialog.h"
 
 #include <QWidget>
 
@@ -40,7 +40,7 @@ private:
     QueueActions* m_actions;
     QLabel* m_summary;
     QLabel* m_notice;
-    /// Of the selected job.
+    /// The error and the notes of the selected job.
     QLabel* m_remarks;
     QLabel* m_emptyHint;
 };

@@ -1,6 +1,5 @@
 #include "gui/widgets/results/export_dialog.h"
 
-#include "gui/models/output_places.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/stack_model.h"
 #include "gui/widgets/controls/file_dialogs.h"
@@ -76,7 +75,7 @@ ExportDialog::ExportDialog(const QString& file, QWidget* parent)
     connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::startOrStop);
     connect(this, &QDialog::finished, m_task, &TaskBar::stop);
     connect(m_task, &TaskBar::runningChanged, this, &ExportDialog::refresh);
-    connect(m_task, &TaskBar::failed, this, &ExportDialog::showProblem);
+    connect(m_task, &TaskBar::failed, this, [this](const Message& why) { showProblem(messageText(why)); });
     m_task->start([this, path = toPath(file)](const RunControl&) {
         return [this, opened = std::make_shared<const AprFile>(path)] { showFile(opened); };
     });

@@ -37,7 +37,7 @@ private:
     [[nodiscard]] ExportRequest request() const;
 
     std::shared_ptr<const AprFile> m_file;
-    /// Where a bare name goes.
+    /// Where the output goes if the user types a name without a folder.
     QString m_folder;
     QWidget* m_choices;
     QFormLayout* m_form;

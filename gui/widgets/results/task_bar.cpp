@@ -10,7 +10,7 @@ constexpr int onlyRank = 0;
 TaskBar::TaskBar() {
     setRange(0, 100);
     hide();
-    connect(&m_worker, &TaskWorker::failed, this, [this](const QString& message) {
+    connect(&m_worker, &TaskWorker::failed, this, [this](const Message& message) {
         setRunning(false);
         Q_EMIT failed(message);
     });

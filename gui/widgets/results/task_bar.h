@@ -24,7 +24,7 @@ public:
 
 Q_SIGNALS:
     void runningChanged();
-    void failed(const QString& message);
+    void failed(const apr::Message& message);
 
 private:
     void setRunning(bool running);

@@ -47,20 +47,20 @@ VerifyDialog::VerifyDialog(QString file, QWidget* parent)
     }
     layout->addWidget(m_report, 1);
     layout->addWidget(buttons);
-    // Enter belongs to the list of places.
+    // Enter then chooses a place in the list, and presses no button.
     for (QPushButton* button : findChildren<QPushButton*>()) {
         button->setAutoDefault(false);
     }
     resize(560, 0);
     if (parent != nullptr) {
-        // Aside, so that a chosen place can be seen.
+        // At the edge of the window, so that it does not hide the place that the user chooses.
         move(parent->mapToGlobal(QPoint(std::max(parent->width() - width(), 0), parent->height() / 10)));
     }
 
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(this, &QDialog::finished, m_task, &TaskBar::stop);
     connect(m_task, &TaskBar::failed, this,
-            [this](const QString& why) { showOutcome(tr("Could not verify"), why); });
+            [this](const Message& why) { showOutcome(tr("Could not verify"), messageText(why)); });
     connect(m_report, &ReportView::placeChosen, this, &VerifyDialog::placeChosen);
     verifyAgainst({});
 }
@@ -94,7 +94,7 @@ void VerifyDialog::verifyAgainst(const QString& source) {
                             tr("It has not been compared with the original. Choose the source to do so."));
             } else if (!report.partial.empty()) {
                 showOutcome(tr("The file is intact and matches a part of its source"),
-                            engineText(report.partial));
+                            QString::fromStdString(report.partial));
             } else {
                 showOutcome(tr("The file is intact and matches its source"), {});
             }

@@ -22,7 +22,7 @@ public:
     /// An empty `source` stands for the one that the file records; if that is gone, the file is checked
     /// alone.
     void verifyAgainst(const QString& source);
-    /// The one that the report is about.
+    /// The source that the file was compared with; empty if it was checked alone.
     [[nodiscard]] const std::filesystem::path& source() const { return m_usedSource; }
 
 Q_SIGNALS:

@@ -2,6 +2,7 @@
 
 #include "engine/base/version.h"
 #include "engine/formats/readers/description_text.h"
+#include "gui/models/qt_text.h"
 #include "gui/widgets/controls/parts.h"
 
 #include <QDialog>
@@ -68,7 +69,7 @@ QTreeWidget* makeFactsTable(const SourceDescription& facts) {
         new QTreeWidgetItem(table, {QString::fromStdString(label), QString::fromStdString(value)});
     }
     for (const Message& note : facts.notes) {
-        new QTreeWidgetItem(table, {QObject::tr("Note"), QString::fromStdString(note.text())});
+        new QTreeWidgetItem(table, {QObject::tr("Note"), messageText(note)});
     }
     table->resizeColumnToContents(0);
     table->resizeColumnToContents(1);

@@ -98,11 +98,13 @@ private Q_SLOTS:
     void aFailureIsReportedAndTheRestGoOn() {
         TaskWorker worker;
         const QSignalSpy failures(&worker, &TaskWorker::failed);
-        worker.submit(0, [](const TaskContext&) { throw InputError("µ.tif is empty"); });
+        worker.submit(0, [](const TaskContext&) {
+            throw InputError("µ.tif", "it is cut short", Remedy::AcceptPartial);
+        });
         worker.submit(1, quick("next"));
         QTRY_VERIFY(worker.isIdle());
         QCOMPARE(failures.size(), 1);
-        QCOMPARE(failures[0][0].toString(), "µ.tif is empty");
+        QCOMPARE(failures[0][0].value<Message>(), Message("it is cut short", Remedy::AcceptPartial, "µ.tif"));
         QCOMPARE(m_results, QStringList{"next"});
     }
 };

@@ -117,7 +117,7 @@ private Q_SLOTS:
         const auto file = m_folder.addStack("large.tif", {192, 384, 384});
         Workspace workspace({{}, [] { return std::size_t{160} << 20; }, {}});
         open(workspace, file);
-        QVERIFY2(workspace.preview.counts(), qPrintable(workspace.preview.error()));
+        QVERIFY2(workspace.preview.counts(), workspace.preview.error().cause.c_str());
         QVERIFY(!workspace.preview.counts()->exact);
         QVERIFY(findSlice(workspace.preview.slices(), Layer::Levels, Orientation::XY)->image.provisional);
         const auto particles =
@@ -182,7 +182,7 @@ private Q_SLOTS:
         for (const ContentInfo& info : contentTable()) {
             workspace.view.setContent(0, info.content);
             settle(workspace);
-            QCOMPARE(workspace.preview.error(), "");
+            QCOMPARE(workspace.preview.error().cause, "");
             QCOMPARE(workspace.pictures.picture(0)->scene.content, info.content);
             QVERIFY(!workspace.pictures.picture(0)->rgb.empty());
         }

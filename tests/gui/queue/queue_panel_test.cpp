@@ -187,7 +187,11 @@ private slots:
         bench.select(0);
         QVERIFY(remarks->isVisible() && remarks->text().contains("every voxel"));
         bench.select(1);
-        QVERIFY(remarks->text().contains("b.apr already exists") && !remarks->text().contains("(--"));
+        QVERIFY2(
+            remarks->text().contains(QRegularExpression("b.apr.* already exists. Choose another name, or")),
+            qPrintable(remarks->text()));
+        QVERIFY(!remarks->text().contains("--"));
+        QVERIFY(bench.model.index(1, QueueModel::Result).data().toString().startsWith("b.apr"));
     }
 
     void cancelsAndRetries() {

@@ -144,7 +144,8 @@ private slots:
         find<QLineEdit>(dialog, "Save as")->setText(m_folder.filePath("missing/a.vtkhdf"));
         QCOMPARE(find<QComboBox>(dialog, "Format")->currentText(), "Particles, for ParaView");
         QTest::mouseClick(start, Qt::LeftButton);
-        QTRY_VERIFY(find<QLabel>(dialog, "Problem")->text().contains("a.vtkhdf: No such file"));
+        QTRY_VERIFY(
+            find<QLabel>(dialog, "Problem")->text().contains("a.vtkhdf: it cannot be written: No such file"));
 
         find<QLineEdit>(dialog, "Save as")->setText(m_folder.filePath("stopped.tif"));
         start->click();

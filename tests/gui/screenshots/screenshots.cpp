@@ -21,8 +21,7 @@ public:
 
     void takeWalkThrough() {
         m_user.trigger("Dark");
-        // A new theme takes several turns of the event loop to lay out.
-        QTest::qWait(200);
+
         save("welcome", m_user.picture(&m_user.window()).copy(320, 220, 640, 380));
         m_user.click("Try the sample");
         m_user.window().convertBar().setOutput("sample.apr");

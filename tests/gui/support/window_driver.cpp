@@ -3,11 +3,12 @@
 #include "gui/models/qt_text.h"
 #include "gui/views/pane_surface.h"
 #include "gui/views/vtk/opengl.h"
-#include "gui/widgets/controls/notice_bar.h"
+#include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/number_box.h"
 #include "gui/window/application.h"
 
 #include <QAbstractButton>
+#include <QAbstractEventDispatcher>
 #include <QComboBox>
 #include <QFileDialog>
 #include <QLineEdit>
@@ -29,6 +30,14 @@ void scrollTo(QWidget* widget) {
     if (!widget->isVisible() || !widget->isEnabled()) {
         throw std::runtime_error("out of the user's reach: " + widget->objectName().toStdString());
     }
+}
+
+/// Returns once no event is left, counting those that the display server sends in reply, and the layouts and
+/// drawing that other events set off.
+void handleAllEvents() {
+    do {
+        QGuiApplication::sync();
+    } while (QAbstractEventDispatcher::instance()->processEvents(QEventLoop::AllEvents));
 }
 
 } // namespace
@@ -75,7 +84,7 @@ void WindowDriver::settle() {
     do {
         waitUntil([this] { return !m_window->opener().isSearching(); });
         test::settle(workspace());
-        QTest::qWait(20);
+        handleAllEvents();
     } while (!workspace().isIdle());
     // Outside an event loop, Qt would keep what has been thrown away.
     QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);

@@ -1,7 +1,8 @@
-foreach(suite comfort converting opening reviewing tuning views)
+foreach(suite comfort converting opening pictures reviewing tuning views)
     apr_add_window_test(${suite}_test)
 endforeach()
 target_link_libraries(opening_test PRIVATE apr_reader_examples)
+target_compile_definitions(pictures_test PRIVATE APR_REFERENCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/references")
 apr_add_window_test(no_opengl_test)
 set_property(TEST no_opengl_test APPEND PROPERTY ENVIRONMENT QT_XCB_GL_INTEGRATION=none)
 

@@ -81,6 +81,13 @@ private Q_SLOTS:
         }
     }
 
+    void anUnfoldedSectionScrollsIntoView() {
+        WindowDriver user;
+        user.drop({m_stack});
+        user.unfold("Expert settings");
+        QVERIFY(!user.find<QSlider>("Contrast window")->visibleRegion().isEmpty());
+    }
+
     void theLayoutAndThemeAreRemembered() {
         const auto isLight = [] { return QApplication::palette().window().color().lightness() > 128; };
         {

@@ -77,6 +77,17 @@ private Q_SLOTS:
         QTRY_VERIFY(user.asked().contains("series.apr exists"));
     }
 
+    void onlyTheJobOpensTheStackAgain() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({folder.addStack("cells.tif", shape)});
+        std::filesystem::rename(folder / "cells.tif", folder / "away.tif");
+        user.window().queue().setPaused(true);
+        user.click("Convert");
+        QTRY_COMPARE(user.window().queue().rowCount(), 1);
+        QCOMPARE(user.notice("Error"), "");
+    }
+
     void theOutputNeverTakesTheStacksName() {
         const JobFolder folder;
         WindowDriver user;

@@ -1,4 +1,5 @@
 #include "gui/models/qt_text.h"
+#include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/number_box.h"
 #include "tests/engine/formats/readers/examples.h"
 #include "tests/gui/support/window_driver.h"
@@ -8,6 +9,7 @@
 #include <QDir>
 #include <QInputDialog>
 #include <QLineEdit>
+#include <QPushButton>
 #include <QSlider>
 #include <QTreeWidget>
 
@@ -82,6 +84,15 @@ private Q_SLOTS:
         const int planes = user.workspace().stack.description().shape.z;
         QVERIFY(planes > 10 && planes < 20);
         QCOMPARE(user.convert().outcome.voxels, planes * 64 * 64);
+    }
+
+    void aFileNameThatLooksLikeAnOptionIsOnlyAName() {
+        const JobFolder folder;
+        WindowDriver user;
+        writeBytes(folder / "a (--accept-partial).tif", "no image");
+        user.drop({folder / "a (--accept-partial).tif"});
+        QVERIFY(user.notice("Error").contains("a (--accept-partial).tif"));
+        QVERIFY(user.find<NoticeBar>("Error")->findChildren<QPushButton*>().empty());
     }
 
     void aFolderOfPlanesOpensAndSeveralStacksAreABatch() {

@@ -1,14 +1,21 @@
-#include "gui/widgets/queue/queue_exports.h"
+#include "gui/widgets/queue/queue_dialogs.h"
 
 #include "engine/base/safe_output.h"
 #include "engine/jobs/command_text.h"
 #include "engine/jobs/summary_csv.h"
 #include "gui/models/qt_text.h"
+#include "gui/models/queue/queue_model.h"
 #include "gui/models/task_worker.h"
 #include "gui/widgets/controls/file_dialogs.h"
 #include "gui/widgets/controls/messages.h"
 
+#include <QCheckBox>
 #include <QClipboard>
+#include <QComboBox>
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QDoubleSpinBox>
+#include <QFormLayout>
 #include <QGuiApplication>
 #include <QInputDialog>
 #include <QSettings>
@@ -29,8 +36,9 @@ void saveText(QWidget& parent, const QString& title, const QString& suggestion,
         auto* worker = new TaskWorker;
         worker->setParent(&parent);
         QObject::connect(worker, &TaskWorker::taskEnded, worker, &QObject::deleteLater);
-        QObject::connect(worker, &TaskWorker::failed, &parent,
-                         [&parent, title](const QString& cause) { showError(&parent, title, cause); });
+        QObject::connect(worker, &TaskWorker::failed, &parent, [&parent, title](const Message& cause) {
+            showError(&parent, title, messageText(cause));
+        });
         // The file dialog has asked before replacing.
         worker->submit(0, [file = toPath(path), makeText](const TaskContext&) {
             writeFileSafely(file, makeText(), true);
@@ -73,6 +81,46 @@ void saveSlurmScript(QWidget& parent, std::vector<Job> jobs) {
                          saveText(parent, QObject::tr("Save as Slurm script"), "convert.sh",
                                   [jobs, options] { return slurmScript(jobs, options); });
                      });
+    dialog->open();
+}
+
+void showQueuePreferences(QWidget& parent, QueueModel& model) {
+    constexpr double gibibyte = 1 << 30;
+    const QueuePreferences& now = model.preferences();
+    auto* dialog = new QDialog(&parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setObjectName("queuePreferences");
+    dialog->setWindowTitle(QObject::tr("Queue settings"));
+
+    auto* verify = new QCheckBox(QObject::tr("&Verify each output against its source"));
+    verify->setChecked(now.verify);
+    auto* backend = new QComboBox;
+    backend->addItems({QObject::tr("Whichever is faster"), QObject::tr("The CPU"),
+                       QObject::tr("The graphics card (CUDA)")});
+    backend->setCurrentIndex(static_cast<int>(now.backend));
+    auto* memory = new QDoubleSpinBox;
+    memory->setRange(0, 65536);
+    memory->setDecimals(1);
+    memory->setSuffix(" GiB");
+    memory->setSpecialValueText(QObject::tr("60% of what is free"));
+    memory->setValue(static_cast<double>(now.memoryBytes.value_or(0)) / gibibyte);
+    memory->setToolTip(
+        QObject::tr("For the whole program. Less memory can be slower, but gives the same result."));
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+
+    auto* form = new QFormLayout(dialog);
+    form->addRow(QObject::tr("&Convert on"), backend);
+    form->addRow(QObject::tr("&Memory limit"), memory);
+    form->addRow(verify);
+    form->addRow(buttons);
+
+    QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, &QDialog::accept);
+    QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
+    QObject::connect(dialog, &QDialog::accepted, &model, [=, &model] {
+        const auto bytes = static_cast<std::size_t>(memory->value() * gibibyte);
+        model.setPreferences({verify->isChecked(), static_cast<BackendChoice>(backend->currentIndex()),
+                              bytes > 0 ? std::optional(bytes) : std::nullopt});
+    });
     dialog->open();
 }
 

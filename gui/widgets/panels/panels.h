@@ -1,0 +1,46 @@
+#pragma once
+
+class QWidget;
+
+// The panels that only show and edit models. The models must outlive them.
+namespace apr::gui {
+
+class CursorModel;
+class CurvesModel;
+class DisplayModel;
+class PreviewModel;
+class SettingsModel;
+class StackModel;
+class ViewModel;
+
+/// What the stack is and where each fact came from. The user can correct the facts here.
+[[nodiscard]] QWidget* makeFactsPanel(StackModel& stack);
+
+/// How the open .apr file was made.
+[[nodiscard]] QWidget* makeAprPanel(const StackModel& stack);
+
+/// Contrast and colours.
+[[nodiscard]] QWidget* makeDisplayPanel(DisplayModel& display);
+
+/// The part of the stack to convert: crop box, mask, channels and time points.
+[[nodiscard]] QWidget* makeSelectionPanel(const StackModel& stack, SettingsModel& settings,
+                                          const ViewModel& view);
+
+/// The estimates of noise and background, and how they vary from plane to plane.
+[[nodiscard]] QWidget* makeNoisePanel(ViewModel& view, const PreviewModel& preview, CurvesModel& curves);
+
+/// The preset, the main parameters, the size target and, folded away, the expert parameters.
+[[nodiscard]] QWidget* makeTuningPanel(const StackModel& stack, SettingsModel& settings, ViewModel& view,
+                                       const PreviewModel& preview, CurvesModel& curves);
+
+/// The sliders under the views: slice, and channel and time if the stack has them.
+[[nodiscard]] QWidget* makeSliceBar(const StackModel& stack, ViewModel& view);
+
+/// The position and values under the cursor, for the status bar.
+[[nodiscard]] QWidget* makeCursorLabel(const StackModel& stack, const CursorModel& cursor);
+
+/// The zoom and where previews run, with a busy sign once one takes long; for the status bar.
+[[nodiscard]] QWidget* makeActivityLabel(const StackModel& stack, const ViewModel& view,
+                                         const PreviewModel& preview);
+
+} // namespace apr::gui
