@@ -224,7 +224,7 @@ private:
             return false;
         }
         // Shared, because the job may leave the list while the lock is released.
-        const std::shared_ptr<Entry> entry = *found;
+        const std::shared_ptr<Entry> entry = *found; // NOLINT(performance-unnecessary-copy-initialization)
         const std::shared_ptr<const Job> job = entry->status.job;
         auto active = std::make_unique<ActiveJob>();
         Ending ending;
