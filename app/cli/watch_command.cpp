@@ -68,11 +68,11 @@ private:
         } catch (const std::exception& error) {
             // A network share may come back.
             if (std::exchange(m_folderProblem, error.what()) != error.what()) {
-                news.problems.push_back(m_folderProblem);
+                news.problems.emplace_back(m_folderProblem);
             }
         }
-        for (const std::string& problem : news.problems) {
-            m_report.note("waiting: " + problem);
+        for (const Message& problem : news.problems) {
+            m_report.note("waiting: " + withAdvice(problem));
         }
         for (const fs::path& input : news.changed) {
             m_queue.cancel(m_jobs[input]);

@@ -53,7 +53,7 @@ bool FolderWatch::opensWhole(const fs::path& path, Stack& stack, News& news) con
         return true;
     } catch (const Error& error) {
         if (std::exchange(stack.problem, error.what()) != error.what()) {
-            news.problems.push_back(stack.problem);
+            news.problems.push_back(error.message());
         }
         return false;
     }

@@ -19,7 +19,7 @@ public:
         /// Stacks that were given as ready and are being written again.
         std::vector<std::filesystem::path> changed;
         /// Why a stack that has stopped changing does not open; once per cause.
-        std::vector<std::string> problems;
+        std::vector<Message> problems;
     };
 
     FolderWatch(std::filesystem::path folder, SourceOptions options, Clock::duration quietTime);

@@ -132,7 +132,7 @@ private slots:
         };
         writeFileSafely(m_file, "old", false);
         QVERIFY(refusal(m_file, false).contains("out.apr: it already exists"));
-        QVERIFY(refusal(m_folder / "missing/a.apr", true).contains("a.apr: No such file"));
+        QVERIFY(refusal(m_folder / "missing/a.apr", true).contains("a.apr: it cannot be written: No such file"));
         QVERIFY(refusal(m_folder, true).contains("not a regular file"));
         QCOMPARE(filesInFolder(), 1);
     }
@@ -189,7 +189,7 @@ private slots:
         QProcess writer;
         startWriter(writer, "once", {"bad-disk"});
         QVERIFY(writer.waitForFinished());
-        QVERIFY(writer.readAllStandardError().contains("out.apr: Input/output error"));
+        QVERIFY(writer.readAllStandardError().contains("out.apr: it cannot be written: Input/output error"));
         QCOMPARE(contentsOf(m_file), "old");
         QCOMPARE(filesInFolder(), 1);
     }

@@ -167,7 +167,7 @@ private slots:
 
     void refusesWhatItCannotTrust() {
         writeWith("/", "apr_studio", std::string(R"({"format_version": 2})"));
-        QVERIFY(refusal().contains("a.apr has format version 2, which is newer"));
+        QVERIFY(refusal().contains("a.apr: it has format version 2, which is newer"));
         writeWith("/", "apr_studio", std::string(100'000, '['));
         QVERIFY(refusal().contains("is damaged"));
         writeWith("/ParticleRepr/t", "x_num", std::uint64_t{21});
