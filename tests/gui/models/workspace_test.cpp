@@ -115,7 +115,8 @@ private Q_SLOTS:
 
     void aStackTooLargeToHoldIsEstimated() {
         const auto file = m_folder.addStack("large.tif", {192, 384, 384});
-        Workspace workspace({{}, [] { return std::size_t{160} << 20; }, {}});
+        Workspace workspace(
+            {{}, [](std::size_t) { return std::make_shared<const std::size_t>(64 << 20); }, {}});
         open(workspace, file);
         QVERIFY2(workspace.preview.counts(), workspace.preview.error().cause.c_str());
         QVERIFY(!workspace.preview.counts()->exact);
