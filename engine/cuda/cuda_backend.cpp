@@ -71,7 +71,7 @@ public:
         step.visit([&]<class Specific>(const Specific& specific) {
             if constexpr (std::is_same_v<Specific, AccumulateCounts>) {
                 accumulate(specific, m_scanScratch, stream);
-            } else if constexpr (requires { launch(specific, stream); }) {
+            } else if constexpr (HasOwnKernel<Specific>) {
                 launch(specific, stream);
             } else {
                 launchItemStep(step, stream);

@@ -86,7 +86,7 @@ __global__ void __launch_bounds__(warpLanes* rowsPerBlock)
 
 template <class ItemStep>
 void launchItems(const ItemStep& step, cudaStream_t stream) {
-    if constexpr (!std::is_same_v<ItemStep, FilterCells> && requires { step.items; }) {
+    if constexpr (!HasOwnKernel<ItemStep>) {
         // Byte-sized items go several to a thread, which spreads the cost of finding the row.
         constexpr int count = sizeof(*step.out.data) == 1 ? 8 : 1;
         const Shape items = step.items.shape();

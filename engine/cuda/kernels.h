@@ -31,6 +31,11 @@ void launch(const WriteCells<Voxel>& step, cudaStream_t stream);
 
 void accumulate(const AccumulateCounts& step, DeviceBuffer& scratch, cudaStream_t stream);
 
+/// Steps with a launch() of their own. For any other, item_kernels.cu must compile a kernel.
+template <class Specific>
+concept HasOwnKernel = std::is_same_v<Specific, AccumulateCounts> ||
+                       requires(const Specific& step, cudaStream_t stream) { launch(step, stream); };
+
 /// The steps that compute each of their items on its own.
 void launchItemStep(const Step& step, cudaStream_t stream);
 

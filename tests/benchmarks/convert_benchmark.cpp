@@ -1,6 +1,7 @@
 #include "engine/compute/cpu/cpu_backend.h"
 #include "engine/compute/pipeline/cell_emitter.h"
-#include "engine/compute/pipeline/pass_plan.h"
+#include "engine/compute/pipeline/conversion.h"
+#include "engine/compute/pipeline/pass.h"
 #include "engine/cuda/cuda_gpus.h"
 #include "engine/formats/readers/image_source.h"
 #include "engine/formats/specimen/specimen.h"
@@ -51,33 +52,25 @@ std::shared_ptr<const Volume> openStack(const QCommandLineParser& options) {
 }
 
 /// Steps 1 to 7 on voxels that the backend already holds, leaving the particles there.
-void convertInPlace(Backend& backend, const Conversion& conversion, const VoxelRing& voxels) {
+void convertInPlace(Backend& backend, const Conversion& conversion,
+                    const std::shared_ptr<VoxelRing>& voxels) {
     constexpr int slabPlanes = 128;
     constexpr std::size_t batchCells = std::size_t{1} << 26;
-    const Box whole = voxels.grid().box();
+    const Box whole = voxels->grid().box();
+    const ChannelInput& channel = conversion.channels.front();
     LevelPlan plan = planPass(backend, conversion).levelPlan;
     plan.slabPlanes = std::max(plan.slabPlanes, slabPlanes);
-    StructureStage structure(backend, plan, conversion.method);
-    FieldStage fields(backend, {whole.shape(), conversion.method.fields, structure.beginRegion(whole)},
-                      plan.slabPlanes, FieldStage::Keep::LastSlab);
-    ValueStage values(backend, plan, voxels.type());
-    values.beginRegion(whole, voxels);
-    CellEmitter emitter(backend, CellEmitter::maxRowsOf(plan, whole.y.size()), batchCells, voxels.type());
-    const auto emitFinalRows = [&] {
-        emitter.count(structure.takeFinalRows(CellKind::Particle));
-        emitter.fetchRowEnds();
-        emitter.write({&values, 1}, [](const CellBatch&) {});
-    };
-    const SteeringFields steering{&fields, conversion.channels.front().thresholds};
-    for (int planeEnd = plan.slabPlanes; !fields.finished(); planeEnd += plan.slabPlanes) {
-        structure.advance(fields.advance(voxels), {&steering, 1}, nullptr);
-        values.advance(planeEnd);
-        emitFinalRows();
-    }
-    structure.finish();
-    values.finish();
-    emitFinalRows();
-    backend.finish();
+    Pass pass(backend, plan, {channel.volume}, {voxels});
+    StructureStage structure(backend, plan, {conversion.method, {channel.thresholds}, {}});
+    CellEmitter emitter(backend, CellEmitter::maxRowsOf(plan, whole.y.size()), batchCells, voxels->type());
+    pass.beginRegion(whole, true);
+    structure.beginRegion(whole);
+    pass.run({.values = {0}, .fieldParameters = conversion.method.fields, .structures = {&structure}}, {},
+             [&] {
+                 emitter.count(structure.takeFinalRows(CellKind::Particle));
+                 emitter.fetchRowEnds();
+                 emitter.write(std::array{&pass.values(0)}, [](const CellBatch&) {});
+             });
 }
 
 void printStages(Backend& backend, const std::function<void(Backend&)>& work) {
@@ -135,8 +128,8 @@ void run(const QCommandLineParser& options) {
     if (backend->isGpu()) {
         const auto pinned = pinForUpload(volume->memory(), volume->voxels<std::byte>().size());
         measure("pinned memory to particles", convertAll);
-        VoxelRing voxels(*backend, volume, Box::whole(shape), shape.z);
-        voxels.loadTo(shape.z);
+        const auto voxels = std::make_shared<VoxelRing>(*backend, volume, Box::whole(shape), shape.z);
+        voxels->loadTo(shape.z);
         measure("on the card, steps 1-7",
                 [&](Backend& chosen) { convertInPlace(chosen, conversion, voxels); });
     }

@@ -13,9 +13,9 @@ StageProfile perItem(const char* name, const ItemStep& step, double bytesRead) {
 
 template <class Voxel>
 StageProfile describe(const SmoothAndHalve<Voxel>& step) {
-    const SmoothingRegion& block = step.block;
-    const Shape voxels{block.planes.clippedTo({0, block.z.length}).size(),
-                       block.rows.clippedTo({0, block.y.length}).size(), block.x.length};
+    const SmoothingRegion& region = step.region;
+    const Shape voxels{region.planes.clippedTo({0, region.z.length}).size(),
+                       region.rows.clippedTo({0, region.y.length}).size(), region.x.length};
     return {"1-3 smooth, gradient, halve", 0, static_cast<double>(voxels.count()) * (sizeof(Voxel) + 1)};
 }
 

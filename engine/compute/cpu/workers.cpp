@@ -1,5 +1,6 @@
 #include "engine/compute/cpu/workers.h"
 
+#include "engine/base/platform/subnormals.h"
 #include "engine/base/run_control.h"
 
 #include <tbb/global_control.h>
@@ -8,26 +9,7 @@
 
 #include <atomic>
 
-#ifdef __SSE__
-#include <pmmintrin.h>
-#endif
-
 namespace apr::cpu {
-namespace {
-
-/// The filter's tails decay into subnormal numbers beside constant regions, and those are slow.
-class FlushSubnormals {
-public:
-#ifdef __SSE__
-    FlushSubnormals() { _mm_setcsr(m_saved | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }
-    ~FlushSubnormals() { _mm_setcsr(m_saved); }
-
-private:
-    unsigned m_saved = _mm_getcsr();
-#endif
-};
-
-} // namespace
 
 int Workers::count() {
     const auto allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
@@ -44,7 +26,8 @@ void Workers::forEach(std::int64_t tasks, int maxWorkers,
                       const std::function<void(std::int64_t, int)>& task) const {
     std::atomic<std::int64_t> next = 0;
     const auto work = [&](int worker) {
-        [[maybe_unused]] const FlushSubnormals flush;
+        // The filter's tails decay into subnormal numbers beside constant regions, and those are slow.
+        const FlushSubnormals flush;
         for (std::int64_t index = next++; index < tasks; index = next++) {
             throwIfCancelled();
             task(index, worker);

@@ -12,6 +12,17 @@ namespace apr {
 
 inline constexpr std::uint8_t flatLevel = 1;
 
+/// What keeps a cell from asking for fine particles.
+enum Suppression : std::uint8_t {
+    ByIntensityThreshold = 1,
+    ByGradientThreshold = 2,
+    /// The scale is below the floor, which damps the cell's detail without dropping it.
+    ByScaleFloor = 4,
+    ByScaleCutoff = 8,
+    /// The mask is no part of LevelRule.
+    ByMask = 16
+};
+
 /// Step 5 for one channel.
 class LevelRule {
 public:
@@ -24,14 +35,19 @@ public:
                          method.relativeError),
           m_highestLevel(finestLevel - 1) {}
 
+    /// The sum of the Suppression flags that apply to a cell.
+    [[nodiscard]] APR_HOST_DEVICE int suppression(float gradient, float intensity, float scale) const {
+        return (intensity <= m_intensityThreshold ? ByIntensityThreshold : 0) |
+               (gradient < m_gradientThreshold ? ByGradientThreshold : 0) |
+               (scale < m_scaleFloor ? ByScaleFloor : 0) | (scale < m_scaleCutoff ? ByScaleCutoff : 0);
+    }
+
     [[nodiscard]] APR_HOST_DEVICE std::uint8_t requiredLevel(float gradient, float intensity,
                                                              float scale) const {
         const float demand = gradient / larger(scale, m_scaleFloor) * m_demandFactor;
         int level = smaller(floorLog2(demand), m_highestLevel);
         level = gradient == 0 ? 0 : level;
-        level = gradient < m_gradientThreshold ? 0 : level;
-        level = intensity <= m_intensityThreshold ? 0 : level;
-        level = scale < m_scaleCutoff ? 0 : level;
+        level = (suppression(gradient, intensity, scale) & ~ByScaleFloor) != 0 ? 0 : level;
         return static_cast<std::uint8_t>(larger<int>(level, flatLevel));
     }
 

@@ -42,6 +42,15 @@ public:
 
     /// Uninitialised. Freed memory is kept for the next request of its size.
     [[nodiscard]] virtual BackendMemory allocate(std::size_t bytes) = 0;
+    /// The same, but shared with other callers: its contents last for one step only.
+    [[nodiscard]] std::shared_ptr<std::byte> allocateScratch(std::size_t bytes) {
+        std::shared_ptr<std::byte> scratch = m_scratch.lock();
+        if (!scratch || bytes > m_scratchBytes) {
+            m_scratch = scratch = allocate(bytes);
+            m_scratchBytes = bytes;
+        }
+        return scratch;
+    }
     /// Frees the buffers that are kept for the next stack.
     virtual void releaseIdleMemory() = 0;
 
@@ -88,6 +97,8 @@ protected:
 
 private:
     std::stop_token m_stop;
+    std::weak_ptr<std::byte> m_scratch;
+    std::size_t m_scratchBytes = 0;
 };
 
 /// How the engine reaches graphics cards without linking to CUDA. Either call may start the driver,

@@ -60,14 +60,14 @@ std::span<const std::uint64_t> CellEmitter::fetchRowEnds() {
     return m_rowEnds;
 }
 
-void CellEmitter::write(std::span<const ValueStage> channels,
+void CellEmitter::write(std::span<const ValueStage* const> channels,
                         const std::function<void(const CellBatch&)>& take) {
     for (std::int64_t firstRow = 0; m_rowEnds[firstRow] < m_rowEnds.back();) {
         const std::uint64_t firstCell = m_rowEnds[firstRow];
         const std::int64_t endRow =
             std::ranges::upper_bound(m_rowEnds, firstCell + m_batchCells) - m_rowEnds.begin() - 1;
         for (int channel = 0; channel < std::ssize(channels); ++channel) {
-            writeRows(firstRow, endRow, channels[channel]);
+            writeRows(firstRow, endRow, *channels[channel]);
             take({m_rowEnds[endRow] - firstCell, channel,
                   reinterpret_cast<std::uint16_t*>(m_columnMemory.get()), m_valueMemory.get()});
         }

@@ -32,7 +32,8 @@ public:
     std::span<const std::uint64_t> fetchRowEnds();
 
     /// After fetchRowEnds(): hands over all cells in order, each batch once per channel.
-    void write(std::span<const ValueStage> channels, const std::function<void(const CellBatch&)>& take);
+    void write(std::span<const ValueStage* const> channels,
+               const std::function<void(const CellBatch&)>& take);
 
 private:
     [[nodiscard]] std::uint64_t* backendRowEnds() const;

@@ -1,17 +1,15 @@
 #pragma once
 
-#include "engine/base/parameters.h"
 #include "engine/base/particle_set.h"
 #include "engine/base/run_control.h"
-#include "engine/base/volume.h"
+#include "engine/compute/pipeline/pass_plan.h"
 
 #include <filesystem>
-#include <memory>
-#include <vector>
 
+// The passes that stream a whole volume: to particles, to counts of them, or to its fields. Each serves one
+// call at a time on its backend, works on the calling thread's oneTBB arena, and throws Cancelled or an
+// Error.
 namespace apr {
-
-class Backend;
 
 struct ChannelInput {
     std::shared_ptr<const Volume> volume;
@@ -41,15 +39,40 @@ struct ConversionResult {
     double readFactor = 1.0;
 };
 
-/// Throws InputError or SettingsError unless the channels and the mask go together.
+/// Throws InputError unless the channels have one shape and type, and the format can hold that shape.
+void checkChannels(const Volumes& channels);
+/// The same, and throws InputError or SettingsError unless the mask suits them and one of them steers.
 void checkConversion(const Conversion& conversion);
 
 /// The smallest `memoryBytes` with which convert() can do the job.
 [[nodiscard]] std::size_t leastMemoryBytes(const Backend& backend, const Conversion& conversion);
+/// The fastest plan within the budget and the backend's memory. Throws MemoryError or DeviceError.
+[[nodiscard]] PassPlan planPass(const Backend& backend, const Conversion& conversion);
 
-/// Streams the channels through `backend`, which serves one call at a time. Parallel work runs on the
-/// calling thread's oneTBB arena. Throws Cancelled or an Error.
 [[nodiscard]] ConversionResult convert(Backend& backend, const Conversion& conversion,
                                        const RunControl& control = {});
+[[nodiscard]] ConversionResult convert(Backend& backend, const Conversion& conversion, const PassPlan& plan,
+                                       const RunControl& control);
+
+// The following keep to `memoryBytes`, or take the least with which they work if that is more.
+
+/// The exact number of particles for each recipe. The recipes differ in their thresholds only, and share
+/// passes as far as memory allows.
+[[nodiscard]] std::vector<std::uint64_t> countParticles(Backend& backend, const Volumes& channels,
+                                                        std::span<const Recipe> recipes,
+                                                        std::size_t memoryBytes, const RunControl& control);
+
+/// `visit` sees every cell once, in boxes that ascend in z within bands that ascend in y, and may download
+/// those cells of the fields. A constant scale reads as 0.
+void scanFields(Backend& backend, const std::shared_ptr<const Volume>& volume,
+                const FieldParameters& parameters, std::size_t memoryBytes, const RunControl& control,
+                const std::function<void(const FieldStage& fields, const Box& cells)>& visit);
+
+/// True if the scale is one number for the whole volume: on request, or because the volume is tiny.
+[[nodiscard]] bool hasConstantScale(Shape shape, const FieldParameters& parameters);
+/// That number: the mean of the intensity less its minimum.
+[[nodiscard]] float measureConstantScale(Backend& backend, const std::shared_ptr<const Volume>& volume,
+                                         const FieldParameters& parameters, std::size_t memoryBytes,
+                                         const RunControl& control);
 
 } // namespace apr

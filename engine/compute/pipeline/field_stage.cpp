@@ -5,10 +5,6 @@
 namespace apr {
 namespace {
 
-Box grownWithin(const Box& box, int margin, const Box& limits) {
-    return {box.z.grown(margin).clippedTo(limits.z), box.y.grown(margin).clippedTo(limits.y), limits.x};
-}
-
 Range segmentsOfCells(Range cells) {
     return SplineAxis::segmentsCovering({2 * cells.begin, 2 * cells.end});
 }
@@ -20,8 +16,9 @@ Box smoothedCells(const FieldLayout& layout) {
 
 } // namespace
 
-FieldLayout::FieldLayout(Shape volumeShape, const FieldParameters& parameters, const Box& wantedCells)
-    : shape(volumeShape),
+FieldLayout::FieldLayout(Shape volumeShape, const FieldParameters& chosen, const Box& wantedCells)
+    : parameters(chosen),
+      shape(volumeShape),
       grid(cellsCovering(Box::whole(shape), 2).shape()),
       window(parameters.window, grid),
       scaleIsConstant(parameters.constantScale || window.gain == 0),
@@ -40,7 +37,7 @@ FieldLayout::FieldLayout(Shape volumeShape, const FieldParameters& parameters, c
     voxels = {smoothing.z.reach(smoothing.planes), smoothing.y.reach(smoothing.rows), {0, shape.x}};
 }
 
-FieldStage::FieldStage(Backend& backend, const FieldLayout& layout, int slabPlanes, Keep keep,
+FieldStage::FieldStage(Backend& backend, const FieldLayout& layout, int slabPlanes, bool keepsAll,
                        float constantScale)
     : m_backend(backend),
       m_layout(layout),
@@ -50,7 +47,7 @@ FieldStage::FieldStage(Backend& backend, const FieldLayout& layout, int slabPlan
              PlaneCursor(layout.deviationCells), PlaneCursor(layout.cells)} {
     const int outerRadius = layout.window.deviationRadius;
     const int slabAndLag = m_slabPlanes / 2 + 1 + layout.window.meanRadius + outerRadius;
-    const int keptPlanes = keep == Keep::Everything ? maxAxisLength : slabAndLag;
+    const int keptPlanes = keepsAll ? maxAxisLength : slabAndLag;
     m_gradient = Grid(backend, m_done.smoothed.box(), keptPlanes, sizeof(float));
     m_coefficientMean = Grid(backend, m_done.smoothed.box(), m_slabPlanes / 2 + 2, sizeof(float));
     m_intensity = Grid(backend, layout.intensityCells, keptPlanes, sizeof(float));
@@ -62,13 +59,15 @@ FieldStage::FieldStage(Backend& backend, const FieldLayout& layout, int slabPlan
     SmoothingRegion slab = layout.smoothing;
     slab.planes.end = slab.planes.begin + m_slabPlanes;
     m_scratchBytes = backend.smoothingScratchBytes(slab);
-    m_scratch = backend.allocate(m_scratchBytes);
+    m_scratch = backend.allocateScratch(m_scratchBytes);
 }
 
-Box FieldStage::advance(const VoxelRing& voxels) {
+void FieldStage::advance(const VoxelRing& voxels, int planeEnd) {
     const ScaleWindow& window = m_layout.window;
     Progress done = m_done;
-    smooth(voxels, done.smoothed.advanceTo(done.smoothed.ready() + m_slabPlanes / 2).z);
+    if (const Box cells = done.smoothed.advanceTo(planeEnd / 2); !cells.empty()) {
+        smooth(voxels, cells.z);
+    }
     filter(CellFilter::Intensity, 1, m_coefficientMean, done.intensity.follow(done.smoothed, 1), m_intensity);
     const Box deviations = done.deviation.follow(done.intensity, window.meanRadius);
     const Box known = done.scale.follow(done.deviation, window.deviationRadius);
@@ -79,13 +78,12 @@ Box FieldStage::advance(const VoxelRing& voxels) {
         m_backend.run(Fill<float>{known, m_scale.view<float>(), m_constantScale});
     }
     m_done = done;
-    return known;
+    m_lastCells = known;
 }
 
 void FieldStage::smooth(const VoxelRing& voxels, Range cellPlanes) {
     SmoothingRegion slab = m_layout.smoothing;
     slab.planes = segmentsOfCells(cellPlanes);
-    m_backend.awaitLoads();
     visitVoxelType(voxels.type(), [&]<class Voxel>(Voxel) {
         m_backend.run(SmoothAndHalve<Voxel>{slab, m_layout.weights, voxels.grid().view<Voxel>(),
                                             m_gradient.view<float>(), m_coefficientMean.view<float>(),

@@ -12,13 +12,11 @@ struct FieldLayout {
     /// The fields trail the smoothing by at most this many voxels.
     static constexpr int maxLagVoxels = 2 * (ScaleWindow::maxReach + 1);
 
-    FieldLayout(Shape volumeShape, const FieldParameters& parameters, const Box& wantedCells);
+    FieldLayout(Shape volumeShape, const FieldParameters& chosen, const Box& wantedCells);
 
-    /// A slab's smoothing reads this many planes beyond each of its ends.
-    [[nodiscard]] int reachPlanes() const { return smoothing.z.filter.runIn + 1; }
-    /// What a ring of voxels must hold for one slab.
-    [[nodiscard]] int ringPlanes(int slabPlanes) const { return slabPlanes + 2 * reachPlanes(); }
+    [[nodiscard]] Halo halo() const { return {smoothing.z.filter.runIn + 1, smoothing.z.filter.runIn + 1}; }
 
+    FieldParameters parameters;
     Shape shape;
     Shape grid;
     ScaleWindow window;
@@ -37,22 +35,23 @@ struct FieldLayout {
 /// Steps 1 to 4 for one channel, slab by slab: gradient, intensity and local intensity scale.
 class FieldStage {
 public:
-    enum class Keep : std::uint8_t {
-        /// Only the planes of the last advance() can be read.
-        LastSlab,
-        Everything,
-    };
-
-    /// `slabPlanes` is a multiple of segmentLength.
-    FieldStage(Backend& backend, const FieldLayout& layout, int slabPlanes, Keep keep,
-               float constantScale = 0);
+    /// `slabPlanes` is a multiple of segmentLength. Unless it `keepsAll`, only lastCells() can be read.
+    FieldStage(Backend& backend, const FieldLayout& layout, int slabPlanes, bool keepsAll,
+               float constantScale);
 
     [[nodiscard]] const FieldLayout& layout() const { return m_layout; }
     [[nodiscard]] bool finished() const { return m_done.smoothed.finished(); }
 
-    /// Smooths the next slab, and returns the cells whose fields became known. The ring must hold the slab
-    /// and its reach. If it is cancelled, it can be called again.
-    Box advance(const VoxelRing& voxels);
+    /// The planes of voxels that it has yet to smooth.
+    [[nodiscard]] Range planesLeft() const {
+        return {2 * m_done.smoothed.ready(), m_layout.smoothing.planes.end};
+    }
+
+    /// Works on the slab that ends at `planeEnd`, unless it has done so before. The ring must hold the slab
+    /// and its halo. If it is cancelled, it can be called again.
+    void advance(const VoxelRing& voxels, int planeEnd);
+    /// The cells whose fields the last advance() found. No fields are known beyond them yet.
+    [[nodiscard]] const Box& lastCells() const { return m_lastCells; }
 
     [[nodiscard]] const Grid& gradient() const { return m_gradient; }
     [[nodiscard]] const Grid& intensity() const { return m_intensity; }
@@ -74,13 +73,14 @@ private:
     int m_slabPlanes;
     float m_constantScale;
     std::size_t m_scratchBytes = 0;
-    BackendMemory m_scratch;
+    std::shared_ptr<std::byte> m_scratch;
     Grid m_gradient;
     Grid m_coefficientMean;
     Grid m_intensity;
     Grid m_deviation;
     Grid m_scale;
     Progress m_done;
+    Box m_lastCells;
 };
 
 } // namespace apr

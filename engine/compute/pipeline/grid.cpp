@@ -28,7 +28,7 @@ Grid::Grid(Backend& backend, const Box& box, int planeCapacity, std::size_t item
     m_bytes.rowStride = marginBytes + alignedBytes(box.x.end);
     m_bytes.planeStride = planeStrideFor(m_bytes.rowStride * box.y.size());
     m_memory = backend.allocate(m_bytes.planeStride * m_bytes.planeCapacity + rowSlackBytes);
-    m_bytes.data = m_memory ? m_memory.get() + marginBytes : nullptr;
+    m_bytes.data = m_memory.get() + marginBytes;
 }
 
 void Grid::download(const Box& part, void* host) const {

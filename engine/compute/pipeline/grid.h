@@ -48,6 +48,23 @@ private:
     return {cellsCovering(voxels.z, side), cellsCovering(voxels.y, side), cellsCovering(voxels.x, side)};
 }
 
+[[nodiscard]] constexpr Box intersection(const Box& a, const Box& b) {
+    return {a.z.clippedTo(b.z), a.y.clippedTo(b.y), a.x.clippedTo(b.x)};
+}
+
+/// The smallest range, or box, that holds both.
+[[nodiscard]] constexpr Range hull(Range a, Range b) {
+    return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+[[nodiscard]] constexpr Box hull(const Box& a, const Box& b) {
+    return {hull(a.z, b.z), hull(a.y, b.y), hull(a.x, b.x)};
+}
+
+/// `box` with a margin along z and y, within `limits`, whose full width it takes.
+[[nodiscard]] constexpr Box grownWithin(const Box& box, int margin, const Box& limits) {
+    return {box.z.grown(margin).clippedTo(limits.z), box.y.grown(margin).clippedTo(limits.y), limits.x};
+}
+
 /// How far a stage has come through the planes of a box.
 class PlaneCursor {
 public:
@@ -57,6 +74,7 @@ public:
     [[nodiscard]] const Box& box() const { return m_box; }
     [[nodiscard]] int ready() const { return m_ready; }
     [[nodiscard]] bool finished() const { return m_ready == m_box.z.end; }
+    [[nodiscard]] Range planesLeft() const { return {m_ready, m_box.z.end}; }
 
     /// Moves on to plane `end` at most, and returns the planes that it passed.
     Box advanceTo(int end) {
@@ -68,6 +86,13 @@ public:
     /// source has finished, so does this.
     Box follow(const PlaneCursor& source, int lag, int sourcePlanesPerPlane = 1) {
         return advanceTo(source.finished() ? m_box.z.end : source.ready() / sourcePlanesPerPlane - lag);
+    }
+
+    /// The cells of `side` whose last plane it has passed since it was at `earlier`.
+    [[nodiscard]] Box cellsCompletedSince(const PlaneCursor& earlier, int side) const {
+        Box cells = cellsCovering(m_box, side);
+        cells.z = {earlier.m_ready / side, finished() ? cells.z.end : m_ready / side};
+        return cells;
     }
 
 private:

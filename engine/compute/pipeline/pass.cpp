@@ -1,139 +1,188 @@
 #include "engine/compute/pipeline/pass.h"
 
 namespace apr {
-namespace {
 
-/// The two finest levels take their values from the voxels, and are final this far behind the smoothing.
-constexpr int valueLagPlanes = FieldLayout::maxLagVoxels + 6;
-
-std::int64_t maxRowsOf(const PassPlan& plan) {
-    return CellEmitter::maxRowsOf(plan.levelPlan, std::min(plan.bandRows, plan.levelPlan.levels.voxels().y));
-}
-
-} // namespace
-
-Pass::Pass(Backend& backend, const Conversion& conversion, const PassPlan& plan,
-           std::vector<float> constantScales)
-    : m_backend(backend),
-      m_conversion(conversion),
-      m_plan(plan),
-      m_constantScales(std::move(constantScales)),
-      m_structure(backend, plan.levelPlan, conversion.method) {
-    const VoxelType type = conversion.channels.front().volume->type();
-    const auto channelCount = static_cast<int>(conversion.channels.size());
-    m_constantScales.resize(channelCount);
-    for (int channel = 0; channel < channelCount; ++channel) {
-        m_values.emplace_back(backend, plan.levelPlan, type);
-    }
-    m_space = std::make_shared<SpoolSpace>(plan.spoolBytes, conversion.spillFolder);
-    const auto addOutput = [&](CellKind kind) {
-        m_outputs.push_back({kind, CellEmitter(backend, maxRowsOf(plan), plan.batchCells, type),
-                             std::make_shared<CellStore>(m_space, type, channelCount)});
-    };
-    addOutput(CellKind::Particle);
-    if (conversion.withTree) {
-        addOutput(CellKind::Tree);
+Pass::Pass(Backend& backend, const LevelPlan& plan, std::vector<std::shared_ptr<const Volume>> channels,
+           const std::vector<std::shared_ptr<VoxelRing>>& held)
+    : m_backend(backend), m_plan(plan), m_channels(channels.size()) {
+    for (std::size_t index = 0; index < channels.size(); ++index) {
+        m_channels[index].volume = std::move(channels[index]);
+        m_channels[index].held = held.empty() ? nullptr : held[index];
     }
 }
 
-std::size_t Pass::bookkeepingBytes(const PassPlan& plan) {
-    // The row ends of both outputs, the buffer on the way to disk, and the stores' index of planes.
-    constexpr std::size_t indexBytesPerPlane = 400;
-    const std::size_t rowEndBytes = maxRowsOf(plan) * sizeof(std::uint64_t);
-    return 2 * rowEndBytes + SpoolSpace::largestFilePiece +
-           indexBytesPerPlane * plan.levelPlan.levels.voxels().z * plan.bands().size();
-}
-
-void Pass::beginBand(const Box& band) {
-    m_steering.clear();
-    m_fields.clear();
-    m_voxels.clear();
+void Pass::beginRegion(const Box& region, bool isLast) {
+    m_region = region;
+    m_isLast = isLast;
+    m_rowsRead = 0;
     m_mask.reset();
-    m_planesDone = 0;
+    for (Channel& channel : m_channels) {
+        channel.fields.reset();
+        channel.passing.reset();
+    }
+}
 
-    const int slabPlanes = m_plan.levelPlan.slabPlanes;
-    const FieldLayout layout(m_plan.levelPlan.levels.voxels(), m_conversion.method.fields,
-                             m_structure.beginRegion(band));
-    const int reach = layout.reachPlanes();
-    const int ringPlanes = slabPlanes * (m_backend.isGpu() ? 2 : 1) + reach + std::max(reach, valueLagPlanes);
-    m_fields.reserve(m_conversion.channels.size());
-    for (std::size_t channel = 0; channel < m_conversion.channels.size(); ++channel) {
-        const ChannelInput& input = m_conversion.channels[channel];
-        m_values[channel].beginRegion(
-            band, m_voxels.emplace_back(m_backend, input.volume, layout.voxels, ringPlanes));
-        if (input.steers) {
-            m_fields.emplace_back(m_backend, layout, slabPlanes, FieldStage::Keep::LastSlab,
-                                  m_constantScales[channel]);
-            m_steering.push_back({&m_fields.back(), input.thresholds});
+bool Pass::hasFields(int channel, const FieldParameters& parameters) const {
+    const std::optional<FieldStage>& fields = m_channels[channel].fields;
+    return fields && fields->layout().parameters == parameters && fields->finished();
+}
+
+void Pass::addValues(Channel& channel) {
+    // A region that is both the first and the last stands for the volume, whose kept levels need every sum.
+    const Box region = m_plan.keepsAll && m_isLast ? Box::whole(m_plan.levels.voxels()) : m_region;
+    if (!channel.values) {
+        channel.values.emplace(m_backend, m_plan, channel.volume->type());
+    }
+    ValueStage& values = *channel.values;
+    if (values.region() != region) {
+        values.beginRegion(region, m_isLast);
+    }
+    if (!values.planesLeft().empty()) {
+        m_readers.push_back({&channel, ValueStage::halo, region, values.planesLeft(),
+                             std::bind_front(&ValueStage::advance, &values)});
+    }
+}
+
+void Pass::addFields(int index, const PassGoal& goal) {
+    Channel& channel = m_channels[index];
+    if (!channel.fields || channel.fields->layout().parameters != goal.fieldParameters) {
+        const FieldLayout layout(m_plan.levels.voxels(), goal.fieldParameters,
+                                 cellsCovering(m_plan.neighbourhood(m_region), 2));
+        const float scale = layout.scaleIsConstant && goal.constantScale ? goal.constantScale(index) : 0;
+        channel.fields.emplace(m_backend, layout, m_plan.slabPlanes, m_plan.keepsAll, scale);
+    }
+    FieldStage& fields = *channel.fields;
+    if (!fields.finished()) {
+        const FieldLayout& layout = fields.layout();
+        m_readers.push_back({&channel, layout.halo(), layout.voxels, fields.planesLeft(),
+                             std::bind_front(&FieldStage::advance, &fields)});
+    }
+}
+
+void Pass::addMask(const PassGoal& goal) {
+    const std::shared_ptr<const Volume>& mask = goal.structures.front()->recipe().mask;
+    if (std::exchange(m_maskVolume, mask) != mask) {
+        m_mask.reset();
+    }
+    if (mask && !m_mask) {
+        const int planes = VoxelRing::planesFor(m_backend, m_plan.slabPlanes, StructureStage::maskHalo);
+        m_mask.emplace(m_backend, asByteMask(goal.maskCrop ? cropVolume(mask, *goal.maskCrop) : mask),
+                       m_plan.neighbourhood(m_region), m_plan.keepsAll ? maxAxisLength : planes);
+    }
+}
+
+void Pass::giveRings(Channel& channel) {
+    std::vector<Reader*> passing;
+    Box voxels;
+    Halo halo;
+    for (Reader& reader : m_readers) {
+        if (reader.channel != &channel) {
+            continue;
+        }
+        if (channel.held && intersection(reader.voxels, channel.held->grid().box()) == reader.voxels) {
+            reader.ring = channel.held.get();
+        } else {
+            voxels = passing.empty() ? reader.voxels : hull(voxels, reader.voxels);
+            halo = {std::max(halo.ahead, reader.halo.ahead), std::max(halo.behind, reader.halo.behind)};
+            passing.push_back(&reader);
         }
     }
-    if (m_conversion.mask) {
-        m_mask.emplace(m_backend, asByteMask(m_conversion.mask), m_plan.levelPlan.neighbourhood(band),
-                       ringPlanes);
+    channel.passing.reset();
+    if (!passing.empty()) {
+        channel.passing.emplace(m_backend, channel.volume, voxels,
+                                VoxelRing::planesFor(m_backend, m_plan.slabPlanes, halo));
+        m_rowsRead = std::max(m_rowsRead, voxels.y.size());
+    }
+    for (Reader* reader : passing) {
+        reader->ring = &*channel.passing;
     }
 }
 
-double Pass::bandProgress() const {
-    return std::min(1.0, static_cast<double>(m_planesDone) / m_plan.levelPlan.levels.voxels().z);
-}
-
-void Pass::convertNextSlab() {
-    const int slabPlanes = m_plan.levelPlan.slabPlanes;
-    m_planesDone += slabPlanes;
-    loadSlabEndingAt(m_planesDone);
-    Box cells;
-    auto fields = m_fields.begin();
-    for (std::size_t channel = 0; channel < m_voxels.size(); ++channel) {
-        if (m_conversion.channels[channel].steers) {
-            cells = (fields++)->advance(m_voxels[channel]);
+void Pass::prepare(const PassGoal& goal) {
+    m_readers.clear();
+    for (int index = 0; index < std::ssize(m_channels); ++index) {
+        Channel& channel = m_channels[index];
+        const auto isAmong = [index](const std::vector<int>& wanted) {
+            return std::ranges::count(wanted, index) > 0;
+        };
+        const auto readsFields = [index](const StructureStage* structure) {
+            return structure->recipe().steering[index].has_value();
+        };
+        if (isAmong(goal.voxels) && !channel.held->complete()) {
+            const Box& box = channel.held->grid().box();
+            m_readers.push_back({&channel, {}, box, box.z, [](const VoxelRing&, int) {}});
         }
-        m_values[channel].advance(m_planesDone);
+        if (isAmong(goal.fields) || std::ranges::any_of(goal.structures, readsFields)) {
+            addFields(index, goal);
+        }
+        if (isAmong(goal.values)) {
+            addValues(channel);
+        }
+        giveRings(channel);
     }
-    m_structure.advance(cells, m_steering, m_mask ? &*m_mask : nullptr);
-    countFinalRows();
-    if (m_backend.isGpu()) {
-        // While the card works on this slab.
-        loadSlabEndingAt(m_planesDone + slabPlanes);
-        m_space->prepare(2 * m_lastSlabBytes);
+    if (!goal.structures.empty()) {
+        addMask(goal);
     }
-    storeFinalRows();
 }
 
-void Pass::loadSlabEndingAt(int planeEnd) {
-    for (VoxelRing& voxels : m_voxels) {
-        voxels.loadTo(planeEnd + m_fields.front().layout().reachPlanes());
+void Pass::load(int planeEnd) {
+    for (const Reader& reader : m_readers) {
+        reader.ring->loadTo(planeEnd + reader.halo.ahead);
     }
     if (m_mask) {
-        m_mask->loadTo(planeEnd);
+        // Fields from an earlier run let a structure go further than the slab.
+        m_mask->loadTo(m_plan.keepsAll ? maxAxisLength : planeEnd);
     }
 }
 
-void Pass::countFinalRows() {
-    for (Output& output : m_outputs) {
-        output.emitter.count(m_structure.takeFinalRows(output.kind));
+void Pass::advanceStructures(const PassGoal& goal) {
+    for (StructureStage* structure : goal.structures) {
+        std::vector<const FieldStage*> fields;
+        for (const Channel& channel : m_channels) {
+            fields.push_back(channel.fields ? &*channel.fields : nullptr);
+        }
+        structure->advance(fields, m_mask ? &*m_mask : nullptr);
     }
 }
 
-void Pass::storeFinalRows() {
-    m_lastSlabBytes = 0;
-    for (Output& output : m_outputs) {
-        m_lastSlabBytes += output.store->append(m_backend, output.emitter, m_values);
+void Pass::run(const PassGoal& goal, const RunControl& control, const std::function<void()>& afterSlab) {
+    prepare(goal);
+    if (m_readers.empty() && goal.structures.empty()) {
+        return;
     }
-    m_backend.finish();
-}
-
-ParticleSet Pass::finish() {
-    m_structure.finish();
-    for (ValueStage& values : m_values) {
-        values.finish();
+    Range planes = m_readers.empty() ? Range{0, 1} : m_readers.front().planes;
+    for (const Reader& reader : m_readers) {
+        planes = hull(planes, reader.planes);
     }
-    countFinalRows();
-    storeFinalRows();
-    for (Output& output : m_outputs) {
-        output.store->seal();
+    const Backend::WorkScope scope(m_backend, control.stop);
+    const auto handOver = [&] {
+        if (afterSlab) {
+            afterSlab();
+        }
+        m_backend.finish();
+    };
+    const int slab = m_plan.slabPlanes;
+    for (int planeEnd = planes.begin / slab * slab + slab; planeEnd - slab < planes.end; planeEnd += slab) {
+        load(planeEnd);
+        m_backend.awaitLoads();
+        for (const Reader& reader : m_readers) {
+            reader.advance(*reader.ring, planeEnd);
+        }
+        advanceStructures(goal);
+        if (m_backend.isGpu()) {
+            // While the card works on this slab.
+            load(planeEnd + slab);
+        }
+        handOver();
+        control.advance(std::min(1.0, static_cast<double>(planeEnd - planes.begin) / planes.size()));
     }
-    return {m_plan.levelPlan.levels.voxels(), m_values.front().type(), static_cast<int>(m_values.size()),
-            m_outputs.front().store, m_conversion.withTree ? m_outputs.back().store : nullptr};
+    if (m_isLast && !goal.structures.empty()) {
+        std::ranges::for_each(goal.structures, &StructureStage::finish);
+        handOver();
+    }
+    for (Channel& channel : m_channels) {
+        channel.passing.reset();
+    }
 }
 
 } // namespace apr

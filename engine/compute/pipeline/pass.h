@@ -1,58 +1,89 @@
 #pragma once
 
-#include "engine/compute/pipeline/cell_store.h"
-#include "engine/compute/pipeline/pass_plan.h"
+#include "engine/base/run_control.h"
+#include "engine/compute/pipeline/structure_stage.h"
+#include "engine/compute/pipeline/value_stage.h"
 
 #include <optional>
 
 namespace apr {
 
-/// Drives the stages of one conversion through its bands and slabs.
+/// What a run of a Pass must bring about. Channels are positions in the pass's list.
+struct PassGoal {
+    /// Channels whose held voxels, whose sums and whose fields are wanted for their own sake.
+    std::vector<int> voxels = {};
+    std::vector<int> values = {};
+    std::vector<int> fields = {};
+    FieldParameters fieldParameters = {};
+    /// They have begun the pass's region, and their recipes have `fieldParameters` and one mask. The pass
+    /// adds the stages that they read.
+    std::vector<StructureStage*> structures = {};
+    /// Where the pass's volume lies in the recipes' mask, if it is only a part of it.
+    std::optional<Box> maskCrop = {};
+    /// Gives a channel's scale where that is one number for the whole volume. Without it that scale is 0.
+    std::function<float(int channel)> constantScale = {};
+};
+
+/// The one place where the stages of the method are wired together. It moves a region through them slab by
+/// slab, and loads the voxels that their halos need. Conversions and counts stream through it, and the
+/// preview's cache lets it keep everything; they take the results after each slab.
 class Pass {
 public:
-    /// `constantScales` has one entry per channel, or none if the scale is not constant.
-    Pass(Backend& backend, const Conversion& conversion, const PassPlan& plan,
-         std::vector<float> constantScales);
+    /// `held` is empty, or has for each channel a ring that keeps all planes of its box. A stage that needs
+    /// more than that box reads the voxels again, through a ring that lasts for one run.
+    Pass(Backend& backend, const LevelPlan& plan, std::vector<std::shared_ptr<const Volume>> channels,
+         const std::vector<std::shared_ptr<VoxelRing>>& held = {});
 
-    /// Host memory that a pipeline uses apart from its backend's buffers and the finished particles.
-    [[nodiscard]] static std::size_t bookkeepingBytes(const PassPlan& plan);
+    /// Starts on a box of voxels, of full width. The run on the last region also finishes the kept levels.
+    void beginRegion(const Box& region, bool isLast);
+    /// Allocates all that run() would, and computes nothing.
+    void prepare(const PassGoal& goal);
+    /// Computes what is missing of `goal`. After Cancelled it resumes, but the structures must be new.
+    void run(const PassGoal& goal, const RunControl& control, const std::function<void()>& afterSlab = {});
 
-    void beginBand(const Box& band);
-    /// The voxels that the current band reads of each channel.
-    [[nodiscard]] const Box& voxelsRead() const { return m_voxels.front().grid().box(); }
-    /// The share of the current band that is done.
-    [[nodiscard]] double bandProgress() const;
-    [[nodiscard]] bool bandFinished() const { return m_fields.front().finished(); }
-    void convertNextSlab();
-
-    /// After the last band.
-    [[nodiscard]] ParticleSet finish();
+    [[nodiscard]] bool hasFields(int channel, const FieldParameters& parameters) const;
+    /// These two are valid once a goal has asked for them.
+    [[nodiscard]] const FieldStage& fields(int channel) const { return *m_channels[channel].fields; }
+    [[nodiscard]] const ValueStage& values(int channel) const { return *m_channels[channel].values; }
+    /// The most rows that it has read of a channel for this region, halos included.
+    [[nodiscard]] int rowsRead() const { return m_rowsRead; }
 
 private:
-    struct Output {
-        CellKind kind;
-        CellEmitter emitter;
-        std::shared_ptr<CellStore> store;
+    struct Channel {
+        std::shared_ptr<const Volume> volume;
+        std::shared_ptr<VoxelRing> held;
+        std::optional<VoxelRing> passing;
+        std::optional<ValueStage> values;
+        std::optional<FieldStage> fields;
     };
 
-    void loadSlabEndingAt(int planeEnd);
-    void countFinalRows();
-    void storeFinalRows();
+    /// A stage that reads voxels, and has work left in this run.
+    struct Reader {
+        Channel* channel;
+        Halo halo;
+        /// All the voxels that it reads, and the planes that it has yet to work on.
+        Box voxels;
+        Range planes;
+        std::function<void(const VoxelRing& voxels, int planeEnd)> advance;
+        VoxelRing* ring = nullptr;
+    };
+
+    void addValues(Channel& channel);
+    void addFields(int index, const PassGoal& goal);
+    void addMask(const PassGoal& goal);
+    void giveRings(Channel& channel);
+    void load(int planeEnd);
+    void advanceStructures(const PassGoal& goal);
 
     Backend& m_backend;
-    const Conversion& m_conversion;
-    PassPlan m_plan;
-    std::vector<float> m_constantScales;
-    StructureStage m_structure;
-    std::vector<ValueStage> m_values;
-    std::shared_ptr<SpoolSpace> m_space;
-    std::vector<Output> m_outputs;
-    std::vector<VoxelRing> m_voxels;
+    LevelPlan m_plan;
+    std::vector<Channel> m_channels;
+    Box m_region;
+    bool m_isLast = false;
+    std::vector<Reader> m_readers;
+    std::shared_ptr<const Volume> m_maskVolume;
     std::optional<VoxelRing> m_mask;
-    std::vector<FieldStage> m_fields;
-    std::vector<SteeringFields> m_steering;
-    int m_planesDone = 0;
-    std::size_t m_lastSlabBytes = 0;
+    int m_rowsRead = 0;
 };
 
 } // namespace apr

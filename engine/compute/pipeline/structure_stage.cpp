@@ -13,19 +13,19 @@ Box asWords(Box cells) {
 } // namespace
 
 Box LevelPlan::neighbourhood(const Box& region) const {
-    const Box whole = Box::whole(levels.voxels());
-    const int margin = regionAlignment();
-    return {region.z.grown(margin).clippedTo(whole.z), region.y.grown(margin).clippedTo(whole.y), whole.x};
+    return grownWithin(region, regionAlignment(), Box::whole(levels.voxels()));
 }
 
 int LevelPlan::ringPlanes(int level) const {
     // A plane waits for its sibling, and then for the neighbour of its parent.
     constexpr int waitingPlanes = 5;
-    return divideUp(slabPlanes + FieldLayout::maxLagVoxels, levels.cellSide(level)) + waitingPlanes;
+    return keepsAll
+               ? maxAxisLength
+               : divideUp(slabPlanes + FieldLayout::maxLagVoxels, levels.cellSide(level)) + waitingPlanes;
 }
 
-StructureStage::StructureStage(Backend& backend, const LevelPlan& plan, const MethodParameters& method)
-    : m_backend(backend), m_plan(plan), m_method(method), m_levels(plan.levels.finest() + 1) {
+StructureStage::StructureStage(Backend& backend, const LevelPlan& plan, Recipe recipe)
+    : m_backend(backend), m_plan(plan), m_recipe(std::move(recipe)), m_levels(plan.levels.finest() + 1) {
     for (int level = 0; level <= plan.keptLevel; ++level) {
         allocate(level, Box::whole(plan.levels.voxels()), maxAxisLength);
     }
@@ -51,7 +51,7 @@ void StructureStage::restart(int level, const Box& region) {
     m_levels[level].splitDone = PlaneCursor(cellsCovering(region, side));
 }
 
-Box StructureStage::beginRegion(const Box& region) {
+void StructureStage::beginRegion(const Box& region) {
     const int finest = m_plan.levels.finest();
     for (int level = 0; level <= finest; ++level) {
         if (level > m_plan.keptLevel) {
@@ -67,17 +67,22 @@ Box StructureStage::beginRegion(const Box& region) {
         }
         restart(level, region);
     }
-    return m_levels[finest - 1].requiredDone.box();
 }
 
-void StructureStage::advance(const Box& cells, std::span<const SteeringFields> channels,
-                             const VoxelRing* mask) {
+void StructureStage::advance(std::span<const FieldStage* const> fields, const VoxelRing* mask) {
+    int known = maxAxisLength;
+    for (std::size_t channel = 0; channel < fields.size(); ++channel) {
+        if (m_recipe.steering[channel]) {
+            known = std::min(known, fields[channel]->lastCells().z.end);
+        }
+    }
+    const int top = m_plan.levels.finest() - 1;
+    const Box cells = m_levels[top].requiredDone.advanceTo(known);
     if (cells.empty()) {
         return;
     }
-    const int top = m_plan.levels.finest() - 1;
-    requireLevels(cells, channels, mask);
-    pull(top, m_levels[top].requiredDone.advanceTo(cells.z.end));
+    requireLevels(cells, fields, mask);
+    pull(top, cells);
     for (int level = top - 1; level >= m_plan.regionLevel(); --level) {
         pull(level, halveInto(level));
     }
@@ -94,22 +99,23 @@ void StructureStage::finish() {
     }
 }
 
-void StructureStage::requireLevels(const Box& cells, std::span<const SteeringFields> channels,
+void StructureStage::requireLevels(const Box& cells, std::span<const FieldStage* const> fields,
                                    const VoxelRing* mask) {
     const int finest = m_plan.levels.finest();
     const auto required = m_levels[finest - 1].required.view<std::uint8_t>();
-    const auto require = [&]<bool RaisesOnly>(const SteeringFields& channel) {
-        const FieldStage& fields = *channel.fields;
-        m_backend.run(RequireLevels<RaisesOnly>{
-            cells, required, LevelRule(m_method, channel.thresholds, finest), fields.gradient().view<float>(),
-            fields.intensity().view<float>(), fields.scale().view<float>()});
-    };
-    require.operator()<false>(channels.front());
-    for (const SteeringFields& channel : channels.subspan(1)) {
-        require.operator()<true>(channel);
+    bool raisesOnly = false;
+    for (std::size_t channel = 0; channel < fields.size(); ++channel) {
+        if (const std::optional<Thresholds>& thresholds = m_recipe.steering[channel]) {
+            const FieldStage& own = *fields[channel];
+            const auto require = [&]<bool RaisesOnly>() {
+                m_backend.run(RequireLevels<RaisesOnly>{
+                    cells, required, LevelRule(m_recipe.method, *thresholds, finest),
+                    own.gradient().view<float>(), own.intensity().view<float>(), own.scale().view<float>()});
+            };
+            std::exchange(raisesOnly, true) ? require.operator()<true>() : require.operator()<false>();
+        }
     }
     if (mask != nullptr) {
-        m_backend.awaitLoads();
         m_backend.run(MaskLevels{cells, required, mask->grid().view<std::uint8_t>(), m_plan.levels.voxels()});
     }
 }
@@ -130,7 +136,7 @@ void StructureStage::pull(int level, const Box& newCells) {
     const auto demands = grids.demands.view<SplitDemand>();
     if (!newCells.empty()) {
         m_backend.run(PackDemands{asWords(newCells), demands, grids.required.view<std::uint8_t>(), grid.x,
-                                  level, m_method.splitBoundary});
+                                  level, m_recipe.method.splitBoundary});
     }
     const Box settled = grids.splitDone.follow(grids.requiredDone, 1);
     if (!settled.empty()) {

@@ -3,6 +3,7 @@
 #include "engine/compute/pipeline/field_stage.h"
 #include "engine/compute/steps/emit_steps.h"
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct LevelPlan {
     int keptLevel;
     /// The most planes of voxels that one advance adds.
     int slabPlanes;
+    /// No result is dropped: the rings are as deep as the region, of which there is only one.
+    bool keepsAll = false;
 
     /// The coarsest level that a region works on.
     [[nodiscard]] int regionLevel() const { return std::max(keptLevel, 0); }
@@ -27,21 +30,37 @@ struct LevelPlan {
     [[nodiscard]] int ringPlanes(int level) const;
 };
 
-struct SteeringFields {
-    const FieldStage* fields;
-    Thresholds thresholds;
+/// What decides the particles of a volume.
+struct Recipe {
+    MethodParameters method;
+    /// For each channel; empty if it does not steer.
+    std::vector<std::optional<Thresholds>> steering;
+    /// Optional, of the channels' shape and any type.
+    std::shared_ptr<const Volume> mask;
+
+    bool operator==(const Recipe&) const = default;
 };
 
 /// Steps 5 and 6: which cells are split.
 class StructureStage {
 public:
-    StructureStage(Backend& backend, const LevelPlan& plan, const MethodParameters& method);
+    /// The mask is read where the fields have just become known.
+    static constexpr Halo maskHalo{0, FieldLayout::maxLagVoxels};
 
-    /// Starts on a box of voxels, of full width. Returns the cells whose fields it needs.
-    Box beginRegion(const Box& region);
+    /// The children of a cell of `side` are settled once its neighbour is complete. That is at most this many
+    /// planes of voxels behind the end of the slab.
+    [[nodiscard]] static constexpr int lagVoxels(int side) {
+        return FieldLayout::maxLagVoxels + 2 * side - 2;
+    }
 
-    /// Takes the next planes of those cells. `mask` is null, or uint8 and loaded for them.
-    void advance(const Box& cells, std::span<const SteeringFields> channels, const VoxelRing* mask);
+    StructureStage(Backend& backend, const LevelPlan& plan, Recipe recipe);
+
+    [[nodiscard]] const Recipe& recipe() const { return m_recipe; }
+
+    /// Starts on a box of voxels, of full width.
+    void beginRegion(const Box& region);
+    /// Goes as far as the fields of the steering channels are known. `mask` is null, or uint8 and loaded.
+    void advance(std::span<const FieldStage* const> fields, const VoxelRing* mask);
 
     /// Settles the kept levels. Whatever no region covered counts as flat.
     void finish();
@@ -65,13 +84,13 @@ private:
 
     void allocate(int level, const Box& region, int planes);
     void restart(int level, const Box& region);
-    void requireLevels(const Box& cells, std::span<const SteeringFields> channels, const VoxelRing* mask);
+    void requireLevels(const Box& cells, std::span<const FieldStage* const> fields, const VoxelRing* mask);
     Box halveInto(int level);
     void pull(int level, const Box& newCells);
 
     Backend& m_backend;
     LevelPlan m_plan;
-    MethodParameters m_method;
+    Recipe m_recipe;
     /// Indexed by level; the finest has no grids.
     std::vector<Level> m_levels;
 };

@@ -4,42 +4,41 @@
 
 namespace apr {
 
-/// Step 7 for one channel: the sums from which any cell's mean follows. Its calls mirror StructureStage's.
+/// Step 7 for one channel: the sums from which any cell's mean follows.
 class ValueStage {
 public:
+    /// Cells smaller than summedCellSide take their values from the voxels, once they are settled.
+    static constexpr Halo halo{0, StructureStage::lagVoxels(summedCellSide)};
+
     ValueStage(Backend& backend, const LevelPlan& plan, VoxelType type);
 
-    /// `voxels` must cover the region and outlive the work on it.
-    void beginRegion(const Box& region, const VoxelRing& voxels);
-    /// Adds the region's planes below `planeEnd`, which must be loaded.
-    void advance(int planeEnd);
-    /// Sums the kept levels, once regions have covered the volume.
-    void finish();
+    /// After the last region it sums the kept levels too, so regions must have covered the volume by then.
+    void beginRegion(const Box& region, bool isLast);
+    /// Adds the region's planes below `planeEnd`. `voxels` holds them, and outlives the use of their values.
+    /// If it is cancelled, it can be called again.
+    void advance(const VoxelRing& voxels, int planeEnd);
+
+    [[nodiscard]] const Box& region() const { return m_voxelsDone.box(); }
+    [[nodiscard]] Range planesLeft() const { return m_voxelsDone.planesLeft(); }
 
     [[nodiscard]] VoxelType type() const { return m_type; }
 
     template <class Voxel>
     [[nodiscard]] CellValues<Voxel> valuesOf(int level) const {
         return {m_plan.levels.cellSide(level), m_plan.levels.voxels(), m_voxels.as<Voxel>(),
-                m_levels[level].sums.template view<CellSum<Voxel>>()};
+                m_sums[level].template view<CellSum<Voxel>>()};
     }
 
 private:
-    struct Level {
-        Grid sums;
-        PlaneCursor done;
-    };
-
     [[nodiscard]] int finestSummedLevel() const { return m_plan.levels.finest() - 2; }
-    [[nodiscard]] Box cellsOf(const Box& region, int level) const;
-    void halveInto(int level);
-
     Backend& m_backend;
     LevelPlan m_plan;
     VoxelType m_type;
     GridView<std::byte> m_voxels;
     PlaneCursor m_voxelsDone;
-    std::vector<Level> m_levels;
+    bool m_isLast = false;
+    /// Indexed by level.
+    std::vector<Grid> m_sums;
 };
 
 } // namespace apr

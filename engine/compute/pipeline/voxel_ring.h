@@ -4,12 +4,26 @@
 
 namespace apr {
 
+using Volumes = std::vector<std::shared_ptr<const Volume>>;
+
+/// The planes of voxels that a stage reads beyond the slab that it works on.
+struct Halo {
+    int ahead = 0;
+    int behind = 0;
+};
+
 /// The voxels of a box of full rows on a backend, loaded plane by plane and each only once.
 class VoxelRing {
 public:
     /// Holds at least the last `planeCapacity` planes that were asked for.
     VoxelRing(Backend& backend, std::shared_ptr<const Volume> volume, const Box& box, int planeCapacity);
 
+    /// The capacity for a slab and its halo. A card loads the next slab while it works on one.
+    [[nodiscard]] static int planesFor(const Backend& backend, int slabPlanes, Halo halo) {
+        return slabPlanes * (backend.isGpu() ? 2 : 1) + halo.ahead + halo.behind;
+    }
+
+    [[nodiscard]] bool complete() const { return m_loaded.finished(); }
     /// Starts loading what is missing below plane `end`. Backend::awaitLoads() lets steps see it.
     void loadTo(int end);
 

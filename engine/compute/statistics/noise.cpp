@@ -29,13 +29,13 @@ constexpr double leastFloatNoiseShare = 0x1p-18;
 constexpr double backgroundShare = 0x1p-3;
 
 struct StripeNoise {
-    std::vector<SquareNoise> patches;
+    std::vector<PatchNoise> patches;
     /// Of the finite voxels in all sampled patches, usable or not.
     float lowest = INFINITY;
     Magnitudes magnitudes;
 };
 
-void copyPatch(const std::vector<float>& stripe, const SquareGrid& grid, int column, std::span<float> out) {
+void copyPatch(const std::vector<float>& stripe, const PatchGrid& grid, int column, std::span<float> out) {
     const Shape patch = grid.patch();
     for (int y = 0; y < patch.y; ++y) {
         std::copy_n(&stripe[std::size_t{1} * y * grid.rowLength() + column * patch.x], patch.x,
@@ -43,7 +43,7 @@ void copyPatch(const std::vector<float>& stripe, const SquareGrid& grid, int col
     }
 }
 
-StripeNoise measureStripe(const Volume& volume, const Volume* mask, const SquareGrid& grid, Stripe stripe,
+StripeNoise measureStripe(const Volume& volume, const Volume* mask, const PatchGrid& grid, Stripe stripe,
                           int patchCount, int turn) {
     const std::vector<float> voxels = readAsFloats(volume, grid.box(stripe));
     const std::vector<float> maskVoxels = mask ? readAsFloats(*mask, grid.box(stripe)) : std::vector<float>();
@@ -77,7 +77,7 @@ StripeNoise measureStripe(const Volume& volume, const Volume* mask, const Square
 std::vector<StripeNoise> measureStripes(const Volume& volume, const Volume* mask,
                                         const std::vector<Stripe>& stripes, int patchesPerStripe,
                                         const RunControl& control) {
-    const SquareGrid grid(volume.shape());
+    const PatchGrid grid(volume.shape());
     std::vector<StripeNoise> results(stripes.size());
     tbb::parallel_for(0, static_cast<int>(stripes.size()), [&](int index) {
         control.throwIfCancelled();
@@ -100,7 +100,7 @@ StripeNoise pool(std::span<const StripeNoise> stripes) {
 }
 
 /// Sorts the patches by `value`.
-double darkPercentileOf(std::span<SquareNoise> patches, double SquareNoise::* value) {
+double darkPercentileOf(std::span<PatchNoise> patches, double PatchNoise::* value) {
     std::ranges::sort(patches, {}, value);
     const double rank = darkPercentile * static_cast<double>(patches.size() - 1);
     const auto below = static_cast<std::size_t>(rank);
@@ -110,23 +110,23 @@ double darkPercentileOf(std::span<SquareNoise> patches, double SquareNoise::* va
 
 /// Where the dark patches are a group apart, the percentile is taken among them. That of all patches lies too
 /// high within the group: at its median if it is a fifth of the stack.
-double darkDeviation(std::span<SquareNoise> patches) {
+double darkDeviation(std::span<PatchNoise> patches) {
     constexpr double groupEnd = 1.15;
     constexpr double gapEnd = 1.3;
-    const double ofAll = darkPercentileOf(patches, &SquareNoise::deviation);
+    const double ofAll = darkPercentileOf(patches, &PatchNoise::deviation);
     const auto countUpTo = [&](double factor) {
-        return std::ranges::upper_bound(patches, factor * ofAll, {}, &SquareNoise::deviation) -
+        return std::ranges::upper_bound(patches, factor * ofAll, {}, &PatchNoise::deviation) -
                patches.begin();
     };
     const auto group = countUpTo(groupEnd);
     const bool standsApart = 4 * (countUpTo(gapEnd) - group) < group;
-    return standsApart ? darkPercentileOf(patches.first(group), &SquareNoise::deviation) : ofAll;
+    return standsApart ? darkPercentileOf(patches.first(group), &PatchNoise::deviation) : ofAll;
 }
 
 /// Noise is alike in many patches. What is left in the fading tails of a noiseless image is not.
-bool isCommon(std::span<const SquareNoise> patches, double deviation) {
+bool isCommon(std::span<const PatchNoise> patches, double deviation) {
     constexpr double spread = 1.3;
-    const auto isAlike = [deviation](const SquareNoise& patch) {
+    const auto isAlike = [deviation](const PatchNoise& patch) {
         return patch.deviation > deviation / spread && patch.deviation < deviation * spread;
     };
     return 12 * std::ranges::count_if(patches, isAlike) >= std::ssize(patches);
@@ -145,7 +145,7 @@ NoiseEstimate estimateFrom(StripeNoise sample, VoxelType type) {
         return {leastNoise(type, largest), std::isfinite(sample.lowest) ? sample.lowest : 0, false};
     }
     const double deviation = darkDeviation(sample.patches);
-    const double background = darkPercentileOf(sample.patches, &SquareNoise::mean);
+    const double background = darkPercentileOf(sample.patches, &PatchNoise::mean);
     // However bright other parts are, they must not raise a noise that was really measured.
     const double magnitude = isCommon(sample.patches, deviation)
                                  ? std::min(largest, backgroundShare * std::abs(background))
@@ -158,7 +158,7 @@ NoiseEstimate estimateFrom(StripeNoise sample, VoxelType type) {
 } // namespace
 
 NoiseEstimate estimateNoise(const Volume& volume, const Volume* mask, const RunControl& control) {
-    const SquareGrid grid(volume.shape());
+    const PatchGrid grid(volume.shape());
     const auto measure = [&](const std::vector<Stripe>& stripes, int patches) {
         return pool(measureStripes(volume, mask, stripes, divideUp(patches, static_cast<int>(stripes.size())),
                                    control));
@@ -180,7 +180,7 @@ NoiseEstimate estimateNoise(const Volume& volume, const Volume* mask, const RunC
 
 std::vector<PlaneNoise> noiseProfile(const Volume& volume, const Volume* mask, int maxPlanes,
                                      const RunControl& control) {
-    const SquareGrid grid(volume.shape());
+    const PatchGrid grid(volume.shape());
     const int planeCount = std::clamp(maxPlanes, 1, grid.planes());
     const std::vector<Stripe> stripes =
         grid.spread(planeCount, planeCount == 1 ? usualStripes : profileStripes);

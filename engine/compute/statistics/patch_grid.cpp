@@ -23,7 +23,7 @@ int spreadPosition(int index, int count, int length, int turn) {
     return begin + static_cast<int>(phase * (end - begin));
 }
 
-SquareGrid::SquareGrid(Shape shape) {
+PatchGrid::PatchGrid(Shape shape) {
     const std::array lengths{shape.z, shape.y, shape.x};
     std::ranges::stable_partition(m_axes, [&](int axis) { return lengths[axis] == 1; });
     std::ranges::transform(m_axes, m_lengths.begin(), [&](int axis) { return lengths[axis]; });
@@ -31,7 +31,7 @@ SquareGrid::SquareGrid(Shape shape) {
     m_patch.x = std::min(m_patch.y == 1 ? linePatchLength : patchSide, m_lengths[2]);
 }
 
-Box SquareGrid::box(Stripe stripe) const {
+Box PatchGrid::box(Stripe stripe) const {
     std::array<Range, 3> ranges;
     ranges[m_axes[0]] = {stripe.plane, stripe.plane + 1};
     ranges[m_axes[1]] = {stripe.index * m_patch.y, (stripe.index + 1) * m_patch.y};
@@ -39,7 +39,7 @@ Box SquareGrid::box(Stripe stripe) const {
     return {ranges[0], ranges[1], ranges[2]};
 }
 
-std::vector<Stripe> SquareGrid::sample(int limit) const {
+std::vector<Stripe> PatchGrid::sample(int limit) const {
     const std::int64_t share = std::int64_t{planes()} * stripesPerPlane() / stackShare;
     const int least = std::max(leastStrata, divideUp(leastPatches, patchesAcross()));
     const int stripes = std::max(least, static_cast<int>(std::min<std::int64_t>(limit, share)));
@@ -50,7 +50,7 @@ std::vector<Stripe> SquareGrid::sample(int limit) const {
     return spread(planeCount, std::max(1, stripes / planeCount));
 }
 
-std::vector<Stripe> SquareGrid::spread(int planeCount, int perPlane) const {
+std::vector<Stripe> PatchGrid::spread(int planeCount, int perPlane) const {
     perPlane = std::min(perPlane, stripesPerPlane());
     std::vector<Stripe> stripes;
     for (int plane = 0; plane < planeCount; ++plane) {

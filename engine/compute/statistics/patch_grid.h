@@ -15,9 +15,9 @@ struct Stripe {
 
 /// Cuts a volume into patches of its two fastest axes longer than 1, and picks samples of them by shape
 /// alone.
-class SquareGrid {
+class PatchGrid {
 public:
-    explicit SquareGrid(Shape shape);
+    explicit PatchGrid(Shape shape);
 
     /// 1 × 32 × 32, or less in a small image, or one row of a line.
     [[nodiscard]] Shape patch() const { return m_patch; }

@@ -107,7 +107,7 @@ bool showsNoise(std::span<const float> voxels, Shape patch) {
     return !constant || squares.othersAreScattered(*constant);
 }
 
-std::vector<SquareNoise> measurePatches(std::span<const float> patches, Shape patch) {
+std::vector<PatchNoise> measurePatches(std::span<const float> patches, Shape patch) {
     const auto count = static_cast<int>(patches.size() / patch.count());
     if (count == 0) {
         return {};
@@ -121,7 +121,7 @@ std::vector<SquareNoise> measurePatches(std::span<const float> patches, Shape pa
     StatisticsPlan voxelPlan = planPerPatch(patches.size(), count);
     const auto ofDifferences = differencePlan.run(differences.data());
     const auto ofVoxels = voxelPlan.run(patches.data());
-    std::vector<SquareNoise> result;
+    std::vector<PatchNoise> result;
     for (int index = 0; index < count; ++index) {
         if (ofDifferences[index].count > 0) {
             const std::size_t length = differences.size() / count;

@@ -8,7 +8,7 @@
 namespace apr {
 
 /// Clipped statistics of one patch.
-struct SquareNoise {
+struct PatchNoise {
     /// Of the differences between neighbours, scaled to that of a voxel.
     double deviation = 0;
     double mean = 0;
@@ -19,6 +19,6 @@ struct SquareNoise {
 [[nodiscard]] bool showsNoise(std::span<const float> voxels, Shape patch);
 
 /// For packed patches, one after the other.
-[[nodiscard]] std::vector<SquareNoise> measurePatches(std::span<const float> patches, Shape patch);
+[[nodiscard]] std::vector<PatchNoise> measurePatches(std::span<const float> patches, Shape patch);
 
 } // namespace apr

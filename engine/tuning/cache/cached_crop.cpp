@@ -1,64 +1,111 @@
 #include "engine/tuning/cache/cached_crop.h"
 
-#include "engine/base/volume.h"
+#include "engine/base/text.h"
 #include "engine/compute/pipeline/cell_emitter.h"
 #include "engine/compute/steps/step.h"
 
 namespace apr {
 
-CachedCrop::CachedCrop(StackInput& input, const CropGeometry& geometry,
-                       const std::vector<CropChannel::Supply>& supplies)
-    : m_input(input), m_geometry(geometry) {
-    for (int channel = 0; channel < input.channelCount(); ++channel) {
-        m_channels.emplace_back(input, channel, geometry,
-                                supplies.empty() ? CropChannel::Supply() : supplies[channel]);
+namespace {
+
+std::vector<std::shared_ptr<VoxelRing>> holdVoxels(Backend& backend, const Volumes& volumes,
+                                                   const CropGeometry& geometry) {
+    std::vector<std::shared_ptr<VoxelRing>> rings;
+    for (const auto& volume : volumes) {
+        rings.push_back(std::make_shared<VoxelRing>(backend, volume, geometry.heldVoxels(), maxAxisLength));
     }
+    return rings;
 }
 
-const VoxelRing* CachedCrop::mask(const Recipe& recipe, const RunControl& control) {
-    if (recipe.mask != m_maskSource) {
-        m_mask.reset();
-        m_maskSource = recipe.mask;
+} // namespace
+
+CropMemory memoryOf(const StackInput& input, const CropGeometry& geometry) {
+    TallyingBackend tally(input.backend());
+    // All crops share one scratch buffer, so none is charged for it.
+    const auto scratch = tally.allocateScratch(SIZE_MAX / 2);
+    const std::size_t scratchBytes = tally.bytes();
+    const LevelPlan plan = geometry.levelPlan(input.slabVoxels());
+    Pass pass(tally, plan, input.volumes(), holdVoxels(tally, input.volumes(), geometry));
+    pass.beginRegion(geometry.localRegion(), false);
+    // The structure on screen, and that of a trial.
+    const Recipe usual{{}, std::vector(input.channelCount(), std::optional(Thresholds())), {}};
+    std::array structures{StructureStage(tally, plan, usual), StructureStage(tally, plan, usual)};
+    PassGoal goal{.values = chosenOrAll({}, input.channelCount(), "channel", "")};
+    for (StructureStage& structure : structures) {
+        structure.beginRegion(geometry.localRegion());
+        goal.structures.push_back(&structure);
     }
-    if (m_maskSource && !m_mask) {
-        m_mask.emplace(m_input.backend(), asByteMask(cropVolume(m_maskSource, m_geometry.crop)),
-                       m_geometry.levelPlan().neighbourhood(m_geometry.localRegion()), maxAxisLength);
-    }
-    return m_mask ? &m_mask->loadTo(maxAxisLength, control) : nullptr;
+    pass.prepare(goal);
+    const std::size_t peak = tally.bytes();
+    pass.prepare({});
+    return {tally.bytes() - scratchBytes, peak - tally.bytes()};
 }
 
-std::shared_ptr<CropStructure> CachedCrop::buildStructure(const Recipe& recipe, const RunControl& control) {
-    std::vector<SteeringFields> steering;
-    for (std::size_t index = 0; index < m_channels.size(); ++index) {
-        if (recipe.steering[index]) {
-            const RunControl part = partOf(control, index, m_channels.size());
-            steering.push_back(
-                {&m_channels[index].fields(recipe.method.fields, part), *recipe.steering[index]});
+CachedCrop::CachedCrop(StackInput& input, const CropGeometry& geometry, Volumes copies, CachedCrop* whole)
+    : m_input(input), m_geometry(geometry), m_copies(std::move(copies)), m_whole(whole) {}
+
+Pass& CachedCrop::pass() {
+    if (!m_pass) {
+        Volumes volumes = std::exchange(m_copies, {});
+        for (auto channel = std::ssize(volumes); channel < m_input.channelCount(); ++channel) {
+            volumes.push_back(cropVolume(m_input.volumes()[channel], m_geometry.crop));
+        }
+        m_voxels =
+            m_whole != nullptr ? m_whole->m_voxels : holdVoxels(m_input.backend(), volumes, m_geometry);
+        m_pass.emplace(m_input.backend(), m_geometry.levelPlan(m_input.slabVoxels()), volumes, m_voxels);
+        m_pass->beginRegion(m_geometry.localRegion(), m_geometry.kind != CropGeometry::Kind::Tile);
+    }
+    return *m_pass;
+}
+
+void CachedCrop::reach(PassGoal goal, const RunControl& control) {
+    goal.constantScale = [&](int channel) {
+        return m_input.constantScale(channel, goal.fieldParameters, control);
+    };
+    pass().run(goal, control);
+    for (int channel = 0; channel < m_input.channelCount(); ++channel) {
+        if (m_geometry.kind == CropGeometry::Kind::Whole && !m_input.backend().isGpu() &&
+            hasVoxels(channel)) {
+            m_input.readFromCopy(channel, m_voxels[channel]->grid().view<std::byte>());
         }
     }
-    const VoxelRing* maskVoxels = mask(recipe, control);
-    Backend& backend = m_input.backend();
-    const Backend::WorkScope scope(backend, control.stop);
-    auto built = std::make_shared<CropStructure>(
-        CropStructure{recipe, StructureStage(backend, m_geometry.levelPlan(), recipe.method), {}, {}});
-    built->stage.advance(built->stage.beginRegion(m_geometry.localRegion()), steering, maskVoxels);
-    if (m_geometry.kind != CropGeometry::Kind::Tile) {
-        built->stage.finish();
+}
+
+const VoxelRing& CachedCrop::voxels(int channel, const RunControl& control) {
+    reach({.voxels = {channel}}, {control.stop, {}});
+    return *m_voxels[channel];
+}
+
+const ValueStage& CachedCrop::values(int channel, const RunControl& control) {
+    if (m_whole != nullptr) {
+        return m_whole->values(channel, control);
     }
-    built->particleRows = built->stage.takeFinalRows(CellKind::Particle);
-    built->treeRows = built->stage.takeFinalRows(CellKind::Tree);
-    backend.finish();
-    return built;
+    reach({.values = {channel}}, {control.stop, {}});
+    return m_pass->values(channel);
+}
+
+const FieldStage& CachedCrop::fields(int channel, const FieldParameters& parameters,
+                                     const RunControl& control) {
+    reach({.fields = {channel}, .fieldParameters = parameters}, control);
+    return m_pass->fields(channel);
 }
 
 std::shared_ptr<const CropStructure> CachedCrop::structure(const Recipe& recipe, const RunControl& control) {
     for (const auto& known : m_structures) {
-        if (known->recipe == recipe) {
+        if (known->stage.recipe() == recipe) {
             return known;
         }
     }
-    std::erase_if(m_structures, [&](const auto& known) { return known->recipe != m_pinned; });
-    return m_structures.emplace_back(buildStructure(recipe, control));
+    std::erase_if(m_structures, [&](const auto& known) { return known->stage.recipe() != m_pinned; });
+    const auto built = std::make_shared<CropStructure>(
+        CropStructure{{m_input.backend(), m_geometry.levelPlan(m_input.slabVoxels()), recipe}, {}, {}});
+    built->stage.beginRegion(m_geometry.localRegion());
+    reach(
+        {.fieldParameters = recipe.method.fields, .structures = {&built->stage}, .maskCrop = m_geometry.crop},
+        control);
+    built->particleRows = built->stage.takeFinalRows(CellKind::Particle);
+    built->treeRows = built->stage.takeFinalRows(CellKind::Tree);
+    return m_structures.emplace_back(built);
 }
 
 std::vector<double> CachedCrop::particlesPerLevel(const Recipe& recipe, const RunControl& control) {
@@ -104,7 +151,7 @@ std::vector<double> CachedCrop::particlesPerLevel(const Recipe& recipe, const Ru
 void CachedCrop::pickParticles(const LatticeRequest& local, const Recipe& recipe, const RunControl& control) {
     const auto built = structure(recipe, control);
     const ValueStage* values =
-        local.quantity == Quantity::Value ? &channel(local.channel).values(control) : nullptr;
+        local.quantity == Quantity::Value ? &this->values(local.channel, control) : nullptr;
     const LevelPlan plan = m_geometry.levelPlan();
     const int finest = plan.levels.finest();
     const int coarsest = std::max(1, m_geometry.kind == CropGeometry::Kind::Tile ? plan.keptLevel : 0);
@@ -139,12 +186,12 @@ std::vector<float> CachedCrop::valuesAt(const LatticeRequest& request, const Rec
             PickGrid<Item>{{local.lattice, m_input.scratch(values.size())}, grid.view<Item>(), shift});
     };
     if (request.quantity == Quantity::Voxel) {
-        const Grid& voxels = channel(request.channel).voxels(control).grid();
+        const Grid& voxels = this->voxels(request.channel, control).grid();
         visitVoxelType(m_input.type(), [&](auto voxel) { pickGrid(voxels, 0, voxel); });
     } else if (request.quantity == Quantity::Level || request.quantity == Quantity::Value) {
         pickParticles(local, recipe, control);
     } else {
-        const FieldStage& fields = channel(request.channel).fields(recipe.method.fields, control);
+        const FieldStage& fields = this->fields(request.channel, recipe.method.fields, control);
         pickGrid(request.quantity == Quantity::Gradient    ? fields.gradient()
                  : request.quantity == Quantity::Intensity ? fields.intensity()
                                                            : fields.scale(),

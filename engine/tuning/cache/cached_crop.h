@@ -1,15 +1,14 @@
 #pragma once
 
+#include "engine/compute/pipeline/pass.h"
 #include "engine/compute/steps/lattice.h"
-#include "engine/tuning/cache/crop_channel.h"
-
-#include <deque>
+#include "engine/tuning/cache/crop_geometry.h"
+#include "engine/tuning/cache/stack_input.h"
 
 namespace apr {
 
 /// The outcome of steps 5 and 6 for a crop.
 struct CropStructure {
-    Recipe recipe;
     StructureStage stage;
     /// By ascending level. A tile has no coarse levels here.
     std::vector<CellRows> particleRows;
@@ -30,16 +29,36 @@ struct LatticeRequest {
     bool operator==(const LatticeRequest&) const = default;
 };
 
-/// Part of a stack, kept on a backend with all that was computed for it, so that a change reruns only the
-/// steps that follow it. After Cancelled it resumes; after any other exception it must be discarded.
+/// What a CachedCrop takes of its backend's memory, with all channels in use.
+struct CropMemory {
+    std::size_t held = 0;
+    /// Besides, while it computes.
+    std::size_t passing = 0;
+};
+
+[[nodiscard]] CropMemory memoryOf(const StackInput& input, const CropGeometry& geometry);
+
+/// Part of a stack with a Pass that keeps all its results, so that a change reruns only the stages that
+/// follow it. Each call computes what it lacks. After Cancelled it resumes; after any other exception it must
+/// be discarded.
 class CachedCrop {
 public:
-    /// `supplies` is empty, or has one for each channel.
-    CachedCrop(StackInput& input, const CropGeometry& geometry,
-               const std::vector<CropChannel::Supply>& supplies = {});
+    /// `copies` has each channel's voxels of the crop if they have been read already, and is empty otherwise.
+    /// A tile whose crop is the whole stack can use the voxels and sums of `whole`.
+    CachedCrop(StackInput& input, const CropGeometry& geometry, Volumes copies = {},
+               CachedCrop* whole = nullptr);
 
     [[nodiscard]] const CropGeometry& geometry() const { return m_geometry; }
-    [[nodiscard]] CropChannel& channel(int index) { return m_channels[index]; }
+
+    [[nodiscard]] bool hasVoxels(int channel) const { return m_pass && m_voxels[channel]->complete(); }
+    [[nodiscard]] bool hasFields(int channel, const FieldParameters& parameters) const {
+        return m_pass && m_pass->hasFields(channel, parameters);
+    }
+    [[nodiscard]] const VoxelRing& voxels(int channel, const RunControl& control);
+    [[nodiscard]] const ValueStage& values(int channel, const RunControl& control);
+    /// Replaces the fields for other parameters.
+    [[nodiscard]] const FieldStage& fields(int channel, const FieldParameters& parameters,
+                                           const RunControl& control);
 
     /// Keeps the last two, so that trying other thresholds does not lose those on screen.
     [[nodiscard]] std::shared_ptr<const CropStructure> structure(const Recipe& recipe,
@@ -55,16 +74,17 @@ public:
                                               const RunControl& control);
 
 private:
-    [[nodiscard]] const VoxelRing* mask(const Recipe& recipe, const RunControl& control);
-    [[nodiscard]] std::shared_ptr<CropStructure> buildStructure(const Recipe& recipe,
-                                                                const RunControl& control);
+    /// Allocates at the first call.
+    [[nodiscard]] Pass& pass();
+    void reach(PassGoal goal, const RunControl& control);
     void pickParticles(const LatticeRequest& local, const Recipe& recipe, const RunControl& control);
 
     StackInput& m_input;
     CropGeometry m_geometry;
-    std::deque<CropChannel> m_channels;
-    std::shared_ptr<const Volume> m_maskSource;
-    std::optional<HeldVoxels> m_mask;
+    Volumes m_copies;
+    CachedCrop* m_whole;
+    std::vector<std::shared_ptr<VoxelRing>> m_voxels;
+    std::optional<Pass> m_pass;
     Recipe m_pinned;
     std::vector<std::shared_ptr<const CropStructure>> m_structures;
 };

@@ -29,12 +29,13 @@ CropCells::CropCells(StackInput& input, std::span<CachedCrop* const> crops, cons
     std::int64_t rowCount = 0;
     for (CachedCrop* crop : crops) {
         const auto& structure = m_structures.emplace_back(crop->structure(recipe, control));
-        for (const CellRows& rows : kind == CellKind::Tree ? structure->treeRows : structure->particleRows) {
-            m_runs.push_back({crop, rows, rowCount});
-            rowCount += rows.rowCount();
-        }
+        std::vector<const ValueStage*> values;
         for (int channel = 0; channel < input.channelCount(); ++channel) {
-            static_cast<void>(crop->channel(channel).values(control));
+            values.push_back(&crop->values(channel, control));
+        }
+        for (const CellRows& rows : kind == CellKind::Tree ? structure->treeRows : structure->particleRows) {
+            m_runs.push_back({crop, values, rows, rowCount});
+            rowCount += rows.rowCount();
         }
     }
     std::vector<CellRows> allRows;
@@ -96,7 +97,7 @@ void CropCells::read(std::optional<int> channel, std::uint64_t first, std::span<
             listed = m_rowEnds[row];
             m_emitter->count(rowsBetween(run.rows, row - run.firstRow, endRow));
             m_emitter->fetchRowEnds();
-            m_emitter->write({&run.crop->channel(channel.value_or(0)).values({}), 1}, take);
+            m_emitter->write({&run.values[channel.value_or(0)], 1}, take);
         }
     });
 }

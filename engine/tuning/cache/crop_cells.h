@@ -32,7 +32,8 @@ public:
 private:
     /// One level of one crop.
     struct Run {
-        CachedCrop* crop;
+        const CachedCrop* crop;
+        std::vector<const ValueStage*> values;
         CellRows rows;
         std::int64_t firstRow;
     };

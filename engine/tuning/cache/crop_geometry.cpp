@@ -9,16 +9,10 @@ namespace {
 constexpr int tileShift = 4;
 constexpr int sampleShift = 3;
 constexpr float largestSmoothing = 100;
-constexpr int usualRunIn = 27;
 
 Box grownWithin(const Box& box, Shape margin, Shape stack) {
     return {box.z.grown(margin.z).clippedTo({0, stack.z}), box.y.grown(margin.y).clippedTo({0, stack.y}),
             box.x.grown(margin.x).clippedTo({0, stack.x})};
-}
-
-FieldLayout usualLayout(const CropGeometry& geometry) {
-    const Box cells = cellsCovering(geometry.levelPlan().neighbourhood(geometry.localRegion()), 2);
-    return {geometry.crop.shape(), {}, cells};
 }
 
 } // namespace
@@ -46,31 +40,14 @@ Box CropGeometry::heldVoxels() const {
     return kind == Kind::Tile ? localRegion() : Box::whole(crop.shape());
 }
 
-LevelPlan CropGeometry::levelPlan() const {
+LevelPlan CropGeometry::levelPlan(std::int64_t slabVoxels) const {
     const Levels levels(crop.shape());
     const int keptLevel = levels.finest() - (kind == Kind::Tile ? tileShift : sampleShift);
-    return {levels, std::max(keptLevel, std::min(0, levels.finest() - 2)), maxAxisLength};
-}
-
-std::size_t CropGeometry::heldBytes(VoxelType type, int channels) const {
-    const FieldLayout layout = usualLayout(*this);
-    const Shape grid = layout.intensityCells.shape();
-    const std::int64_t planeCells = std::int64_t{grid.y} * roundUp(grid.x, 32);
-    // Three fields, and two rings of about a slab.
-    const std::int64_t fieldBytes = sizeof(float) * planeCells * (3 * grid.z + 2 * std::min(grid.z, 24));
-    const std::int64_t sumBytes = 20 * cellsCovering(heldVoxels(), 4).shape().count();
-    const std::int64_t voxelBytes = heldVoxels().shape().count() * static_cast<int>(bytesPerVoxel(type));
-    // The levels in use, and those of a trial.
-    const std::int64_t levelBytes = 4 * planeCells * grid.z;
-    return channels * (fieldBytes + sumBytes + voxelBytes) + levelBytes;
-}
-
-std::size_t CropGeometry::passingBytes(VoxelType type) const {
-    if (kind != Kind::Tile) {
-        return 0;
-    }
-    const Shape read = usualLayout(*this).voxels.shape();
-    return bytesPerVoxel(type) * std::min(read.z, segmentLength + 2 * usualRunIn) * read.y * read.x;
+    // Thin slabs keep the rings small, and a card has work enough in an eighth of the planes.
+    const Shape shape = heldVoxels().shape();
+    const auto planes = std::clamp<std::int64_t>(slabVoxels / shape.y / shape.x, 1, divideUp(shape.z, 8));
+    return {levels, std::max(keptLevel, std::min(0, levels.finest() - 2)),
+            roundUp(static_cast<int>(planes), segmentLength), true};
 }
 
 Box smoothingCrop(Shape stack, const Box& box, float smoothing) {
@@ -80,10 +57,6 @@ Box smoothingCrop(Shape stack, const Box& box, float smoothing) {
         return SplineAxis::segmentsCovering(read).clippedTo({0, length});
     };
     return {along(box.z, stack.z), along(box.y, stack.y), along(box.x, stack.x)};
-}
-
-Box intersection(const Box& a, const Box& b) {
-    return {a.z.clippedTo(b.z), a.y.clippedTo(b.y), a.x.clippedTo(b.x)};
 }
 
 Box relativeTo(const Box& box, const Box& frame) {

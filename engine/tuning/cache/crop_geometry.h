@@ -31,20 +31,14 @@ struct CropGeometry {
     /// These are in the crop's voxels, and span its width.
     [[nodiscard]] Box localRegion() const;
     [[nodiscard]] Box heldVoxels() const;
-    [[nodiscard]] LevelPlan levelPlan() const;
-
-    /// About what a CachedCrop holds, with all its channels in use.
-    [[nodiscard]] std::size_t heldBytes(VoxelType type, int channels) const;
-    /// About what it needs besides, while it computes.
-    [[nodiscard]] std::size_t passingBytes(VoxelType type) const;
+    /// With slabs of about `slabVoxels`, which are short enough to wait for when stopping.
+    [[nodiscard]] LevelPlan levelPlan(std::int64_t slabVoxels = 0) const;
 
     bool operator==(const CropGeometry&) const = default;
 };
 
 /// The whole segments that smoothing reads to give `box`. In a crop to them, `box` keeps its bits.
 [[nodiscard]] Box smoothingCrop(Shape stack, const Box& box, float smoothing);
-
-[[nodiscard]] Box intersection(const Box& a, const Box& b);
 
 /// `box`, counted from the corner of `frame`.
 [[nodiscard]] Box relativeTo(const Box& box, const Box& frame);

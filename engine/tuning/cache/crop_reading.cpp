@@ -9,13 +9,6 @@
 namespace apr {
 namespace {
 
-Box hull(const Box& a, const Box& b) {
-    const auto along = [](Range u, Range v) {
-        return Range{std::min(u.begin, v.begin), std::max(u.end, v.end)};
-    };
-    return {along(a.z, b.z), along(a.y, b.y), along(a.x, b.x)};
-}
-
 /// What is wanted of one chunk.
 struct ChunkUse {
     Box box;

@@ -1,6 +1,6 @@
 #include "engine/tuning/cache/stack_input.h"
 
-#include "engine/compute/pipeline/field_scan.h"
+#include "engine/compute/pipeline/conversion.h"
 
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
@@ -41,6 +41,7 @@ StackInput::StackInput(Backend& backend, std::vector<std::shared_ptr<const Volum
       m_channels(std::move(channels)),
       m_shape(m_channels.front()->shape()),
       m_type(m_channels.front()->type()),
+      m_slabVoxels(backend.limits().slabVoxels),
       m_memoryBytes(memoryBytes),
       m_budgetBytes(backend.isGpu() ? static_cast<std::size_t>(
                                           cardShare * static_cast<double>(backend.limits().deviceBytes))

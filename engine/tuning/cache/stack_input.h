@@ -9,16 +9,6 @@
 
 namespace apr {
 
-/// What decides the particles of a stack.
-struct Recipe {
-    MethodParameters method;
-    /// For each channel; empty if it does not steer.
-    std::vector<std::optional<Thresholds>> steering;
-    std::shared_ptr<const Volume> mask;
-
-    bool operator==(const Recipe&) const = default;
-};
-
 /// One time point and the backend that works on it: what all its crops share.
 class StackInput {
 public:
@@ -32,6 +22,10 @@ public:
     [[nodiscard]] const std::shared_ptr<const Volume>& volume(int channel) const {
         return m_channels[channel];
     }
+    [[nodiscard]] const Volumes& volumes() const { return m_channels; }
+    /// BackendLimits::slabVoxels.
+    [[nodiscard]] std::int64_t slabVoxels() const { return m_slabVoxels; }
+
     /// Of the host.
     [[nodiscard]] std::size_t memoryBytes() const { return m_memoryBytes; }
     /// What crops may hold on the backend: `memoryBytes`, or a share of a card's free memory.
@@ -56,6 +50,7 @@ private:
     std::vector<std::shared_ptr<const Volume>> m_channels;
     Shape m_shape;
     VoxelType m_type;
+    std::int64_t m_slabVoxels;
     std::size_t m_memoryBytes;
     std::size_t m_budgetBytes;
     std::vector<std::optional<std::pair<FieldParameters, float>>> m_constantScales;

@@ -16,10 +16,6 @@ std::size_t sampleBudget(const StackInput& input) {
     return input.budgetBytes() / 2;
 }
 
-std::size_t heldBytes(const StackInput& input, const CropGeometry& geometry) {
-    return geometry.heldBytes(input.type(), input.channelCount());
-}
-
 /// The largest regions of which the sample fits the budget, down to the smallest that give a fair estimate.
 Shape regionShapeFor(const StackInput& input) {
     const Shape stack = input.shape();
@@ -30,7 +26,8 @@ Shape regionShapeFor(const StackInput& input) {
                          std::min(stack.x, region.x + 2 * margin.x)};
         // The regions at the far ends can be larger, so some room stays free.
         return crop.count() * sampledRegions <= largestSampleVoxels &&
-               heldBytes(input, CropGeometry::whole(crop)) * sampledRegions <= sampleBudget(input) / 8 * 7;
+               memoryOf(input, CropGeometry::whole(crop)).held * sampledRegions <=
+                   sampleBudget(input) / 8 * 7;
     };
     Shape region{48, 48, 224};
     for (int Shape::* axis : {&Shape::x, &Shape::y, &Shape::z, &Shape::y, &Shape::x, &Shape::y, &Shape::y}) {
@@ -43,29 +40,25 @@ Shape regionShapeFor(const StackInput& input) {
 
 } // namespace
 
-StackSample::StackSample(StackInput& input, std::int64_t wholeLimit) : m_input(input) {
+StackSample::StackSample(StackInput& input, std::int64_t wholeLimit)
+    : m_input(input), m_spareBytes(input.budgetBytes() - sampleBudget(input)) {
     const CropGeometry whole = CropGeometry::whole(input.shape());
     const std::int64_t voxels = input.shape().count();
-    if (voxels <= alwaysWholeVoxels ||
-        (voxels <= wholeLimit && voxels / input.shape().z <= maxBandPlaneVoxels &&
-         heldBytes(input, whole) <= input.budgetBytes() / 8 * 7)) {
-        m_whole = std::make_unique<CachedCrop>(input, whole);
+    if (voxels > std::max(wholeLimit, alwaysWholeVoxels) || voxels / input.shape().z > maxBandPlaneVoxels) {
+        return;
     }
-}
-
-std::size_t StackSample::spareBytes() const {
-    const std::size_t used = m_whole ? heldBytes(m_input, m_whole->geometry()) : sampleBudget(m_input);
-    return m_input.budgetBytes() - std::min(used, m_input.budgetBytes());
+    const std::size_t bytes = memoryOf(input, whole).held;
+    if (voxels <= alwaysWholeVoxels || bytes <= input.budgetBytes() / 8 * 7) {
+        m_whole = std::make_unique<CachedCrop>(input, whole);
+        m_spareBytes = input.budgetBytes() - std::min(bytes, input.budgetBytes());
+    }
 }
 
 void StackSample::choose(const RunControl& control) {
     if (m_whole || !m_kept.empty()) {
         return;
     }
-    std::vector<std::shared_ptr<const Volume>> channels;
-    for (int channel = 0; channel < m_input.channelCount(); ++channel) {
-        channels.push_back(m_input.volume(channel));
-    }
+    const Volumes& channels = m_input.volumes();
     if (m_regions.empty()) {
         m_regions = chooseRegions(channels, regionShapeFor(m_input), sampledRegions, control);
     }
@@ -77,17 +70,17 @@ void StackSample::choose(const RunControl& control) {
         const CropGeometry geometry = CropGeometry::sample(m_input.shape(), chosen.region);
         const std::size_t copyBytes =
             geometry.crop.shape().count() * bytesPerVoxel(m_input.type()) * channels.size();
-        bytes += heldBytes(m_input, geometry) + (readsTogether ? copyBytes : 0);
+        bytes += memoryOf(m_input, geometry).held + (readsTogether ? copyBytes : 0);
         if (bytes > sampleBudget(m_input) && !crops.empty()) {
             break;
         }
         crops.push_back(geometry.crop);
     }
-    std::vector<std::vector<CropChannel::Supply>> copies(crops.size());
+    std::vector<Volumes> copies(crops.size());
     for (std::size_t channel = 0; readsTogether && channel < channels.size(); ++channel) {
         const auto read = readCrops(*channels[channel], crops, control);
         for (std::size_t index = 0; index < crops.size(); ++index) {
-            copies[index].push_back({read[index]});
+            copies[index].push_back(read[index]);
         }
     }
     for (std::size_t index = 0; index < crops.size(); ++index) {

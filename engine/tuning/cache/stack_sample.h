@@ -3,6 +3,8 @@
 #include "engine/tuning/cache/cached_crop.h"
 #include "engine/tuning/cache/sample_choice.h"
 
+#include <deque>
+
 namespace apr {
 
 /// The crops from which figures for a whole stack come: the stack itself if it fits the budget, and
@@ -16,7 +18,7 @@ public:
     /// Null if the stack is sampled.
     [[nodiscard]] CachedCrop* whole() const { return m_whole.get(); }
     /// Of the input's budget, what is left for tiles.
-    [[nodiscard]] std::size_t spareBytes() const;
+    [[nodiscard]] std::size_t spareBytes() const { return m_spareBytes; }
 
     /// Calls `visit(crop, weight, control)` for each crop. Those beyond the budget are read again each
     /// time.
@@ -37,6 +39,7 @@ private:
 
     StackInput& m_input;
     std::unique_ptr<CachedCrop> m_whole;
+    std::size_t m_spareBytes;
     std::vector<ChosenRegion> m_regions;
     /// For the leading regions.
     std::deque<CachedCrop> m_kept;

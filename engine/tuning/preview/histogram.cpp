@@ -75,7 +75,7 @@ Histogram histogramOf(std::vector<float> values, Bins bins) {
 } // namespace
 
 Histogram histogramOfVoxels(const Volume& volume, const RunControl& control) {
-    const SquareGrid grid(volume.shape());
+    const PatchGrid grid(volume.shape());
     const std::vector<Stripe> stripes = grid.sample(sampledStripes);
     const std::size_t stripeVoxels = grid.box(stripes.front()).shape().count();
     const std::size_t stride = (stripeVoxels * stripes.size() / sampledValues) | 1U;

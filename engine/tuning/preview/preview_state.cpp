@@ -17,27 +17,16 @@ PreviewState::PreviewState(ImageSeries chosen, std::size_t budgetBytes)
 
 void PreviewState::beginWork() {
     if (!work) {
-        checkConvertible(series);
+        checkChannels(series.channelsAt(time));
         work = std::make_unique<Work>(*backend, series.channelsAt(time), memoryBytes);
     }
 }
 
-/// What the kept crops leave of the budget, or the least with which a pass works.
-std::size_t PreviewState::passBytes() const {
-    Conversion conversion;
-    for (const auto& channel : series.channelsAt(0)) {
-        conversion.channels.push_back({channel, {}, true});
-    }
-    conversion.mask = series.channels.front().timePoints.front();
-    conversion.method = settings.method;
-    const std::size_t spare = backend->isGpu() ? memoryBytes : work->sample.spareBytes();
-    return std::max(spare, leastMemoryBytes(*backend, conversion));
-}
-
 const SeriesThresholds& PreviewState::thresholds(const RunControl& control) {
     if (!found) {
-        const std::size_t bytes = thresholdsTakeAPass() ? passBytes() : 0;
-        found = finder.find(settings, {*backend, series, bytes, &work->sample}, control);
+        const std::size_t bytes = backend->isGpu() ? memoryBytes : work->sample.spareBytes();
+        found =
+            finder.find(settings, {*backend, series, bytes, &work->sample, quickPassVoxels, true}, control);
     }
     return *found;
 }
@@ -72,8 +61,8 @@ LatticeValues PreviewState::reconstruction(int channel, const Lattice& points, b
 }
 
 std::vector<float> PreviewState::suppression(int channel, const Lattice& points, const RunControl& control) {
-    const Thresholds limits = thresholds(control).channels.at(channel).thresholds;
-    const float cutoff = std::min(limits.scaleCutoff, limits.scaleFloor);
+    const LevelRule rule(settings.method, thresholds(control).channels.at(channel).thresholds,
+                         Levels(series.shape()).finest());
     const std::vector<float> gradient = field(Quantity::Gradient, channel, points, control);
     const std::vector<float> intensity = field(Quantity::Intensity, channel, points, control);
     const std::vector<float> scale = field(Quantity::Scale, channel, points, control);
@@ -81,10 +70,7 @@ std::vector<float> PreviewState::suppression(int channel, const Lattice& points,
         found->mask ? readLattice(*found->mask, points, {}, control) : std::vector<float>();
     std::vector<float> flags(scale.size());
     for (std::size_t i = 0; i < flags.size(); ++i) {
-        flags[i] = static_cast<float>((intensity[i] <= limits.intensity ? ByIntensityThreshold : 0) |
-                                      (gradient[i] < limits.gradient ? ByGradientThreshold : 0) |
-                                      (scale[i] < limits.scaleFloor ? ByScaleFloor : 0) |
-                                      (scale[i] < cutoff ? ByScaleCutoff : 0) |
+        flags[i] = static_cast<float>(rule.suppression(gradient[i], intensity[i], scale[i]) |
                                       (!mask.empty() && mask[i] == 0 ? ByMask : 0));
     }
     return flags;

@@ -67,7 +67,6 @@ private:
     [[nodiscard]] bool thresholdsTakeAPass() const {
         return settings.preset == Preset::Bright || settings.targetRatio;
     }
-    [[nodiscard]] std::size_t passBytes() const;
     [[nodiscard]] std::vector<float> field(Quantity quantity, int channel, const Lattice& points,
                                            const RunControl& control);
     [[nodiscard]] std::vector<float> suppression(int channel, const Lattice& points,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/geometry.h"
+#include "engine/compute/method/required_level.h"
 
 #include <vector>
 
@@ -25,16 +26,6 @@ enum class Layer : std::uint8_t {
     Error,
     /// A sum of Suppression flags.
     Suppressed
-};
-
-/// What keeps a cell from asking for fine particles.
-enum Suppression : std::uint8_t {
-    ByIntensityThreshold = 1,
-    ByGradientThreshold = 2,
-    /// The scale is below the floor, which damps the cell's detail without dropping it.
-    ByScaleFloor = 4,
-    ByScaleCutoff = 8,
-    ByMask = 16
 };
 
 /// The visible part of a plane through the volume.

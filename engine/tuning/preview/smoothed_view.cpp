@@ -40,9 +40,9 @@ void SmoothedView::compute(StackSample& stack, int channel, float smoothing, con
     Box crop = Box::whole(input.shape());
     GridView<std::byte> voxels;
     CachedCrop* whole = stack.whole();
-    if (whole != nullptr && whole->channel(channel).hasVoxels() && !input.backend().isGpu()) {
+    if (whole != nullptr && whole->hasVoxels(channel) && !input.backend().isGpu()) {
         m_voxels = {};
-        voxels = whole->channel(channel).voxels(control).grid().view<std::byte>();
+        voxels = whole->voxels(channel, control).grid().view<std::byte>();
     } else {
         crop = smoothingCrop(input.shape(), box, smoothing);
         const auto rowBytes = static_cast<std::int64_t>(crop.x.size() * bytesPerVoxel(input.type()));

@@ -33,13 +33,12 @@ Shape tileShapeFor(const Box& view, const StackInput& input, std::size_t bytes) 
         const Box middle{
             {stack.z / 2, stack.z / 2 + 1}, {stack.y / 2, stack.y / 2 + 1}, {stack.x / 2, stack.x / 2 + 1}};
         const CropGeometry geometry = CropGeometry::tile(stack, boxesMeeting(middle, shape, stack).front());
-        const std::size_t needed =
-            geometry.heldBytes(input.type(), input.channelCount()) + geometry.passingBytes(input.type());
+        const CropMemory needed = memoryOf(input, geometry);
         // Halos cost most along x, so tiles stay twice as wide as tall.
         int& longest = shape.x > 2 * std::max(shape.y, shape.z) ? shape.x
                        : shape.y >= shape.z                     ? shape.y
                                                                 : shape.z;
-        if (needed <= bytes || longest <= smallestTileSide) {
+        if (needed.held + needed.passing <= bytes || longest <= smallestTileSide) {
             return shape;
         }
         longest /= 2;
@@ -58,8 +57,8 @@ bool StackView::prefersWhole(const LatticeRequest& request, const Recipe& recipe
     bool hasVoxels = true;
     for (int channel = 0; channel < input.channelCount(); ++channel) {
         if (isField(request.quantity) ? channel == request.channel : recipe.steering[channel].has_value()) {
-            hasFields = hasFields && whole->channel(channel).hasFields(recipe.method.fields);
-            hasVoxels = hasVoxels && whole->channel(channel).hasVoxels();
+            hasFields = hasFields && whole->hasFields(channel, recipe.method.fields);
+            hasVoxels = hasVoxels && whole->hasVoxels(channel);
         }
     }
     // With its halo, a tile is as much work as a stack this deep.
@@ -74,9 +73,8 @@ bool StackView::isKept(const Box& region) const {
                                [&](const CachedCrop& kept) { return kept.geometry().region == region; });
 }
 
-std::size_t StackView::heldBytes(const Box& region) const {
-    const StackInput& input = m_sample.input();
-    return CropGeometry::tile(input.shape(), region).heldBytes(input.type(), input.channelCount());
+CropMemory StackView::tileMemory(const Box& region) const {
+    return memoryOf(m_sample.input(), CropGeometry::tile(m_sample.input().shape(), region));
 }
 
 std::vector<Box> StackView::regionsFor(const Lattice& lattice) const {
@@ -98,13 +96,10 @@ std::vector<Box> StackView::regionsFor(const Lattice& lattice) const {
 CachedCrop& StackView::tile(const Box& region) {
     StackInput& input = m_sample.input();
     CropGeometry geometry = CropGeometry::tile(input.shape(), region);
-    std::vector<CropChannel::Supply> supplies;
     CachedCrop* whole = m_sample.whole();
-    if (whole != nullptr && whole->channel(0).hasVoxels() && geometry.crop.x.size() == input.shape().x) {
+    const bool borrows = whole != nullptr && whole->hasVoxels(0) && geometry.crop.x.size() == input.shape().x;
+    if (borrows) {
         geometry.crop = Box::whole(input.shape());
-        for (int channel = 0; channel < input.channelCount(); ++channel) {
-            supplies.push_back({nullptr, &whole->channel(channel)});
-        }
     }
     const auto kept = std::ranges::find(m_tiles, geometry, &CachedCrop::geometry);
     if (kept != m_tiles.end()) {
@@ -114,13 +109,14 @@ CachedCrop& StackView::tile(const Box& region) {
     m_tiles.remove_if([&](const CachedCrop& older) { return older.geometry().region == region; });
     // Beside the whole stack, tiles only bridge the wait for it.
     const std::size_t mostTiles = whole != nullptr ? 4 : 256;
-    std::size_t bytes = heldBytes(region) + geometry.passingBytes(input.type());
+    const CropMemory needed = tileMemory(region);
+    std::size_t bytes = needed.held + needed.passing;
     std::size_t count = 1;
     m_tiles.remove_if([&](const CachedCrop& older) {
-        bytes += heldBytes(older.geometry().region);
+        bytes += tileMemory(older.geometry().region).held;
         return bytes > m_sample.spareBytes() || ++count > mostTiles;
     });
-    return m_tiles.emplace_front(input, geometry, supplies);
+    return m_tiles.emplace_front(input, geometry, Volumes(), borrows ? whole : nullptr);
 }
 
 void StackView::pickFromTile(const Box& region, const LatticeRequest& request, const Recipe& recipe,
@@ -160,7 +156,7 @@ LatticeValues StackView::valuesAt(const LatticeRequest& request, const Recipe& r
                                   const RunControl& control) {
     CachedCrop* whole = m_sample.whole();
     if (request.quantity == Quantity::Voxel) {
-        const bool held = whole != nullptr && whole->channel(request.channel).hasVoxels();
+        const bool held = whole != nullptr && whole->hasVoxels(request.channel);
         return {held ? whole->valuesAt(request, recipe, control)
                      : readLattice(*m_sample.input().volume(request.channel), request.lattice, {}, control)};
     }
@@ -168,10 +164,9 @@ LatticeValues StackView::valuesAt(const LatticeRequest& request, const Recipe& r
         return {whole->valuesAt(request, recipe, control)};
     }
     const std::vector<Box> regions = regionsFor(request.lattice);
-    std::size_t bytes =
-        CropGeometry::tile(m_sample.input().shape(), regions.front()).passingBytes(m_sample.input().type());
+    std::size_t bytes = tileMemory(regions.front()).passing;
     for (const Box& region : regions) {
-        bytes += heldBytes(region);
+        bytes += tileMemory(region).held;
     }
     if (regions.size() > 1 && bytes > m_sample.spareBytes() && !request.peaks) {
         return {fromOverview(request, recipe, regions, control), true};

@@ -36,7 +36,7 @@ private:
     [[nodiscard]] bool prefersWhole(const LatticeRequest& request, const Recipe& recipe) const;
     [[nodiscard]] std::vector<Box> regionsFor(const Lattice& lattice) const;
     [[nodiscard]] bool isKept(const Box& region) const;
-    [[nodiscard]] std::size_t heldBytes(const Box& region) const;
+    [[nodiscard]] CropMemory tileMemory(const Box& region) const;
     [[nodiscard]] CachedCrop& tile(const Box& region);
     void pickFromTile(const Box& region, const LatticeRequest& request, const Recipe& recipe,
                       std::vector<float>& values, const RunControl& control);

@@ -88,8 +88,7 @@ std::string allowedNumbers(const Parameter& entry) {
 void checkNumber(const Parameter& entry, float number) {
     const bool fractional = entry.kind == ParameterKind::Integer && number != std::floor(number);
     if (std::isnan(number) || number < entry.minimum || number > entry.maximum || fractional) {
-        throw SettingsError(fmt::format("{} ({}) must be {}, not {}", entry.key, entry.option,
-                                        allowedNumbers(entry), number));
+        throw SettingsError(fmt::format("{} must be {}, not {}", entry.key, allowedNumbers(entry), number));
     }
 }
 

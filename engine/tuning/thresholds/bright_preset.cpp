@@ -1,7 +1,7 @@
 #include "engine/tuning/thresholds/bright_preset.h"
 
 #include "engine/base/volume.h"
-#include "engine/compute/pipeline/field_scan.h"
+#include "engine/compute/pipeline/conversion.h"
 #include "engine/tuning/thresholds/li_threshold.h"
 
 namespace apr {
@@ -27,25 +27,25 @@ std::vector<std::shared_ptr<const Volume>> volumesToScan(const ImageSeries& seri
 
 } // namespace
 
-Thresholds brightThresholds(const Workspace& workspace, int channel, const FieldParameters& fields,
+Thresholds brightThresholds(const SeriesPasses& passes, int channel, const FieldParameters& fields,
                             float intensityThreshold, const RunControl& control) {
-    const auto volumes = volumesToScan(workspace.series, channel);
+    const auto volumes = volumesToScan(passes.series, channel);
     FieldHistograms histograms;
-    if (CachedCrop* held = workspace.heldSeries(); held != nullptr && volumes.size() == 1) {
-        const FieldStage& stage = held->channel(channel).fields(fields, control);
+    if (CachedCrop* held = passes.heldSeries(); held != nullptr && volumes.size() == 1) {
+        const FieldStage& stage = held->fields(channel, fields, control);
         histograms.add(stage, stage.layout().cells, intensityThreshold, control);
     } else {
         for (std::size_t index = 0; index < volumes.size(); ++index) {
-            scanFields(workspace.backend, volumes[index], fields, workspace.memoryBytes,
+            scanFields(passes.backend, volumes[index], fields, passes.memoryBytes,
                        partOf(control, index, volumes.size()),
                        [&](const FieldStage& stage, const Box& cells) {
                            histograms.add(stage, cells, intensityThreshold, control);
                        });
         }
     }
-    const float scale = hasConstantScale(workspace.series.shape(), fields)
-                            ? measureConstantScale(workspace.backend, volumes.front(), fields,
-                                                   workspace.memoryBytes, {control.stop, {}})
+    const float scale = hasConstantScale(passes.series.shape(), fields)
+                            ? measureConstantScale(passes.backend, volumes.front(), fields,
+                                                   passes.memoryBytes, {control.stop, {}})
                             : histograms.scale.liThreshold();
     return {.gradient = histograms.gradient.liThreshold(), .scaleFloor = std::max(scale, FLT_MIN)};
 }

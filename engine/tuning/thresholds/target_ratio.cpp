@@ -1,12 +1,11 @@
 #include "engine/tuning/thresholds/target_ratio.h"
 
 #include "engine/base/text.h"
-#include "engine/tuning/thresholds/streamed_counts.h"
 
 namespace apr {
 namespace {
 
-/// A job holds a stack of up to this many voxels; beyond it one streamed pass is quicker than a search.
+/// A search holds a stack of up to this many voxels; beyond it one streamed pass is quicker than a search.
 constexpr std::int64_t heldVoxels = std::int64_t{1} << 27;
 /// Two octaves of factors around the guess, which nearly always hold the answer.
 constexpr int factorsPerPass = 8;
@@ -27,14 +26,10 @@ RatioSearch::Result searchSample(RatioSearch search, StackSample& sample, const 
     return search.run();
 }
 
-RatioSearch::Result searchInPasses(RatioSearch search, const Workspace& workspace, const RecipeFamily& family,
+RatioSearch::Result searchInPasses(RatioSearch search, const SeriesPasses& passes, const RecipeFamily& family,
                                    const std::vector<int>& times, const RunControl& control) {
-    std::deque<StackInput> inputs;
-    for (const int time : times) {
-        inputs.emplace_back(workspace.backend, workspace.series.channelsAt(time), workspace.memoryBytes);
-    }
     const double voxels =
-        static_cast<double>(workspace.series.shape().count()) * static_cast<double>(inputs.size());
+        static_cast<double>(passes.series.shape().count()) * static_cast<double>(times.size());
     search.batch = factorsPerPass;
     search.ratios = [&](std::span<const double> factors) {
         std::vector<Recipe> recipes;
@@ -42,8 +37,10 @@ RatioSearch::Result searchInPasses(RatioSearch search, const Workspace& workspac
             recipes.push_back(family.at(factor));
         }
         std::vector<double> ratios(factors.size());
-        for (std::size_t index = 0; index < inputs.size(); ++index) {
-            const auto counts = countInOnePass(inputs[index], recipes, partOf(control, index, inputs.size()));
+        for (std::size_t index = 0; index < times.size(); ++index) {
+            const auto counts =
+                countParticles(passes.backend, passes.series.channelsAt(times[index]), recipes,
+                               passes.memoryBytes, partOf(control, index, times.size()));
             std::ranges::transform(ratios, counts, ratios.begin(), std::plus());
         }
         std::ranges::transform(ratios, ratios.begin(),
@@ -71,37 +68,36 @@ Recipe RecipeFamily::at(double factor) const {
     return recipe;
 }
 
-TargetOutcome reachRatio(const Workspace& workspace, const RecipeFamily& family, double target,
+TargetOutcome reachRatio(const SeriesPasses& passes, const RecipeFamily& family, double target,
                          const RunControl& control) {
-    const ImageSeries& series = workspace.series;
+    const ImageSeries& series = passes.series;
     const std::int64_t voxels = series.shape().count() * series.timeCount();
     RatioSearch search{target, voxels <= heldVoxels ? smallStackBracket : largeStackBracket, {}};
     {
         std::optional<StackInput> ownInput;
         std::optional<StackSample> ownSample;
-        if (workspace.preview == nullptr) {
+        if (passes.cache == nullptr) {
             // A byte per voxel is room for a sample of an eighth, which is enough for a guess.
-            const std::size_t bytes = voxels <= heldVoxels
-                                          ? workspace.memoryBytes
-                                          : std::min<std::size_t>(workspace.memoryBytes, voxels);
-            ownInput.emplace(workspace.backend, series.channelsAt(series.timeCount() / 2), bytes);
+            const std::size_t bytes =
+                voxels <= heldVoxels ? passes.memoryBytes : std::min<std::size_t>(passes.memoryBytes, voxels);
+            ownInput.emplace(passes.backend, series.channelsAt(series.timeCount() / 2), bytes);
             ownSample.emplace(*ownInput, heldVoxels);
         }
-        StackSample& sample = ownSample ? *ownSample : *workspace.preview;
+        StackSample& sample = ownSample ? *ownSample : *passes.cache;
         const RatioSearch::Result found = searchSample(search, sample, family, control);
         const bool exact = sample.whole() != nullptr && series.timeCount() == 1;
-        if (exact || (workspace.preview != nullptr && voxels > quickPassVoxels)) {
+        if (exact || voxels > passes.mostCountedVoxels) {
             return {found, !exact};
         }
         search.guess = found.factor;
     }
-    workspace.backend.releaseIdleMemory();
+    passes.backend.releaseIdleMemory();
     if (series.timeCount() >= longSeries) {
         search.guess =
-            searchInPasses(search, workspace, family, sampledTimes(series), {control.stop, {}}).factor;
+            searchInPasses(search, passes, family, sampledTimes(series), {control.stop, {}}).factor;
     }
     const std::vector<int> times = chosenOrAll({}, series.timeCount(), "time point", "");
-    return {searchInPasses(search, workspace, family, times, control), false};
+    return {searchInPasses(search, passes, family, times, control), false};
 }
 
 } // namespace apr

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/tuning/thresholds/ratio_search.h"
-#include "engine/tuning/thresholds/workspace.h"
+#include "engine/tuning/thresholds/series_passes.h"
 
 namespace apr {
 
@@ -21,12 +21,12 @@ struct RecipeFamily {
 
 struct TargetOutcome {
     RatioSearch::Result found;
-    /// A preview of a very large series makes no pass over it, so a job's factor will differ a little.
+    /// The series was too large to count, so the exact factor will differ a little.
     bool estimated = false;
 };
 
 /// The factor at which the sampled time points together have `target` voxels per particle.
-[[nodiscard]] TargetOutcome reachRatio(const Workspace& workspace, const RecipeFamily& family, double target,
+[[nodiscard]] TargetOutcome reachRatio(const SeriesPasses& passes, const RecipeFamily& family, double target,
                                        const RunControl& control);
 
 } // namespace apr

@@ -31,11 +31,11 @@ RecipeFamily familyFor(const Settings& settings, const ImageSeries& series, Seri
     return family;
 }
 
-void applyTargetRatio(const Settings& settings, const Workspace& workspace, SeriesThresholds& result,
+void applyTargetRatio(const Settings& settings, const SeriesPasses& passes, SeriesThresholds& result,
                       const RunControl& control) {
-    const RecipeFamily family = familyFor(settings, workspace.series, result);
+    const RecipeFamily family = familyFor(settings, passes.series, result);
     const double target = *settings.targetRatio;
-    const TargetOutcome outcome = reachRatio(workspace, family, target, control);
+    const TargetOutcome outcome = reachRatio(passes, family, target, control);
     const Recipe reached = family.at(outcome.found.factor);
     for (std::size_t channel = 0; channel < result.channels.size(); ++channel) {
         Thresholds& thresholds = result.channels[channel].thresholds;
@@ -107,22 +107,21 @@ NoiseEstimate ThresholdFinder::noise(const Settings& settings, const ImageSeries
     return m_noise[channel];
 }
 
-ChannelThresholds ThresholdFinder::forChannel(const Settings& settings, const Workspace& workspace,
+ChannelThresholds ThresholdFinder::forChannel(const Settings& settings, const SeriesPasses& passes,
                                               int channel, const RunControl& control) {
-    const int sourceChannel = workspace.series.channels[channel].index;
+    const int sourceChannel = passes.series.channels[channel].index;
     const ThresholdOverrides set = settings.overridesFor(sourceChannel);
     const float intensity = set.intensity.value_or(Thresholds::noIntensityThreshold);
-    const NoiseEstimate estimate = noise(settings, workspace.series, channel, control);
+    const NoiseEstimate estimate = noise(settings, passes.series, channel, control);
     Thresholds automatic = faintThresholds(estimate.noise, settings.method.relativeError);
-    // A preview also shows the automatic values that are overridden.
-    const bool wanted = workspace.preview != nullptr || !(set.gradient && set.scaleFloor);
+    const bool wanted = passes.findsReplaced || !(set.gradient && set.scaleFloor);
     if (settings.preset == Preset::Bright && settings.steers(sourceChannel) && wanted) {
         const FieldParameters& fields = settings.method.fields;
         const auto known = m_bright.find(channel);
         if (known == m_bright.end() || known->second.fields != fields ||
             known->second.intensityThreshold != intensity) {
             m_bright[channel] = {fields, intensity,
-                                 brightThresholds(workspace, channel, fields, intensity, control)};
+                                 brightThresholds(passes, channel, fields, intensity, control)};
         }
         automatic = m_bright[channel].thresholds;
     }
@@ -132,18 +131,18 @@ ChannelThresholds ThresholdFinder::forChannel(const Settings& settings, const Wo
             estimate};
 }
 
-SeriesThresholds ThresholdFinder::find(const Settings& settings, const Workspace& workspace,
+SeriesThresholds ThresholdFinder::find(const Settings& settings, const SeriesPasses& passes,
                                        const RunControl& control) {
-    const ImageSeries& series = workspace.series;
+    const ImageSeries& series = passes.series;
     SeriesThresholds result;
     result.mask = mask(settings, series);
     const std::size_t presetPasses = settings.preset == Preset::Bright ? series.channels.size() : 0;
-    const std::size_t passes = presetPasses + (settings.targetRatio ? 1 : 0);
+    const std::size_t parts = presetPasses + (settings.targetRatio ? 1 : 0);
     for (int channel = 0; channel < std::ssize(series.channels); ++channel) {
-        result.channels.push_back(forChannel(settings, workspace, channel, partOf(control, channel, passes)));
+        result.channels.push_back(forChannel(settings, passes, channel, partOf(control, channel, parts)));
     }
     if (settings.targetRatio) {
-        applyTargetRatio(settings, workspace, result, partOf(control, presetPasses, passes));
+        applyTargetRatio(settings, passes, result, partOf(control, presetPasses, parts));
     }
     noteSurprises(settings, series, result);
     return result;

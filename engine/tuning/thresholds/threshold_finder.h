@@ -1,17 +1,17 @@
 #pragma once
 
+#include "engine/tuning/thresholds/series_passes.h"
 #include "engine/tuning/thresholds/thresholds.h"
-#include "engine/tuning/thresholds/workspace.h"
 
 namespace apr {
 
 /// findThresholds() with a memory: for one series, it measures again only what a change of settings affects.
 class ThresholdFinder {
 public:
-    [[nodiscard]] SeriesThresholds find(const Settings& settings, const Workspace& workspace,
+    [[nodiscard]] SeriesThresholds find(const Settings& settings, const SeriesPasses& passes,
                                         const RunControl& control);
 
-    /// These two need no backend.
+    /// mask() and noise() only read voxels, so they can be called before any backend has started.
     [[nodiscard]] const std::shared_ptr<const Volume>& mask(const Settings& settings,
                                                             const ImageSeries& series);
     [[nodiscard]] NoiseEstimate noise(const Settings& settings, const ImageSeries& series, int channel,
@@ -24,7 +24,7 @@ private:
         Thresholds thresholds;
     };
 
-    [[nodiscard]] ChannelThresholds forChannel(const Settings& settings, const Workspace& workspace,
+    [[nodiscard]] ChannelThresholds forChannel(const Settings& settings, const SeriesPasses& passes,
                                                int channel, const RunControl& control);
 
     std::filesystem::path m_maskPath;

@@ -7,16 +7,8 @@ namespace apr {
 SeriesThresholds findThresholds(Backend& backend, const Settings& settings, const ImageSeries& series,
                                 std::size_t memoryBytes, const RunControl& control) {
     validateFor(settings, series);
-    checkConvertible(series);
+    checkChannels(series.channelsAt(0));
     return ThresholdFinder().find(settings, {backend, series, memoryBytes}, control);
-}
-
-void checkConvertible(const ImageSeries& series) {
-    Conversion conversion;
-    for (const auto& volume : series.channelsAt(0)) {
-        conversion.channels.push_back({volume, {}, true});
-    }
-    checkConversion(conversion);
 }
 
 Conversion conversionFor(const Settings& settings, const ImageSeries& series,

@@ -37,9 +37,6 @@ struct SeriesThresholds {
                                               std::size_t memoryBytes = Conversion::unlimitedMemory,
                                               const RunControl& control = {});
 
-/// Throws InputError if an axis is too long for the format.
-void checkConvertible(const ImageSeries& series);
-
 /// The channels, mask and method for convert(). `time` counts the series' own time points.
 [[nodiscard]] Conversion conversionFor(const Settings& settings, const ImageSeries& series,
                                        const SeriesThresholds& thresholds, int time);

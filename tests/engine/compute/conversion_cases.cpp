@@ -123,7 +123,7 @@ Conversion randomConversion(unsigned seed) {
     return conversion;
 }
 
-PassPlan smallestBlocks(const Conversion& conversion, int keptLevelsBelowFinest) {
+PassPlan smallestPlan(const Conversion& conversion, int keptLevelsBelowFinest) {
     const Levels levels(conversion.channels.front().volume->shape());
     const int keptLevel = std::max(levels.finest() - keptLevelsBelowFinest, std::min(0, levels.finest() - 2));
     const LevelPlan levelPlan{levels, keptLevel, segmentLength};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/compute/pipeline/pass_plan.h"
+#include "engine/compute/pipeline/conversion.h"
 
 #include <string>
 #include <vector>
@@ -15,7 +15,7 @@ Conversion blobConversion(Shape shape, VoxelType type, unsigned seed);
 Conversion randomConversion(unsigned seed);
 
 /// The narrowest bands, thinnest slabs and smallest batches there are, with all particles on disk.
-PassPlan smallestBlocks(const Conversion& conversion, int keptLevelsBelowFinest);
+PassPlan smallestPlan(const Conversion& conversion, int keptLevelsBelowFinest);
 
 /// Everything in a list of cells.
 struct ListedCells {

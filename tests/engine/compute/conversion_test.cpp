@@ -65,7 +65,7 @@ private slots:
     void reportsWhatBandsReadAgain() {
         Conversion conversion = blobConversion({20, 300, 50}, VoxelType::UInt8, 2);
         const auto volume = watch(conversion);
-        const double factor = convert(backend(), conversion, smallestBlocks(conversion, 3), {}).readFactor;
+        const double factor = convert(backend(), conversion, smallestPlan(conversion, 3), {}).readFactor;
         QCOMPARE_GT(factor, 2);
         QCOMPARE(std::llround(factor * static_cast<double>(volume->shape().count())), volume->voxelsRead);
     }
@@ -104,19 +104,19 @@ private slots:
         const QTemporaryDir folder;
         Conversion conversion = blobConversion({40, 50, 60}, VoxelType::UInt16, 5);
         conversion.spillFolder = folder.path().toStdString();
-        const ConversionResult result = convert(backend(), conversion, smallestBlocks(conversion, 3), {});
+        const ConversionResult result = convert(backend(), conversion, smallestPlan(conversion, 3), {});
         QVERIFY(std::filesystem::is_empty(conversion.spillFolder));
         QCOMPARE(differenceFromOracle(conversion, result.particles), "");
         conversion.spillFolder /= "missing";
-        QVERIFY_THROWS_EXCEPTION(OutputError, static_cast<void>(convert(backend(), conversion,
-                                                                        smallestBlocks(conversion, 3), {})));
+        QVERIFY_THROWS_EXCEPTION(
+            OutputError, static_cast<void>(convert(backend(), conversion, smallestPlan(conversion, 3), {})));
     }
 
     void progressRisesToOne() {
         Conversion conversion = blobConversion({100, 70, 20}, VoxelType::UInt8, 6);
         conversion.method.fields.constantScale = true;
         std::vector<double> shares;
-        static_cast<void>(convert(backend(), conversion, smallestBlocks(conversion, 3),
+        static_cast<void>(convert(backend(), conversion, smallestPlan(conversion, 3),
                                   {{}, [&](double share) { shares.push_back(share); }}));
         QCOMPARE_GT(shares.size(), 10);
         QVERIFY(std::ranges::is_sorted(shares));
@@ -126,7 +126,7 @@ private slots:
     void theBackendSurvivesCancellingAndFailing() {
         Conversion conversion = blobConversion({200, 40, 40}, VoxelType::UInt16, 7);
         const ParticleSet expected = convert(backend(), conversion).particles;
-        const PassPlan plan = smallestBlocks(conversion, 3);
+        const PassPlan plan = smallestPlan(conversion, 3);
         std::stop_source stop;
         const RunControl cancelling{stop.get_token(), [&](double) { stop.request_stop(); }};
         QVERIFY_THROWS_EXCEPTION(Cancelled,
@@ -166,7 +166,7 @@ private slots:
         const Volume& volume = *conversion.channels[0].volume;
         const auto pinned = pinForUpload(volume.memory(), volume.shape().count() * sizeof(std::uint16_t));
         QVERIFY(
-            sameBits(convert(backend(), conversion, smallestBlocks(conversion, 3), {}).particles, expected));
+            sameBits(convert(backend(), conversion, smallestPlan(conversion, 3), {}).particles, expected));
     }
 };
 

@@ -1,5 +1,5 @@
 #include "engine/compute/cpu/cpu_backend.h"
-#include "engine/compute/pipeline/field_scan.h"
+#include "engine/compute/pipeline/conversion.h"
 #include "tests/engine/compute/conversion_cases.h"
 #include "tests/engine/compute/oracle.h"
 #include "tests/engine/compute/tested_backend.h"

@@ -25,9 +25,9 @@ class SameBitsTest : public OnEachBackend {
     }
 
 private slots:
-    void smallestBlocksChangeNothing() {
+    void smallestPlanChangeNothing() {
         compareOnRandomCases(100, 72, [&](const Conversion& conversion, unsigned seed) {
-            return convert(backend(), conversion, smallestBlocks(conversion, 2 + static_cast<int>(seed % 5)),
+            return convert(backend(), conversion, smallestPlan(conversion, 2 + static_cast<int>(seed % 5)),
                            {});
         });
     }

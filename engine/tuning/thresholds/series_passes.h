@@ -6,16 +6,20 @@
 namespace apr {
 
 /// Where the passes over a series run that `bright` and a target ratio need.
-struct Workspace {
+struct SeriesPasses {
     Backend& backend;
     const ImageSeries& series;
     std::size_t memoryBytes;
-    /// A preview's crops of one of the time points; null for a job.
-    StackSample* preview = nullptr;
+    /// Crops of one of the time points that the caller keeps anyway; may be null.
+    StackSample* cache = nullptr;
+    /// For a series of more voxels, a target ratio is estimated from the cache instead of counted.
+    std::int64_t mostCountedVoxels = INT64_MAX;
+    /// Automatic thresholds are found even where the user's replace them, so that both can be shown.
+    bool findsReplaced = false;
 
-    /// The preview's crop if it holds the entire series, so that its fields can stand in for a pass.
+    /// The cache's crop if it holds the entire series, so that its fields can stand in for a pass.
     [[nodiscard]] CachedCrop* heldSeries() const {
-        return preview != nullptr && series.timeCount() == 1 ? preview->whole() : nullptr;
+        return cache != nullptr && series.timeCount() == 1 ? cache->whole() : nullptr;
     }
 };
 
