@@ -2,6 +2,7 @@
 
 #include "engine/base/geometry.h"
 #include "engine/base/platform/process.h"
+#include "engine/jobs/command_text.h"
 
 #include <fmt/format.h>
 #include <indicators/progress_bar.hpp>
@@ -27,6 +28,11 @@ std::string adviceFor(const Message& message) {
                "form a whole image can be converted on request (--accept-partial).";
     case Remedy::SetAxes:
         return "Say what its axes are (--axes), such as ZYX, or ZC2YX for two channels.";
+    case Remedy::SetPattern:
+        return fmt::format(
+            "Say what the names count. The likeliest is --pattern {}, where {{z}} is the plane, "
+            "{{c}} the channel, {{t}} the time point, {{s}} a series, and * is ignored.",
+            shellQuoted(message.pattern));
     case Remedy::ChooseSeries:
         return "Choose which one to use with --series.";
     case Remedy::ChooseRegion:

@@ -18,6 +18,8 @@ enum class Remedy : std::uint8_t {
     /// Say that absent chunks are meant to be empty.
     AcceptSparse,
     SetAxes,
+    /// Say what the parts of the file names count. Message::pattern is the likeliest way.
+    SetPattern,
     ChooseSeries,
     ChooseRegion,
     ChooseSteeringChannels,
@@ -36,6 +38,8 @@ struct Message {
     std::filesystem::path file;
     /// The amount of memory that the remedy names.
     std::uint64_t bytes = 0;
+    /// The pattern of file names that the remedy offers.
+    std::string pattern;
 
     Message() = default;
     Message(std::string text, Remedy advice = Remedy::None, std::filesystem::path about = {},

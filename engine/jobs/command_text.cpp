@@ -31,6 +31,7 @@ std::vector<std::string> wordsOf(const Job& job, const ResourceLimits& limits) {
     const Box region = job.region.value_or(Box{});
     addIf(job.source.series.has_value(), "--series", std::to_string(job.source.series.value_or(0)));
     addIf(!job.source.axes.empty(), "--axes", job.source.axes);
+    addIf(!job.source.pattern.empty(), "--pattern", job.source.pattern);
     addIf(size != LengthsUm{}, "--voxel-size",
           fmt::format("{},{},{}", lengthText(size[0]), lengthText(size[1]), lengthText(size[2])));
     addIf(job.source.acceptPartial, "--accept-partial");

@@ -16,6 +16,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Remedy, {{Remedy::None, nullptr},
                                       {Remedy::AcceptPartial, "accept_partial"},
                                       {Remedy::AcceptSparse, "accept_sparse"},
                                       {Remedy::SetAxes, "set_axes"},
+                                      {Remedy::SetPattern, "set_pattern"},
                                       {Remedy::ChooseSeries, "choose_series"},
                                       {Remedy::ChooseRegion, "choose_region"},
                                       {Remedy::ChooseSteeringChannels, "choose_steering_channels"},
@@ -57,6 +58,9 @@ Json jobToJson(const Job& job) {
     if (job.source.sparse) {
         json["sparse"] = true;
     }
+    if (!job.source.pattern.empty()) {
+        json["pattern"] = job.source.pattern;
+    }
     return json;
 }
 
@@ -68,6 +72,7 @@ Job jobFromJson(const Json& json) {
     job.source.voxelSizeUm = lengthsOf(json.at("voxel_size_um"));
     json.at("accept_partial").get_to(job.source.acceptPartial);
     job.source.sparse = json.value("sparse", false);
+    job.source.pattern = json.value("pattern", "");
     json.at("channels").get_to(job.channels);
     json.at("times").get_to(job.times);
     job.region = regionOf(json.at("region"));
@@ -88,7 +93,8 @@ Json messageInParts(const Message& message) {
     return {{"cause", message.cause},
             {"remedy", message.remedy},
             {"file", message.file.string()},
-            {"bytes", message.bytes}};
+            {"bytes", message.bytes},
+            {"pattern", message.pattern}};
 }
 
 /// Version 1 has only the text.
@@ -96,8 +102,10 @@ Message messageOf(const Json& json) {
     if (!json.is_object()) {
         return optionalOf<std::string>(json).value_or("");
     }
-    return {json.at("cause").get<std::string>(), json.at("remedy").get<Remedy>(),
-            json.at("file").get<std::string>(), json.at("bytes").get<std::uint64_t>()};
+    Message message(json.at("cause").get<std::string>(), json.at("remedy").get<Remedy>(),
+                    json.at("file").get<std::string>(), json.at("bytes").get<std::uint64_t>());
+    message.pattern = json.value("pattern", "");
+    return message;
 }
 
 Json resultToJson(const JobStatus& status, Json (&messageToJson)(const Message&)) {

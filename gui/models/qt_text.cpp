@@ -20,6 +20,9 @@ QString remedyText(const Message& message) {
         return QObject::tr("If the absent chunks are meant to be empty, say so when you open the stack.");
     case Remedy::SetAxes:
         return QObject::tr("Say what its axes are, such as ZYX, or ZC2YX for two channels.");
+    case Remedy::SetPattern:
+        return QObject::tr("Say what the names count. The likeliest pattern is %1")
+            .arg(QString::fromStdString(message.pattern));
     case Remedy::ChooseSeries:
         return QObject::tr("While the stack is open, the list under its name chooses the series.");
     case Remedy::ChooseRegion:

@@ -25,6 +25,7 @@ Json sourceToJson(const AprRecord& record) {
             {"series", source.seriesIndex},
             {"series_count", source.series.size()},
             {"axes_override", record.sourceOptions.axes},
+            {"pattern", record.sourceOptions.pattern},
             {"accept_partial", record.sourceOptions.acceptPartial},
             {"sparse", record.sourceOptions.sparse},
             {"region", regionToJson(record.region)}};
@@ -46,6 +47,7 @@ AprOrigin originOf(const Json& attribute) {
     origin.path = source.at("path").get<std::string>();
     origin.options.series = source.at("series").get<int>();
     source.at("axes_override").get_to(origin.options.axes);
+    origin.options.pattern = source.value("pattern", "");
     source.at("accept_partial").get_to(origin.options.acceptPartial);
     // Without the key, a source that was converted whole had its absent chunks taken as empty.
     origin.options.sparse = source.value("sparse", !origin.options.acceptPartial);

@@ -21,6 +21,8 @@ struct SourceOptions {
     bool acceptPartial = false;
     /// Vouches that the chunks which a Zarr or HDF5 image lacks are empty, where they look lost.
     bool sparse = false;
+    /// For a folder: what each part of the paths below it counts, as in "{c}/img_t{t}_z{z}.tif".
+    std::string pattern;
 
     bool operator==(const SourceOptions&) const = default;
 };

@@ -47,6 +47,10 @@ struct SourceDescription {
     std::string format;
     /// Every file that the image is read from. A Zarr store is listed as its folder and its metadata files.
     std::vector<std::filesystem::path> files;
+    /// If the names of the files gave their places: by what pattern, in the form of SourceOptions::pattern.
+    std::string pattern;
+    /// What the file holds beyond what is converted, such as attachments.
+    std::vector<std::string> leftOut;
 
     int timePoints = 1;
     /// At least one.

@@ -41,6 +41,7 @@ std::shared_ptr<const ImageSource> openAsConverted(const AprFile& file, const st
     SourceOptions options = asked;
     options.series = asked.series ? asked.series : recorded.series;
     options.axes = asked.axes.empty() ? recorded.axes : asked.axes;
+    options.pattern = asked.pattern.empty() ? recorded.pattern : asked.pattern;
     options.acceptPartial = asked.acceptPartial || recorded.acceptPartial;
     options.sparse = asked.sparse || recorded.sparse;
     try {
