@@ -18,9 +18,9 @@ BackendChoice backendChoiceNamed(std::string_view name) {
     throw SettingsError(fmt::format("\"{}\" is not a backend: choose auto, cpu or cuda", name));
 }
 
-std::filesystem::path timePointFile(const std::filesystem::path& output, int time) {
+std::filesystem::path timePointFile(const std::filesystem::path& output, int number) {
     return output.parent_path() /
-           fmt::format("{}_t{:04}{}", output.stem().string(), time, output.extension().string());
+           fmt::format("{}_t{:04}{}", output.stem().string(), number, output.extension().string());
 }
 
 Job withAbsolutePaths(Job job) {

@@ -12,7 +12,15 @@ enum class BackendChoice : std::uint8_t { Auto, Cpu, Cuda };
 /// Throws SettingsError.
 [[nodiscard]] BackendChoice backendChoiceNamed(std::string_view name);
 
-/// One source to convert, as a value.
+/// One of `count` runs of a job's output files, so that several processes can divide the job.
+struct Share {
+    int index = 0;
+    int count = 1;
+
+    bool operator==(const Share&) const = default;
+};
+
+/// One series of one source to convert, as a value.
 struct Job {
     std::filesystem::path input;
     SourceOptions source;
@@ -28,11 +36,15 @@ struct Job {
     Settings settings;
     bool withTree = true;
 
-    /// The .apr file. Unless `singleFile` is set, several time points go to timePointFile(output, time).
+    /// The .apr file. Unless `singleFile` is set, several time points go to a timePointFile() each.
     std::filesystem::path output;
     bool singleFile = false;
     bool createFolder = false;
     bool overwrite = false;
+    /// `overwrite` replaces only a result of the same voxels. This always holds for a timePointFile().
+    bool keepOtherData = false;
+    /// Not kept in a saved queue.
+    Share share;
     /// Leaves alone a complete output that was made from the same source and settings.
     bool skipExisting = false;
     /// Renames any other output of the same source to NAME.earlier1.apr, and so on. Not kept in a saved
@@ -45,8 +57,8 @@ struct Job {
     bool operator==(const Job&) const = default;
 };
 
-/// "name_t0007.apr" for "name.apr".
-[[nodiscard]] std::filesystem::path timePointFile(const std::filesystem::path& output, int time);
+/// "name_t0007.apr" for "name.apr". `number` is a SourceDescription::timeNumber().
+[[nodiscard]] std::filesystem::path timePointFile(const std::filesystem::path& output, int number);
 
 /// The same job for a process with another working folder.
 [[nodiscard]] Job withAbsolutePaths(Job job);

@@ -23,6 +23,9 @@ struct AprOrigin {
     /// The source's index for each stored channel and time point.
     std::vector<int> channels;
     std::vector<int> times;
+    /// The source's own numbers, where the names of its files gave them.
+    std::optional<int> seriesNumber;
+    std::optional<TimeNumbering> timeNumbering;
 
     /// Such as "series 0 of 6; time points 0-4 of 20". Empty if it is the whole source.
     [[nodiscard]] std::string partText() const;

@@ -301,12 +301,13 @@ const AprFacts& AprFile::facts() const {
     return m_state->facts;
 }
 
-std::shared_ptr<const Volume> AprFile::volume(int channel, int time) const {
+std::shared_ptr<const Volume> AprImage::volume(int channel, int time) const {
     return volume(channel, time, ReconstructionMode::Constant);
 }
 
-std::shared_ptr<const Volume> AprFile::volume(int channel, int time, ReconstructionMode mode) const {
-    return reconstruct(particles(channel, time), 0, mode, m_state->file->name);
+std::shared_ptr<const Volume> AprImage::volume(int channel, int time, ReconstructionMode mode) const {
+    ParticleSet set = particles(channel, time);
+    return reconstruct(std::move(set), 0, mode, fileAt(time).string());
 }
 
 ParticleSet AprFile::particles(int channel, int time) const {
@@ -338,7 +339,7 @@ ParticleSet AprFile::particles(int channel, int time) const {
     return set;
 }
 
-std::vector<std::uint64_t> AprFile::particlesPerLevel(int channel, int time) const {
+std::vector<std::uint64_t> AprImage::particlesPerLevel(int channel, int time) const {
     const ParticleSet set = particles(channel, time);
     const Levels levels(set.shape);
     std::vector<std::uint64_t> counts(levels.finest() + 1);
@@ -347,7 +348,7 @@ std::vector<std::uint64_t> AprFile::particlesPerLevel(int channel, int time) con
         std::uint64_t end = 0;
         set.particles->readRowEnds(layout::firstRow(levels, level + 1, false), {&end, 1});
         if (end < begin || end - begin > static_cast<std::uint64_t>(levels.grid(level).count())) {
-            throwDamaged(m_state->file->name,
+            throwDamaged(fileAt(time).string(),
                          fmt::format("level {} has an impossible number of particles", level));
         }
         counts[level] = end - std::exchange(begin, end);

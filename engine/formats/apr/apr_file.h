@@ -9,10 +9,30 @@ namespace apr {
 /// Judges by the name alone.
 [[nodiscard]] bool isAprFile(const std::filesystem::path& path);
 
-/// An .apr file, ours or LibAPR's, as the image that it stands for. Opening reads attributes only; particles
-/// are read, and checked, as they are asked for. Any thread may use it, and what it returns may outlive it.
-/// Everything throws InputError, or SettingsError for an index out of range.
-class AprFile final : public ImageSource {
+/// Stored particles as the image that they stand for. They are read, and checked, as they are asked for. Any
+/// thread may use it, and what it returns may outlive it. Everything throws InputError, or SettingsError for
+/// an index out of range.
+class AprImage : public ImageSource {
+public:
+    [[nodiscard]] virtual const AprFacts& facts() const = 0;
+
+    /// The constant reconstruction.
+    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const final;
+    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time, ReconstructionMode mode) const;
+
+    /// A set of one channel, with quantized values decoded. The tree has values only in our own files.
+    /// Its indices come from the file: go through RowReader, which checks them.
+    [[nodiscard]] virtual ParticleSet particles(int channel, int time) const = 0;
+    /// Indexed by level, from 0 to the finest.
+    [[nodiscard]] std::vector<std::uint64_t> particlesPerLevel(int channel, int time) const;
+    /// Always so in our own files; LibAPR can give each channel particles of its own.
+    [[nodiscard]] virtual bool shareParticles(int channel, int otherChannel) const = 0;
+    /// The file that holds this time point.
+    [[nodiscard]] virtual std::filesystem::path fileAt(int /*time*/) const { return description().path; }
+};
+
+/// One .apr file, ours or LibAPR's. Opening reads attributes only.
+class AprFile final : public AprImage {
 public:
     static constexpr std::size_t defaultCacheBytes = std::size_t{256} << 20;
 
@@ -22,20 +42,11 @@ public:
 
     /// Of the stored channels, time points and region, with the acquisition's metadata.
     [[nodiscard]] const SourceDescription& description() const override;
-    [[nodiscard]] const AprFacts& facts() const;
+    [[nodiscard]] const AprFacts& facts() const override;
 
-    /// The constant reconstruction.
-    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const override;
-    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time, ReconstructionMode mode) const;
-
-    /// A set of one channel, with quantized values decoded. The tree has values only in our own files.
-    /// Its indices come from the file: go through RowReader, which checks them.
-    [[nodiscard]] ParticleSet particles(int channel, int time) const;
-    /// Indexed by level, from 0 to the finest.
-    [[nodiscard]] std::vector<std::uint64_t> particlesPerLevel(int channel, int time) const;
+    [[nodiscard]] ParticleSet particles(int channel, int time) const override;
     [[nodiscard]] std::optional<Quantization> quantization(int channel, int time) const;
-    /// Always so in our own files; LibAPR can give each channel particles of its own.
-    [[nodiscard]] bool shareParticles(int channel, int otherChannel) const;
+    [[nodiscard]] bool shareParticles(int channel, int otherChannel) const override;
 
     /// Reads every dataset that has a checksum, on all threads, and throws if one differs.
     void checkChecksums(const RunControl& control = {}) const;

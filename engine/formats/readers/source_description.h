@@ -36,6 +36,19 @@ struct MetadataText {
     std::string text;
 };
 
+/// The numbers that a source gives its time points, such as 3, 4 and 5 for the files e_t003 to e_t005.
+struct TimeNumbering {
+    int first = 0;
+    int step = 1;
+
+    [[nodiscard]] int numberOf(int time) const { return first + step * time; }
+    /// -1 if no time point could have that number.
+    [[nodiscard]] int timeOf(int number) const {
+        return number >= first && (number - first) % step == 0 ? (number - first) / step : -1;
+    }
+    bool operator==(const TimeNumbering&) const = default;
+};
+
 /// What is known of an image before any voxel is read. All text comes from the file: show it as plain text.
 /// Apart from `path`, `name`, `files` and `metadata`, it is valid UTF-8.
 struct SourceDescription {
@@ -73,6 +86,10 @@ struct SourceDescription {
     /// At least one; `seriesIndex` is the one described.
     std::vector<SeriesDescription> series{{}};
     int seriesIndex = 0;
+    /// Set where the names of its files count the series or the time points. Unlike an index, such a number
+    /// stays when earlier files are deleted.
+    std::vector<int> seriesNumbers;
+    std::optional<TimeNumbering> timeNumbering;
 
     std::optional<double> timeIntervalSeconds;
     LengthsUm stagePositionUm;
@@ -81,6 +98,12 @@ struct SourceDescription {
     std::vector<Message> notes;
 
     [[nodiscard]] int channelCount() const { return static_cast<int>(channels.size()); }
+    [[nodiscard]] int seriesNumber(int index) const {
+        return seriesNumbers.empty() ? index : seriesNumbers.at(index);
+    }
+    [[nodiscard]] int timeNumber(int time) const {
+        return timeNumbering ? timeNumbering->numberOf(time) : time;
+    }
 };
 
 } // namespace apr
