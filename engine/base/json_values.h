@@ -47,17 +47,50 @@ template <class Value>
     return json.is_null() ? std::nullopt : std::optional(Box{range(0), range(1), range(2)});
 }
 
+[[nodiscard]] inline nlohmann::json noiseCurveToJson(const NoiseCurve& curve) {
+    return {
+        {"dark", curve.dark}, {"background", curve.background}, {"slope", curve.slope}, {"top", curve.top}};
+}
+
+[[nodiscard]] inline NoiseCurve noiseCurveOf(const nlohmann::json& json) {
+    return {json.at("dark"), json.at("background"), json.at("slope"), json.at("top")};
+}
+
 [[nodiscard]] inline nlohmann::json thresholdsToJson(const Thresholds& thresholds) {
     const bool hasIntensity = thresholds.intensity != Thresholds::noIntensityThreshold;
+    nlohmann::json follows = nlohmann::json::array();
+    if (thresholds.gradientFollowsNoise) {
+        follows.push_back("gradient_threshold");
+    }
+    if (thresholds.scaleFloorFollowsNoise) {
+        follows.push_back("scale_floor");
+    }
     return {{"intensity_threshold", hasIntensity ? nlohmann::json(thresholds.intensity) : nlohmann::json()},
             {"gradient_threshold", thresholds.gradient},
             {"scale_floor", thresholds.scaleFloor},
-            {"scale_cutoff", thresholds.scaleCutoff}};
+            {"scale_cutoff", thresholds.scaleCutoff},
+            {"series_noise_curve", noiseCurveToJson(thresholds.seriesNoise)},
+            {"follows_noise", follows},
+            {"guard", valueOrNull(thresholds.guard)},
+            {"guard_only", thresholds.guardOnly},
+            {"noise_curve", noiseCurveToJson(thresholds.ownNoise)}};
 }
 
 [[nodiscard]] inline Thresholds thresholdsOf(const nlohmann::json& json) {
-    return {optionalOf<float>(json.at("intensity_threshold")).value_or(Thresholds::noIntensityThreshold),
-            json.at("gradient_threshold"), json.at("scale_floor"), json.at("scale_cutoff")};
+    Thresholds thresholds{
+        optionalOf<float>(json.at("intensity_threshold")).value_or(Thresholds::noIntensityThreshold),
+        json.at("gradient_threshold"), json.at("scale_floor"), json.at("scale_cutoff")};
+    // Release 1.0 had neither the guard nor the noise curve.
+    if (json.contains("guard")) {
+        const auto follows = json.at("follows_noise").get<std::vector<std::string>>();
+        thresholds.seriesNoise = noiseCurveOf(json.at("series_noise_curve"));
+        thresholds.gradientFollowsNoise = std::ranges::count(follows, "gradient_threshold") > 0;
+        thresholds.scaleFloorFollowsNoise = std::ranges::count(follows, "scale_floor") > 0;
+        thresholds.guard = optionalOf<float>(json.at("guard"));
+        thresholds.guardOnly = json.at("guard_only");
+        thresholds.ownNoise = noiseCurveOf(json.at("noise_curve"));
+    }
+    return thresholds;
 }
 
 } // namespace apr

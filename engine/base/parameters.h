@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
+#include <optional>
 
 namespace apr {
 
@@ -28,6 +31,24 @@ struct MethodParameters {
     bool operator==(const MethodParameters&) const = default;
 };
 
+/// How the noise grows with brightness: σ(v)² = dark² + slope · (clamp(v, background, top) − background).
+struct NoiseCurve {
+    /// 0 where there is no noise, as in labels and masks.
+    float dark = 0;
+    float background = 0;
+    double slope = 0;
+    float top = 0;
+
+    [[nodiscard]] double at(double value) const {
+        return std::sqrt(double{dark} * dark +
+                         slope * std::max(0.0, std::min<double>(value, top) - background));
+    }
+    bool operator==(const NoiseCurve&) const = default;
+};
+
+/// K of the guard by default, and the K by which lost places are counted.
+inline constexpr float defaultGuard = 5.5F;
+
 /// One channel's thresholds, in the units of its voxels.
 struct Thresholds {
     static constexpr float noIntensityThreshold = std::numeric_limits<float>::lowest();
@@ -37,6 +58,18 @@ struct Thresholds {
     /// Always positive.
     float scaleFloor = 1.0F;
     float scaleCutoff = 0.0F;
+
+    /// Shared by the time points of a series. A threshold that follows it is given for the dark.
+    NoiseCurve seriesNoise = {};
+    bool gradientFollowsNoise = false;
+    bool scaleFloorFollowsNoise = false;
+
+    /// K; empty if the guard is off.
+    std::optional<float> guard = {};
+    /// The guard alone places the particles, and steps 1 to 5 are skipped.
+    bool guardOnly = false;
+    /// Of the time point that is converted. The guard and quantizing use it.
+    NoiseCurve ownNoise = {};
 
     bool operator==(const Thresholds&) const = default;
 };

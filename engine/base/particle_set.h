@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/geometry.h"
+#include "engine/base/parameters.h"
 #include "engine/base/voxel_type.h"
 
 #include <memory>
@@ -35,6 +36,8 @@ struct ParticleSet {
     std::shared_ptr<const CellList> particles;
     /// The split cells, levels 0 to the finest but one; null if there is no tree.
     std::shared_ptr<const CellList> tree;
+    /// For each channel, the noise by which it was guarded and quantized; empty if it was neither.
+    std::vector<NoiseCurve> noise = {};
 };
 
 } // namespace apr

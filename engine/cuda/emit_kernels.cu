@@ -65,7 +65,7 @@ __global__ void writeCellsOfRows(const WriteCells<Voxel> step) {
             __syncwarp();
             for (int i = lane; i < count; i += warpLanes) {
                 step.columns[next + i] = listed[i];
-                step.values[next + i] = valueAt(listed[i]);
+                step.storeValue(next + i, valueAt(listed[i]));
             }
             __syncwarp();
             next += count;

@@ -24,6 +24,8 @@ void launch(const SmoothAndHalve<Voxel>& step, cudaStream_t stream);
 
 void launch(const FilterCells& step, cudaStream_t stream);
 
+template <class Voxel>
+void launch(const LimitCells<Voxel>& step, cudaStream_t stream);
 void launch(const CountCells& step, cudaStream_t stream);
 
 template <class Voxel>

@@ -2,7 +2,7 @@
 
 #include "engine/base/geometry.h"
 #include "engine/base/run_control.h"
-#include "engine/compute/pipeline/upload_slots.h"
+#include "engine/compute/pipeline/backend.h"
 
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>

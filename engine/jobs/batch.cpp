@@ -109,6 +109,8 @@ Settings withHeldThresholds(const Job& job, const RunControl& control) {
         ThresholdOverrides& fixed = held.channelThresholds[series.channels[i].index];
         fixed.gradient = found.channels[i].thresholds.gradient;
         fixed.scaleFloor = found.channels[i].thresholds.scaleFloor;
+        // Giving both thresholds would otherwise turn the guard off.
+        held.guard = found.channels[i].thresholds.guard ? found.channels[i].thresholds.guard : held.guard;
     }
     return held;
 }

@@ -1,8 +1,8 @@
 #include "engine/jobs/job_memory.h"
 
 #include "engine/compute/cpu/cpu_backend.h"
+#include "engine/compute/pipeline/backend.h"
 #include "engine/compute/pipeline/pass_plan.h"
-#include "engine/compute/pipeline/upload_slots.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/jobs/verify/verify.h"
 

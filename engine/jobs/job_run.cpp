@@ -32,12 +32,11 @@ AprRecord recordFor(const OpenedJob& opened, const SeriesThresholds& thresholds)
         const ChannelThresholds& found = thresholds.channels[i];
         record.channels.push_back({opened.series.channels[i].index, found.thresholds,
                                    opened.outline.channels[i].steers, found.estimate.noise,
-                                   found.estimate.background});
+                                   found.estimate.background, opened.job.settings.quantize});
     }
     record.method = opened.job.settings.method;
     record.settingsJson = settingsToJson(withAbsolutePaths(opened.job).settings)
                               .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-    record.quantization = opened.job.settings.quantize;
     return record;
 }
 
@@ -159,8 +158,17 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
         AprRecord record = m_record;
         record.fingerprint = m_opened.fingerprint(output);
         AprWriter writer(file, std::move(record));
+        std::vector<Conversion> conversions;
         for (const int time : output.times) {
-            Conversion conversion = conversionFor(job.settings, m_opened.series, m_thresholds, time);
+            conversions.push_back(
+                conversionFor(job.settings, m_opened.series, m_thresholds, time, {control.stop, {}}));
+        }
+        // The time points of one file have one type.
+        const bool keepsFractions = std::ranges::any_of(conversions, &Conversion::keepsFractions);
+        for (std::size_t turn = 0; turn < conversions.size(); ++turn) {
+            const int time = output.times[turn];
+            Conversion conversion = std::move(conversions[turn]);
+            conversion.keepsFractions = keepsFractions;
             conversion.withTree = job.withTree;
             conversion.memoryBytes = lease.workBytes - (job.verify ? bytesKeptForVerifying(lease) : 0);
             conversion.spillFolder = m_opened.outputFolder();

@@ -3,7 +3,6 @@
 #include "engine/base/checksum.h"
 #include "engine/base/text.h"
 #include "engine/formats/apr/apr_file.h"
-#include "engine/formats/apr/quantization.h"
 #include "engine/jobs/job_json.h"
 #include "engine/tuning/settings/parameter_table.h"
 #include "engine/tuning/thresholds/thresholds.h"
@@ -166,16 +165,10 @@ OpenedJob openJob(const Job& job) {
     opened.series =
         selectSeries(*opened.source, job.channels, {}, definiteRegion(job.region, description.shape));
     checkAxisLengths(job, opened.series.shape());
-    if (job.settings.quantize) {
-        Quantization::checkFactor(*job.settings.quantize, description.type);
-    }
     opened.times = chosenTimes(job, description.timePoints);
     opened.outputs = outputFiles(job, opened.times);
 
-    SeriesThresholds anyThresholds;
-    anyThresholds.channels.resize(opened.series.channels.size());
-    anyThresholds.mask = openMask(job.settings.mask, opened.series);
-    opened.outline = conversionFor(job.settings, opened.series, anyThresholds, 0);
+    opened.outline = outlineFor(job.settings, opened.series, openMask(job.settings.mask, opened.series));
     opened.outline.withTree = job.withTree;
 
     opened.inputFiles = description.files;

@@ -4,7 +4,7 @@ apr_optimise_little(presets.cpp settings/settings_json.cpp)
 
 # The presets are compiled in, so that the programs need no files beside them.
 set(texts "")
-foreach(name faint bright nuclei neurites spots)
+foreach(name faint compact lossless bright nuclei neurites spots)
     set(preset ${PROJECT_SOURCE_DIR}/resources/presets/${name}.json)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${preset})
     file(READ ${preset} text)

@@ -34,6 +34,21 @@ std::string takeText(Json& json, const char* key) {
     return text;
 }
 
+/// Adds the values of the built-in preset that `json` names, where it has none of its own.
+void addBuiltInValues(Json& json) {
+    for (const std::string_view text : builtInTexts) {
+        Json builtIn = Json::parse(text);
+        if (json.contains("preset") && json["preset"] == builtIn["name"]) {
+            json["preset"] = builtIn["preset"];
+            builtIn.erase("name");
+            builtIn.erase("description");
+            builtIn.update(json);
+            json = builtIn;
+            return;
+        }
+    }
+}
+
 NamedSettings presetFromJson(Json json) {
     NamedSettings preset;
     if (json.is_object()) {
@@ -50,6 +65,7 @@ NamedSettings presetFromJson(Json json) {
         json.erase("format_version");
         preset.name = takeText(json, "name");
         preset.description = takeText(json, "description");
+        addBuiltInValues(json);
     }
     preset.settings = settingsFromJson(json);
     return preset;

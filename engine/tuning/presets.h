@@ -14,7 +14,7 @@ struct NamedSettings {
     Settings settings;
 };
 
-/// `faint`, `bright`, and a few named after specimens.
+/// The four rules of Preset, and a few named after specimens.
 [[nodiscard]] std::vector<NamedSettings> builtInPresets();
 
 /// Reads a preset's JSON file, or the settings that made an .apr file, ours or LibAPR's.

@@ -5,6 +5,8 @@
 #include "engine/cuda/cuda_gpus.h"
 #include "engine/formats/readers/image_source.h"
 #include "engine/formats/specimen/specimen.h"
+#include "engine/tuning/presets.h"
+#include "engine/tuning/thresholds/thresholds.h"
 #include "tests/benchmarks/machine_limits.h"
 #include "tests/benchmarks/step_profiler.h"
 #include "tests/benchmarks/timing.h"
@@ -31,6 +33,7 @@ void defineOptions(QCommandLineParser& options) {
          {"density", "Of the sample: sparse, medium or dense.", "name", "medium"},
          {"type", "Of the sample: uint8, uint16 or float32.", "name", "uint16"},
          {"smoothing", "λ.", "number", "3"},
+         {"preset", "In place of fixed thresholds without the guard.", "name"},
          {"tree", "Also list the tree."},
          {"stages", "Also time each stage."},
          {"threads", "CPU threads.", "count", QString::number(tbb::info::default_concurrency())},
@@ -69,7 +72,7 @@ void convertInPlace(Backend& backend, const Conversion& conversion,
              [&] {
                  emitter.count(structure.takeFinalRows(CellKind::Particle));
                  emitter.fetchRowEnds();
-                 emitter.write(std::array{&pass.values(0)}, [](const CellBatch&) {});
+                 emitter.write(std::array{ValueSource{&pass.values(0), {}}}, [](const CellBatch&) {});
              });
 }
 
@@ -100,6 +103,11 @@ void run(const QCommandLineParser& options) {
     const float unit = stack->type() == VoxelType::UInt8 ? 1.0F / 16 : 1.0F;
     Conversion conversion;
     conversion.channels.push_back({volume, {.gradient = 3 * unit, .scaleFloor = 100 * unit}});
+    if (options.isSet("preset")) {
+        const Settings settings = loadPreset(options.value("preset").toStdString());
+        const ImageSeries series = seriesOf({volume});
+        conversion = conversionFor(settings, series, findThresholds(*backend, settings, series), 0);
+    }
     conversion.method.fields.smoothing = options.value("smoothing").toFloat();
     conversion.withTree = options.isSet("tree");
 

@@ -20,9 +20,27 @@ StageProfile describe(const SmoothAndHalve<Voxel>& step) {
 }
 
 StageProfile describe(const FilterCells& step) {
-    return step.filter == CellFilter::Intensity   ? perItem("3 intensity", step, 4)
-           : step.filter == CellFilter::Deviation ? perItem("4 deviation", step, 4)
-                                                  : perItem("4 scale", step, 4);
+    constexpr std::array names{"3 intensity", "4 deviation", "4 scale", "guard: means", "guard: means"};
+    return perItem(names[static_cast<int>(step.filter)], step, 4);
+}
+
+template <class Voxel>
+StageProfile describe(const LimitCells<Voxel>& step) {
+    return {"guard: limits", 0,
+            static_cast<double>(step.items.shape().count()) * (8 * sizeof(Voxel) + sizeof(FineLimits))};
+}
+
+StageProfile describe(const TestCells& step) {
+    return perItem("guard: tests", step, 24);
+}
+
+template <class Source>
+StageProfile describe(const HalveLimits<Source>& step) {
+    return perItem("guard: halving", step, 8 * sizeof(FineLimits));
+}
+
+StageProfile describe(const SplitLimited& step) {
+    return perItem("guard: tests", step, cellsPerWord * sizeof(LimitedMean));
 }
 
 template <bool RaisesOnly>

@@ -160,15 +160,16 @@ HWY_FLATTEN void writeRows(const WriteCells<Voxel>& step, std::int64_t first, st
         }
     };
     std::uint16_t* const columns = step.columns;
-    Voxel* const values = step.values;
+    // A copy, which the stores cannot alias.
+    const WriteCells<Voxel> writer = step;
     for (std::int64_t row = first; row < end + rowsAhead; ++row) {
         withCells(row, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
             listRow(step, z, y, columns + firstCell, columns + endCell);
         });
         withCells(row - rowsAhead, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
-            step.source.withRow(z, y, [&](const auto& valueAt) {
+            writer.source.withRow(z, y, [&](const auto& valueAt) {
                 for (std::uint64_t cell = firstCell; cell < endCell; ++cell) {
-                    values[cell] = valueAt(columns[cell]);
+                    writer.storeValue(cell, valueAt(columns[cell]));
                 }
             });
         });

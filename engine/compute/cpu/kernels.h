@@ -19,6 +19,10 @@ void runStep(const SmoothAndHalve<Voxel>& step, const Workers& workers);
 
 void runStep(const FilterCells& step, const Workers& workers);
 
+template <class Voxel>
+void runStep(const LimitCells<Voxel>& step, const Workers& workers);
+void runStep(const HalveLimits<CellLimits>& step, const Workers& workers);
+
 /// The steps on levels, values and rows of cells.
 void runCellStep(const Step& step, const Workers& workers);
 

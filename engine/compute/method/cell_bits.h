@@ -52,6 +52,15 @@ APR_HOST_DEVICE constexpr CellWord childrenOf(CellWord bits) {
     return bits * 3;
 }
 
+/// The parents, along the row, of the cells of a word. They fill its lower half.
+APR_HOST_DEVICE constexpr CellWord parentsOf(CellWord bits) {
+    bits = (bits | bits >> 1) & 0x55555555U;
+    bits = (bits | bits >> 1) & 0x33333333U;
+    bits = (bits | bits >> 2) & 0x0F0F0F0FU;
+    bits = (bits | bits >> 4) & 0x00FF00FFU;
+    return (bits | bits >> 8) & 0xFFFFU;
+}
+
 APR_HOST_DEVICE int countCells(CellWord bits) {
 #ifdef __CUDA_ARCH__
     return __popc(bits);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/compute/method/noise_rule.h"
 #include "engine/compute/method/smoothing.h"
 
 #include <bit>
@@ -33,6 +34,22 @@ struct alignas(16) CellSum {
                              : std::bit_cast<float>(0x7FC00000U);
         } else {
             return static_cast<Voxel>((total + count / 2) / count);
+        }
+    }
+
+    /// What is stored under a rule that is not plain. `voxels` is the number in the cell.
+    [[nodiscard]] APR_HOST_DEVICE float value(const ValueRule& rule, float voxels) const {
+        if (count == 0) {
+            return mean();
+        }
+        const auto exact = static_cast<float>(static_cast<double>(total) / static_cast<double>(count));
+        const float step = rule.step(exact, voxels);
+        if constexpr (std::is_integral_v<Voxel>) {
+            const float rounded =
+                rule.keepsFractions || step > 1 ? ValueRule::roundToStep(exact, step) : mean();
+            return smaller<float>(rounded, std::numeric_limits<Voxel>::max());
+        } else {
+            return ValueRule::roundToStep(exact, step);
         }
     }
 };

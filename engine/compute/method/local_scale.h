@@ -16,6 +16,9 @@ enum class CellFilter : std::uint8_t {
     Deviation,
     /// The box mean of the deviation, times the gain.
     Scale,
+    /// The guard's [1 2 1] / 4 and box mean, both of the means of the cells.
+    Coarse,
+    Surround,
 };
 
 struct FilterAxis {
@@ -44,6 +47,8 @@ template <CellFilter Filter, int Radius, class Tap>
 APR_HOST_DEVICE float combineTaps(const Tap& tap, float boxWeight) {
     if constexpr (Filter == CellFilter::Intensity) {
         return std::fma((tap(0) - tap(1)) + (tap(2) - tap(1)), 1.0F / 6, tap(1));
+    } else if constexpr (Filter == CellFilter::Coarse) {
+        return (tap(0) * 0.25F + tap(2) * 0.25F) + tap(1) * 0.5F;
     } else {
         float sum = tap(0);
         APR_UNROLL_BY(12)
@@ -62,7 +67,7 @@ APR_HOST_DEVICE float finishFilter(float filtered, float centre, float gain) {
                                            : filtered;
 }
 
-/// Calls `visit.template operator()<Filter, Radius>()` for a pair that some window uses.
+/// Calls `visit.template operator()<Filter, Radius>()` for a pair that some window, or the guard, uses.
 template <class Visitor>
 void visitCellFilter(CellFilter filter, int radius, const Visitor& visit) {
     const auto among = [&]<CellFilter Filter, int... Radii>() {
@@ -71,6 +76,8 @@ void visitCellFilter(CellFilter filter, int radius, const Visitor& visit) {
     among.template operator()<CellFilter::Intensity, 1>();
     among.template operator()<CellFilter::Deviation, 1, 2, 3>();
     among.template operator()<CellFilter::Scale, 2, 3, 4, 5, 6>();
+    among.template operator()<CellFilter::Coarse, 1>();
+    among.template operator()<CellFilter::Surround, 2>();
 }
 
 /// What the window setting means on a grid of cells.

@@ -101,6 +101,11 @@ private:
     std::size_t m_scratchBytes = 0;
 };
 
+/// The number of pinned buffers that `threads` read into for a card. Each grows to a chunk of the source.
+[[nodiscard]] constexpr int uploadSlotCount(int threads) {
+    return std::min(32, threads + 8);
+}
+
 /// How the engine reaches graphics cards without linking to CUDA. Either call may start the driver,
 /// which takes a few tenths of a second the first time.
 struct Gpus {

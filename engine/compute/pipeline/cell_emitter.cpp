@@ -60,14 +60,14 @@ std::span<const std::uint64_t> CellEmitter::fetchRowEnds() {
     return m_rowEnds;
 }
 
-void CellEmitter::write(std::span<const ValueStage* const> channels,
+void CellEmitter::write(std::span<const ValueSource> channels,
                         const std::function<void(const CellBatch&)>& take) {
     for (std::int64_t firstRow = 0; m_rowEnds[firstRow] < m_rowEnds.back();) {
         const std::uint64_t firstCell = m_rowEnds[firstRow];
         const std::int64_t endRow =
             std::ranges::upper_bound(m_rowEnds, firstCell + m_batchCells) - m_rowEnds.begin() - 1;
         for (int channel = 0; channel < std::ssize(channels); ++channel) {
-            writeRows(firstRow, endRow, *channels[channel]);
+            writeRows(firstRow, endRow, channels[channel]);
             take({m_rowEnds[endRow] - firstCell, channel,
                   reinterpret_cast<std::uint16_t*>(m_columnMemory.get()), m_valueMemory.get()});
         }
@@ -75,18 +75,17 @@ void CellEmitter::write(std::span<const ValueStage* const> channels,
     }
 }
 
-void CellEmitter::writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueStage& channel) {
+void CellEmitter::writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueSource& channel) {
     std::int64_t levelRow = 0;
     for (const CellRows& level : m_rows) {
         const std::int64_t first = std::max(firstRow, levelRow);
         const std::int64_t end = std::min(endRow, levelRow + level.rowCount());
         if (first < end && m_rowEnds[first] < m_rowEnds[end]) {
-            visitVoxelType(channel.type(), [&]<class Voxel>(Voxel) {
-                m_backend.run(WriteCells<Voxel>{level, first - levelRow, end - levelRow,
-                                                backendRowEnds() + levelRow, m_rowEnds[firstRow],
-                                                channel.valuesOf<Voxel>(level.level),
-                                                reinterpret_cast<std::uint16_t*>(m_columnMemory.get()),
-                                                reinterpret_cast<Voxel*>(m_valueMemory.get())});
+            visitVoxelType(channel.sums->type(), [&]<class Voxel>(Voxel) {
+                m_backend.run(WriteCells<Voxel>{
+                    level, first - levelRow, end - levelRow, backendRowEnds() + levelRow, m_rowEnds[firstRow],
+                    channel.sums->valuesOf<Voxel>(level.level, channel.rule),
+                    reinterpret_cast<std::uint16_t*>(m_columnMemory.get()), m_valueMemory.get()});
             });
         }
         levelRow += level.rowCount();

@@ -12,6 +12,12 @@ struct CellBatch {
     const std::byte* values;
 };
 
+/// The values of one channel.
+struct ValueSource {
+    const ValueStage* sums;
+    ValueRule rule;
+};
+
 /// Lists the cells of final rows: the linear access structure, and the sampled values.
 class CellEmitter {
 public:
@@ -32,12 +38,11 @@ public:
     std::span<const std::uint64_t> fetchRowEnds();
 
     /// After fetchRowEnds(): hands over all cells in order, each batch once per channel.
-    void write(std::span<const ValueStage* const> channels,
-               const std::function<void(const CellBatch&)>& take);
+    void write(std::span<const ValueSource> channels, const std::function<void(const CellBatch&)>& take);
 
 private:
     [[nodiscard]] std::uint64_t* backendRowEnds() const;
-    void writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueStage& channel);
+    void writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueSource& channel);
 
     Backend& m_backend;
     std::size_t m_batchCells;

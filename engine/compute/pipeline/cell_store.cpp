@@ -10,8 +10,7 @@ CellStore::CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, i
       m_columns(space),
       m_values(channelCount, Spool(space)) {}
 
-std::size_t CellStore::append(Backend& backend, CellEmitter& emitter,
-                              std::span<const ValueStage* const> channels) {
+std::size_t CellStore::append(Backend& backend, CellEmitter& emitter, std::span<const ValueSource> channels) {
     const std::span<const std::uint64_t> ends = emitter.fetchRowEnds();
     std::size_t row = 0;
     for (const CellRows& rows : emitter.rows()) {

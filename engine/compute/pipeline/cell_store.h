@@ -12,7 +12,7 @@ public:
     CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, int channelCount);
 
     /// Takes everything that `emitter` has counted, and returns its size in bytes.
-    std::size_t append(Backend& backend, CellEmitter& emitter, std::span<const ValueStage* const> channels);
+    std::size_t append(Backend& backend, CellEmitter& emitter, std::span<const ValueSource> channels);
     /// Ends appending and allows reading.
     void seal();
 

@@ -16,12 +16,14 @@ namespace {
 /// What a streamed pass computes.
 struct Task {
     Volumes channels;
-    /// One structure each. With none, the pass gives the fields of the first channel.
+    /// One structure each. With none, the pass gives the first channel's `limits`, or else its fields.
     std::vector<Recipe> recipes;
     FieldParameters fields;
     /// The cells that each structure lists, and whether with their values.
     std::vector<CellKind> kinds = {};
     bool withValues = false;
+    std::optional<GuardSettings> limits = {};
+    std::shared_ptr<const Volume> mask = recipes.empty() ? nullptr : recipes.front().mask;
 };
 
 /// A Pass over all bands of a volume, with the structures that it feeds and an emitter for each kind of cell.
@@ -30,7 +32,12 @@ public:
     StreamedPass(Backend& backend, const Task& task, const PassPlan& plan)
         : m_plan(plan), m_kinds(task.kinds), m_pass(backend, plan.levelPlan, task.channels) {
         m_goal.fieldParameters = task.fields;
-        m_goal.fields.resize(task.recipes.empty() ? 1 : 0);
+        m_goal.mask = task.mask;
+        if (task.limits) {
+            m_goal.limits = {0, *task.limits};
+        } else if (task.recipes.empty()) {
+            m_goal.fields = {0};
+        }
         m_goal.values.resize(task.withValues ? task.channels.size() : 0);
         std::iota(m_goal.values.begin(), m_goal.values.end(), 0);
         for (const Recipe& recipe : task.recipes) {
@@ -38,7 +45,7 @@ public:
         }
         for (std::size_t kind = 0; kind < m_kinds.size(); ++kind) {
             m_emitters.emplace_back(backend, maxRows(), task.withValues ? plan.batchCells : 1,
-                                    task.channels.front()->type());
+                                    task.recipes.front().valueType(task.channels.front()->type()));
         }
     }
 
@@ -124,12 +131,9 @@ PassPlan planWithinOrLeast(const Backend& backend, const Task& task, std::size_t
 }
 
 Task taskOf(const Conversion& conversion) {
-    Task task{
-        {}, {{conversion.method, {}, conversion.mask}}, conversion.method.fields, {CellKind::Particle}, true};
+    Task task{{}, {recipeOf(conversion)}, conversion.method.fields, {CellKind::Particle}, true};
     for (const ChannelInput& channel : conversion.channels) {
         task.channels.push_back(channel.volume);
-        task.recipes.front().steering.push_back(channel.steers ? std::optional(channel.thresholds)
-                                                               : std::nullopt);
     }
     if (conversion.withTree) {
         task.kinds.push_back(CellKind::Tree);
@@ -141,7 +145,7 @@ Task taskOf(const Conversion& conversion) {
 std::vector<int> channelsToScan(const Task& task) {
     std::vector<int> channels;
     for (int channel = 0; channel < std::ssize(task.channels); ++channel) {
-        if (task.recipes.front().steering[channel] &&
+        if (task.recipes.front().needsFields(channel) &&
             hasConstantScale(task.channels.front()->shape(), task.fields)) {
             channels.push_back(channel);
         }
@@ -162,6 +166,16 @@ std::vector<float> constantScalesOf(Backend& backend, const Task& task, std::siz
 }
 
 } // namespace
+
+Recipe recipeOf(const Conversion& conversion) {
+    Recipe recipe{conversion.method, {}, conversion.mask};
+    for (const ChannelInput& channel : conversion.channels) {
+        recipe.steering.push_back(channel.steers ? std::optional(channel.thresholds) : std::nullopt);
+        recipe.values.push_back({NoiseRule(channel.thresholds.ownNoise), conversion.quantize.value_or(0),
+                                 conversion.keepsFractions});
+    }
+    return recipe;
+}
 
 void checkChannels(const Volumes& channels) {
     const Shape shape = channels.front()->shape();
@@ -208,7 +222,8 @@ ConversionResult convert(Backend& backend, const Conversion& conversion, const P
     const Task task = taskOf(conversion);
     const std::size_t scans = channelsToScan(task).size();
     const std::vector<float> scales = constantScalesOf(backend, task, conversion.memoryBytes, control);
-    const VoxelType type = task.channels.front()->type();
+    const Recipe& recipe = task.recipes.front();
+    const VoxelType type = recipe.valueType(task.channels.front()->type());
     const auto channelCount = static_cast<int>(task.channels.size());
     const auto space = std::make_shared<SpoolSpace>(plan.spoolBytes, conversion.spillFolder);
     const auto particles = std::make_shared<CellStore>(space, type, channelCount);
@@ -222,9 +237,9 @@ ConversionResult convert(Backend& backend, const Conversion& conversion, const P
             // While the card counts.
             space->prepare(2 * slabBytes);
         }
-        std::vector<const ValueStage*> values;
+        std::vector<ValueSource> values;
         for (int channel = 0; channel < channelCount; ++channel) {
-            values.push_back(&streamed.pass().values(channel));
+            values.push_back({&streamed.pass().values(channel), recipe.valueRule(channel)});
         }
         slabBytes = particles->append(backend, emitters.front(), values);
         slabBytes += tree ? tree->append(backend, emitters.back(), values) : 0;
@@ -233,7 +248,14 @@ ConversionResult convert(Backend& backend, const Conversion& conversion, const P
     if (tree) {
         tree->seal();
     }
-    return {{task.channels.front()->shape(), type, channelCount, particles, tree},
+    std::vector<NoiseCurve> noise;
+    bool usesNoise = conversion.quantize.has_value();
+    for (const ChannelInput& channel : conversion.channels) {
+        noise.push_back(channel.thresholds.ownNoise);
+        usesNoise = usesNoise || channel.thresholds.guard;
+    }
+    noise.resize(usesNoise ? noise.size() : 0);
+    return {{task.channels.front()->shape(), type, channelCount, particles, tree, noise},
             reads + static_cast<double>(scans) / channelCount};
 }
 
@@ -273,6 +295,15 @@ void scanFields(Backend& backend, const std::shared_ptr<const Volume>& volume,
         const FieldStage& fields = streamed.pass().fields(0);
         visit(fields, intersection(fields.lastCells(), cellsCovering(streamed.band(), 2)));
     });
+}
+
+void scanLimits(Backend& backend, const std::shared_ptr<const Volume>& volume,
+                const std::shared_ptr<const Volume>& mask, const GuardSettings& settings,
+                std::size_t memoryBytes, const RunControl& control,
+                const std::function<void(const LimitStage& limits)>& visit) {
+    const Task task{.channels = {volume}, .recipes = {}, .fields = {}, .limits = settings, .mask = mask};
+    StreamedPass streamed(backend, task, planWithinOrLeast(backend, task, memoryBytes));
+    streamed.run({}, control, [&] { visit(streamed.pass().limits()); });
 }
 
 bool hasConstantScale(Shape shape, const FieldParameters& parameters) {

@@ -26,6 +26,10 @@ struct Conversion {
     /// Optional, of the channels' shape and any type.
     std::shared_ptr<const Volume> mask;
     MethodParameters method;
+    /// Q, by which values are rounded to steps of each channel's noise.
+    std::optional<float> quantize;
+    /// Integer voxels get float32 values, because rounding to whole counts would lose too much.
+    bool keepsFractions = false;
     bool withTree = true;
     /// Host memory for buffers and finished particles. It never changes the result.
     std::size_t memoryBytes = unlimitedMemory;
@@ -38,6 +42,8 @@ struct ConversionResult {
     /// Voxels read per voxel of input; above 1 if the budget forced bands or an option a second pass.
     double readFactor = 1.0;
 };
+
+[[nodiscard]] Recipe recipeOf(const Conversion& conversion);
 
 /// Throws InputError unless the channels have one shape and type, and the format can hold that shape.
 void checkChannels(const Volumes& channels);
@@ -67,6 +73,12 @@ void checkConversion(const Conversion& conversion);
 void scanFields(Backend& backend, const std::shared_ptr<const Volume>& volume,
                 const FieldParameters& parameters, std::size_t memoryBytes, const RunControl& control,
                 const std::function<void(const FieldStage& fields, const Box& cells)>& visit);
+
+/// The same for the guard's limits, in LimitStage::lastCells(). `mask` may be null.
+void scanLimits(Backend& backend, const std::shared_ptr<const Volume>& volume,
+                const std::shared_ptr<const Volume>& mask, const GuardSettings& settings,
+                std::size_t memoryBytes, const RunControl& control,
+                const std::function<void(const LimitStage& limits)>& visit);
 
 /// True if the scale is one number for the whole volume: on request, or because the volume is tiny.
 [[nodiscard]] bool hasConstantScale(Shape shape, const FieldParameters& parameters);

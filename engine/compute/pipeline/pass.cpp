@@ -27,9 +27,13 @@ bool Pass::hasFields(int channel, const FieldParameters& parameters) const {
     return fields && fields->layout().parameters == parameters && fields->finished();
 }
 
+/// A region that is both the first and the last stands for the volume, whose kept levels need every cell.
+Box Pass::coveredRegion() const {
+    return m_plan.keepsAll && m_isLast ? Box::whole(m_plan.levels.voxels()) : m_region;
+}
+
 void Pass::addValues(Channel& channel) {
-    // A region that is both the first and the last stands for the volume, whose kept levels need every sum.
-    const Box region = m_plan.keepsAll && m_isLast ? Box::whole(m_plan.levels.voxels()) : m_region;
+    const Box region = coveredRegion();
     if (!channel.values) {
         channel.values.emplace(m_backend, m_plan, channel.volume->type());
     }
@@ -59,15 +63,54 @@ void Pass::addFields(int index, const PassGoal& goal) {
     }
 }
 
+void Pass::addGuards(int index, const PassGoal& goal) {
+    Channel& channel = m_channels[index];
+    std::vector<GuardSettings> wanted;
+    for (const StructureStage* structure : goal.structures) {
+        if (const auto settings = structure->recipe().guardOf(index);
+            settings && m_plan.levels.finest() > 2) {
+            wanted.push_back(*settings);
+        }
+    }
+    channel.guards.remove_if(
+        [&](const GuardStage& guard) { return std::ranges::count(wanted, guard.settings()) == 0; });
+    for (const GuardSettings& settings : wanted) {
+        if (std::ranges::count(channel.guards, settings, &GuardStage::settings) == 0) {
+            channel.guards.emplace_back(m_backend, m_plan, settings);
+        }
+    }
+    for (GuardStage& guard : channel.guards) {
+        if (guard.region() != coveredRegion()) {
+            guard.beginRegion(coveredRegion(), m_isLast);
+        }
+        if (!guard.finished()) {
+            m_readers.push_back(
+                {&channel, LimitStage::halo, guard.cellLimits().voxels(), guard.cellLimits().planesLeft(),
+                 [this, &guard](const VoxelRing& voxels, int end) { guard.advance(voxels, mask(), end); }});
+        }
+    }
+}
+
+void Pass::addLimits(Channel& channel, const GuardSettings& settings) {
+    m_limits.emplace(m_backend, m_plan.levels.voxels(), settings, cellsCovering(m_region, 2),
+                     m_plan.slabPlanes);
+    m_readers.push_back(
+        {&channel, LimitStage::halo, m_limits->voxels(), m_limits->planesLeft(),
+         [this](const VoxelRing& voxels, int end) { m_limits->advance(voxels, mask(), end); }});
+}
+
 void Pass::addMask(const PassGoal& goal) {
-    const std::shared_ptr<const Volume>& mask = goal.structures.front()->recipe().mask;
+    const std::shared_ptr<const Volume>& mask = goal.mask;
     if (std::exchange(m_maskVolume, mask) != mask) {
         m_mask.reset();
+        for (Channel& channel : m_channels) {
+            channel.guards.clear();
+        }
     }
     if (mask && !m_mask) {
         const int planes = VoxelRing::planesFor(m_backend, m_plan.slabPlanes, StructureStage::maskHalo);
         m_mask.emplace(m_backend, asByteMask(goal.maskCrop ? cropVolume(mask, *goal.maskCrop) : mask),
-                       m_plan.neighbourhood(m_region), m_plan.keepsAll ? maxAxisLength : planes);
+                       m_plan.neighbourhood(coveredRegion()), m_plan.keepsAll ? maxAxisLength : planes);
     }
 }
 
@@ -100,13 +143,17 @@ void Pass::giveRings(Channel& channel) {
 
 void Pass::prepare(const PassGoal& goal) {
     m_readers.clear();
+    m_limits.reset();
+    if (!goal.structures.empty() || goal.limits) {
+        addMask(goal);
+    }
     for (int index = 0; index < std::ssize(m_channels); ++index) {
         Channel& channel = m_channels[index];
         const auto isAmong = [index](const std::vector<int>& wanted) {
             return std::ranges::count(wanted, index) > 0;
         };
         const auto readsFields = [index](const StructureStage* structure) {
-            return structure->recipe().steering[index].has_value();
+            return structure->recipe().needsFields(index);
         };
         if (isAmong(goal.voxels) && !channel.held->complete()) {
             const Box& box = channel.held->grid().box();
@@ -118,10 +165,13 @@ void Pass::prepare(const PassGoal& goal) {
         if (isAmong(goal.values)) {
             addValues(channel);
         }
+        if (!goal.structures.empty()) {
+            addGuards(index, goal);
+        }
+        if (goal.limits && goal.limits->first == index) {
+            addLimits(channel, goal.limits->second);
+        }
         giveRings(channel);
-    }
-    if (!goal.structures.empty()) {
-        addMask(goal);
     }
 }
 
@@ -135,14 +185,18 @@ void Pass::load(int planeEnd) {
     }
 }
 
-void Pass::advanceStructures(const PassGoal& goal) {
-    for (StructureStage* structure : goal.structures) {
-        std::vector<const FieldStage*> fields;
-        for (const Channel& channel : m_channels) {
-            fields.push_back(channel.fields ? &*channel.fields : nullptr);
+StructureInputs Pass::inputsOf(const StructureStage& structure) const {
+    StructureInputs inputs{{}, {}, mask()};
+    for (std::size_t index = 0; index < m_channels.size(); ++index) {
+        const Channel& channel = m_channels[index];
+        inputs.fields.push_back(structure.recipe().needsFields(index) ? &*channel.fields : nullptr);
+        for (const GuardStage& guard : channel.guards) {
+            if (guard.settings() == structure.recipe().guardOf(index)) {
+                inputs.guards.push_back(&guard);
+            }
         }
-        structure->advance(fields, m_mask ? &*m_mask : nullptr);
     }
+    return inputs;
 }
 
 void Pass::run(const PassGoal& goal, const RunControl& control, const std::function<void()>& afterSlab) {
@@ -168,7 +222,9 @@ void Pass::run(const PassGoal& goal, const RunControl& control, const std::funct
         for (const Reader& reader : m_readers) {
             reader.advance(*reader.ring, planeEnd);
         }
-        advanceStructures(goal);
+        for (StructureStage* structure : goal.structures) {
+            structure->advance(inputsOf(*structure));
+        }
         if (m_backend.isGpu()) {
             // While the card works on this slab.
             load(planeEnd + slab);
@@ -177,9 +233,12 @@ void Pass::run(const PassGoal& goal, const RunControl& control, const std::funct
         control.advance(std::min(1.0, static_cast<double>(planeEnd - planes.begin) / planes.size()));
     }
     if (m_isLast && !goal.structures.empty()) {
-        std::ranges::for_each(goal.structures, &StructureStage::finish);
+        for (StructureStage* structure : goal.structures) {
+            structure->finish(inputsOf(*structure));
+        }
         handOver();
     }
+    m_limits.reset();
     for (Channel& channel : m_channels) {
         channel.passing.reset();
     }

@@ -4,6 +4,7 @@
 #include "engine/compute/pipeline/structure_stage.h"
 #include "engine/compute/pipeline/value_stage.h"
 
+#include <list>
 #include <optional>
 
 namespace apr {
@@ -15,10 +16,14 @@ struct PassGoal {
     std::vector<int> values = {};
     std::vector<int> fields = {};
     FieldParameters fieldParameters = {};
-    /// They have begun the pass's region, and their recipes have `fieldParameters` and one mask. The pass
+    /// They have begun the pass's region, and their recipes have `fieldParameters` and `mask`. The pass
     /// adds the stages that they read.
     std::vector<StructureStage*> structures = {};
-    /// Where the pass's volume lies in the recipes' mask, if it is only a part of it.
+    /// A channel whose limits are wanted after each slab, for the cells of the region.
+    std::optional<std::pair<int, GuardSettings>> limits = {};
+    /// Optional, of any type.
+    std::shared_ptr<const Volume> mask = {};
+    /// Where the pass's volume lies in the mask, if it is only a part of it.
     std::optional<Box> maskCrop = {};
     /// Gives a channel's scale where that is one number for the whole volume. Without it that scale is 0.
     std::function<float(int channel)> constantScale = {};
@@ -45,6 +50,8 @@ public:
     /// These two are valid once a goal has asked for them.
     [[nodiscard]] const FieldStage& fields(int channel) const { return *m_channels[channel].fields; }
     [[nodiscard]] const ValueStage& values(int channel) const { return *m_channels[channel].values; }
+    /// Valid during a run that asks for them.
+    [[nodiscard]] const LimitStage& limits() const { return *m_limits; }
     /// The most rows that it has read of a channel for this region, halos included.
     [[nodiscard]] int rowsRead() const { return m_rowsRead; }
 
@@ -55,6 +62,8 @@ private:
         std::optional<VoxelRing> passing;
         std::optional<ValueStage> values;
         std::optional<FieldStage> fields;
+        /// One for each different guard among the structures of the last goal that had any.
+        std::list<GuardStage> guards;
     };
 
     /// A stage that reads voxels, and has work left in this run.
@@ -68,12 +77,16 @@ private:
         VoxelRing* ring = nullptr;
     };
 
+    [[nodiscard]] Box coveredRegion() const;
+    [[nodiscard]] const VoxelRing* mask() const { return m_mask ? &*m_mask : nullptr; }
     void addValues(Channel& channel);
+    void addGuards(int index, const PassGoal& goal);
+    void addLimits(Channel& channel, const GuardSettings& settings);
     void addFields(int index, const PassGoal& goal);
     void addMask(const PassGoal& goal);
     void giveRings(Channel& channel);
     void load(int planeEnd);
-    void advanceStructures(const PassGoal& goal);
+    [[nodiscard]] StructureInputs inputsOf(const StructureStage& structure) const;
 
     Backend& m_backend;
     LevelPlan m_plan;
@@ -83,6 +96,7 @@ private:
     std::vector<Reader> m_readers;
     std::shared_ptr<const Volume> m_maskVolume;
     std::optional<VoxelRing> m_mask;
+    std::optional<LimitStage> m_limits;
     int m_rowsRead = 0;
 };
 

@@ -3,26 +3,6 @@
 #include "engine/compute/steps/step.h"
 
 namespace apr {
-namespace {
-
-Box asWords(Box cells) {
-    cells.x.end = wordsInRow(cells.x.end);
-    return cells;
-}
-
-} // namespace
-
-Box LevelPlan::neighbourhood(const Box& region) const {
-    return grownWithin(region, regionAlignment(), Box::whole(levels.voxels()));
-}
-
-int LevelPlan::ringPlanes(int level) const {
-    // A plane waits for its sibling, and then for the neighbour of its parent.
-    constexpr int waitingPlanes = 5;
-    return keepsAll
-               ? maxAxisLength
-               : divideUp(slabPlanes + FieldLayout::maxLagVoxels, levels.cellSide(level)) + waitingPlanes;
-}
 
 StructureStage::StructureStage(Backend& backend, const LevelPlan& plan, Recipe recipe)
     : m_backend(backend), m_plan(plan), m_recipe(std::move(recipe)), m_levels(plan.levels.finest() + 1) {
@@ -69,54 +49,58 @@ void StructureStage::beginRegion(const Box& region) {
     }
 }
 
-void StructureStage::advance(std::span<const FieldStage* const> fields, const VoxelRing* mask) {
+void StructureStage::advance(const StructureInputs& inputs) {
     int known = maxAxisLength;
-    for (std::size_t channel = 0; channel < fields.size(); ++channel) {
-        if (m_recipe.steering[channel]) {
-            known = std::min(known, fields[channel]->lastCells().z.end);
-        }
+    for (const FieldStage* fields : inputs.fields) {
+        known = fields != nullptr ? std::min(known, fields->lastCells().z.end) : known;
+    }
+    for (const GuardStage* guard : inputs.guards) {
+        known = std::min(known, guard->ready());
     }
     const int top = m_plan.levels.finest() - 1;
     const Box cells = m_levels[top].requiredDone.advanceTo(known);
     if (cells.empty()) {
         return;
     }
-    requireLevels(cells, fields, mask);
-    pull(top, cells);
+    requireLevels(cells, inputs);
+    pull(top, cells, inputs);
     for (int level = top - 1; level >= m_plan.regionLevel(); --level) {
-        pull(level, halveInto(level));
+        pull(level, halveInto(level), inputs);
     }
 }
 
-void StructureStage::finish() {
+void StructureStage::finish(const StructureInputs& inputs) {
     const Box whole = Box::whole(m_plan.levels.voxels());
     for (int level = m_plan.keptLevel; level >= 0; --level) {
         restart(level, whole);
         Level& kept = m_levels[level];
         kept.particlesTaken = kept.treeTaken = kept.splitDone;
-        pull(level,
-             level == m_plan.keptLevel ? kept.requiredDone.advanceTo(maxAxisLength) : halveInto(level));
+        pull(level, level == m_plan.keptLevel ? kept.requiredDone.advanceTo(maxAxisLength) : halveInto(level),
+             inputs);
     }
 }
 
-void StructureStage::requireLevels(const Box& cells, std::span<const FieldStage* const> fields,
-                                   const VoxelRing* mask) {
+void StructureStage::requireLevels(const Box& cells, const StructureInputs& inputs) {
     const int finest = m_plan.levels.finest();
     const auto required = m_levels[finest - 1].required.view<std::uint8_t>();
     bool raisesOnly = false;
-    for (std::size_t channel = 0; channel < fields.size(); ++channel) {
-        if (const std::optional<Thresholds>& thresholds = m_recipe.steering[channel]) {
-            const FieldStage& own = *fields[channel];
+    for (std::size_t channel = 0; channel < inputs.fields.size(); ++channel) {
+        if (inputs.fields[channel] != nullptr) {
+            const FieldStage& own = *inputs.fields[channel];
             const auto require = [&]<bool RaisesOnly>() {
                 m_backend.run(RequireLevels<RaisesOnly>{
-                    cells, required, LevelRule(m_recipe.method, *thresholds, finest),
+                    cells, required, LevelRule(m_recipe.method, *m_recipe.steering[channel], finest),
                     own.gradient().view<float>(), own.intensity().view<float>(), own.scale().view<float>()});
             };
             std::exchange(raisesOnly, true) ? require.operator()<true>() : require.operator()<false>();
         }
     }
-    if (mask != nullptr) {
-        m_backend.run(MaskLevels{cells, required, mask->grid().view<std::uint8_t>(), m_plan.levels.voxels()});
+    if (!raisesOnly) {
+        // The guard alone splits nothing but the root in a blank volume. One of two levels keeps every voxel.
+        m_backend.run(Fill<std::uint8_t>{cells, required, finest > 2 ? std::uint8_t{0} : flatLevel});
+    } else if (inputs.mask != nullptr) {
+        m_backend.run(MaskCells<std::uint8_t>{cells, required, inputs.mask->grid().view<std::uint8_t>(),
+                                              m_plan.levels.voxels(), flatLevel});
     }
 }
 
@@ -130,7 +114,7 @@ Box StructureStage::halveInto(int level) {
     return cells;
 }
 
-void StructureStage::pull(int level, const Box& newCells) {
+void StructureStage::pull(int level, const Box& newCells, const StructureInputs& inputs) {
     Level& grids = m_levels[level];
     const Shape grid = m_plan.levels.grid(level);
     const auto demands = grids.demands.view<SplitDemand>();
@@ -141,6 +125,10 @@ void StructureStage::pull(int level, const Box& newCells) {
     const Box settled = grids.splitDone.follow(grids.requiredDone, 1);
     if (!settled.empty()) {
         m_backend.run(SplitCells{asWords(settled), grids.split.view<CellWord>(), demands, grid});
+        for (const GuardStage* guard : inputs.guards) {
+            m_backend.run(AddSplits{asWords(settled), grids.split.view<CellWord>(),
+                                    guard->split(level).view<CellWord>()});
+        }
     }
 }
 

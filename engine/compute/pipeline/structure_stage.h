@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/compute/pipeline/field_stage.h"
+#include "engine/compute/pipeline/guard_stage.h"
 #include "engine/compute/steps/emit_steps.h"
 
 #include <optional>
@@ -9,28 +9,7 @@
 
 namespace apr {
 
-/// How the levels of a volume pass through memory.
-struct LevelPlan {
-    Levels levels;
-    /// Finer levels stream through rings, region by region. This one and the coarser ones are kept for the
-    /// whole volume and finished last. From 0 to the finest but two; −1 if there is only level 1.
-    int keptLevel;
-    /// The most planes of voxels that one advance adds.
-    int slabPlanes;
-    /// No result is dropped: the rings are as deep as the region, of which there is only one.
-    bool keepsAll = false;
-
-    /// The coarsest level that a region works on.
-    [[nodiscard]] int regionLevel() const { return std::max(keptLevel, 0); }
-    /// Regions begin and end on multiples of this many voxels, or at the volume's end.
-    [[nodiscard]] int regionAlignment() const { return levels.cellSide(regionLevel()); }
-    /// The voxels whose required levels decide the structure of `region`.
-    [[nodiscard]] Box neighbourhood(const Box& region) const;
-    /// How many planes of a streamed level can be in use at once.
-    [[nodiscard]] int ringPlanes(int level) const;
-};
-
-/// What decides the particles of a volume.
+/// What decides the particles of a volume and their values.
 struct Recipe {
     MethodParameters method;
     /// For each channel; empty if it does not steer.
@@ -38,10 +17,38 @@ struct Recipe {
     /// Optional, of the channels' shape and any type.
     std::shared_ptr<const Volume> mask;
 
+    /// For each channel; empty for plain means. All agree on whether they keep fractions.
+    std::vector<ValueRule> values = {};
+
+    [[nodiscard]] bool needsFields(std::size_t channel) const {
+        return steering[channel] && !steering[channel]->guardOnly;
+    }
+    /// Empty if the channel is not guarded.
+    [[nodiscard]] std::optional<GuardSettings> guardOf(std::size_t channel) const {
+        const std::optional<Thresholds>& own = steering[channel];
+        return own && own->guard ? std::optional(GuardSettings{*own->guard, own->ownNoise, own->intensity})
+                                 : std::nullopt;
+    }
+    [[nodiscard]] ValueRule valueRule(std::size_t channel) const {
+        return values.empty() ? ValueRule() : values[channel];
+    }
+    [[nodiscard]] VoxelType valueType(VoxelType voxels) const {
+        return valueRule(0).keepsFractions ? VoxelType::Float32 : voxels;
+    }
+
     bool operator==(const Recipe&) const = default;
 };
 
-/// Steps 5 and 6: which cells are split.
+/// The stages from which a StructureStage reads.
+struct StructureInputs {
+    /// For each channel; null if the recipe does not need them.
+    std::vector<const FieldStage*> fields;
+    std::vector<const GuardStage*> guards;
+    /// Null, or uint8 and loaded.
+    const VoxelRing* mask = nullptr;
+};
+
+/// Steps 5 and 6, joined with the guards: which cells are split.
 class StructureStage {
 public:
     /// The mask is read where the fields have just become known.
@@ -59,11 +66,11 @@ public:
 
     /// Starts on a box of voxels, of full width.
     void beginRegion(const Box& region);
-    /// Goes as far as the fields of the steering channels are known. `mask` is null, or uint8 and loaded.
-    void advance(std::span<const FieldStage* const> fields, const VoxelRing* mask);
+    /// Goes as far as all inputs are known.
+    void advance(const StructureInputs& inputs);
 
     /// Settles the kept levels. Whatever no region covered counts as flat.
-    void finish();
+    void finish(const StructureInputs& inputs);
 
     /// The rows that have become final since the last call. They stay readable until the next advance.
     [[nodiscard]] std::vector<CellRows> takeFinalRows(CellKind kind);
@@ -84,9 +91,9 @@ private:
 
     void allocate(int level, const Box& region, int planes);
     void restart(int level, const Box& region);
-    void requireLevels(const Box& cells, std::span<const FieldStage* const> fields, const VoxelRing* mask);
+    void requireLevels(const Box& cells, const StructureInputs& inputs);
     Box halveInto(int level);
-    void pull(int level, const Box& newCells);
+    void pull(int level, const Box& newCells, const StructureInputs& inputs);
 
     Backend& m_backend;
     LevelPlan m_plan;

@@ -24,9 +24,9 @@ public:
     [[nodiscard]] VoxelType type() const { return m_type; }
 
     template <class Voxel>
-    [[nodiscard]] CellValues<Voxel> valuesOf(int level) const {
+    [[nodiscard]] CellValues<Voxel> valuesOf(int level, const ValueRule& rule) const {
         return {m_plan.levels.cellSide(level), m_plan.levels.voxels(), m_voxels.as<Voxel>(),
-                m_sums[level].template view<CellSum<Voxel>>()};
+                m_sums[level].template view<CellSum<Voxel>>(), rule};
     }
 
 private:

@@ -3,6 +3,7 @@
 #include "engine/base/volume.h"
 #include "engine/compute/statistics/magnitudes.h"
 #include "engine/compute/statistics/moments.h"
+#include "engine/compute/statistics/noise_slope.h"
 #include "engine/compute/statistics/patch_grid.h"
 #include "engine/compute/statistics/patch_noise.h"
 
@@ -30,6 +31,8 @@ constexpr double backgroundShare = 0x1p-3;
 
 struct StripeNoise {
     std::vector<PatchNoise> patches;
+    /// Of the patches that show noise, packed.
+    std::vector<float> voxels;
     /// Of the finite voxels in all sampled patches, usable or not.
     float lowest = INFINITY;
     Magnitudes magnitudes;
@@ -49,7 +52,7 @@ StripeNoise measureStripe(const Volume& volume, const Volume* mask, const PatchG
     const std::vector<float> maskVoxels = mask ? readAsFloats(*mask, grid.box(stripe)) : std::vector<float>();
     StripeNoise result;
     std::vector<float> patch(grid.patch().count());
-    std::vector<float> usable;
+    std::vector<float>& usable = result.voxels;
     usable.reserve(patch.size() * patchCount);
     for (int index = 0; index < patchCount; ++index) {
         const int column = spreadPosition(index, patchCount, grid.patchesAcross(), turn);
@@ -74,8 +77,9 @@ StripeNoise measureStripe(const Volume& volume, const Volume* mask, const PatchG
     return result;
 }
 
+/// Stripes that are `period` apart in the list sample the same columns.
 std::vector<StripeNoise> measureStripes(const Volume& volume, const Volume* mask,
-                                        const std::vector<Stripe>& stripes, int patchesPerStripe,
+                                        const std::vector<Stripe>& stripes, int patchesPerStripe, int period,
                                         const RunControl& control) {
     const PatchGrid grid(volume.shape());
     std::vector<StripeNoise> results(stripes.size());
@@ -83,7 +87,7 @@ std::vector<StripeNoise> measureStripes(const Volume& volume, const Volume* mask
         control.throwIfCancelled();
         results[index] = tbb::this_task_arena::isolate([&] {
             return measureStripe(volume, mask, grid, stripes[index],
-                                 std::min(patchesPerStripe, grid.patchesAcross()), index);
+                                 std::min(patchesPerStripe, grid.patchesAcross()), index % period);
         });
     });
     return results;
@@ -93,6 +97,7 @@ StripeNoise pool(std::span<const StripeNoise> stripes) {
     StripeNoise all;
     for (const StripeNoise& stripe : stripes) {
         all.patches.insert(all.patches.end(), stripe.patches.begin(), stripe.patches.end());
+        all.voxels.insert(all.voxels.end(), stripe.voxels.begin(), stripe.voxels.end());
         all.lowest = std::min(all.lowest, stripe.lowest);
         all.magnitudes.add(stripe.magnitudes);
     }
@@ -139,10 +144,11 @@ float leastNoise(VoxelType type, double magnitude) {
                                   : leastIntegerNoise);
 }
 
-NoiseEstimate estimateFrom(StripeNoise sample, VoxelType type) {
+NoiseEstimate estimateFrom(StripeNoise& sample, VoxelType type) {
     const double largest = sample.magnitudes.largestOrdinary();
     if (sample.patches.empty()) {
-        return {leastNoise(type, largest), std::isfinite(sample.lowest) ? sample.lowest : 0, false};
+        const float lowest = std::isfinite(sample.lowest) ? sample.lowest : 0;
+        return {leastNoise(type, largest), lowest, false, {0, lowest, 0, lowest}};
     }
     const double deviation = darkDeviation(sample.patches);
     const double background = darkPercentileOf(sample.patches, &PatchNoise::mean);
@@ -150,9 +156,10 @@ NoiseEstimate estimateFrom(StripeNoise sample, VoxelType type) {
     const double magnitude = isCommon(sample.patches, deviation)
                                  ? std::min(largest, backgroundShare * std::abs(background))
                                  : largest;
-    return {static_cast<float>(
-                std::clamp<double>(deviation / percentileShare, leastNoise(type, magnitude), FLT_MAX)),
-            static_cast<float>(background), true};
+    const auto noise = static_cast<float>(
+        std::clamp<double>(deviation / percentileShare, leastNoise(type, magnitude), FLT_MAX));
+    const auto level = static_cast<float>(background);
+    return {noise, level, true, {deviation > 0 ? noise : 0, level, 0, level}};
 }
 
 } // namespace
@@ -161,7 +168,7 @@ NoiseEstimate estimateNoise(const Volume& volume, const Volume* mask, const RunC
     const PatchGrid grid(volume.shape());
     const auto measure = [&](const std::vector<Stripe>& stripes, int patches) {
         return pool(measureStripes(volume, mask, stripes, divideUp(patches, static_cast<int>(stripes.size())),
-                                   control));
+                                   INT_MAX, control));
     };
     const std::vector<Stripe> usual = grid.sample(usualStripes);
     StripeNoise sample = measure(usual, usualPatches);
@@ -175,7 +182,9 @@ NoiseEstimate estimateNoise(const Volume& volume, const Volume* mask, const RunC
             sample = measure(grid.spread(std::max(1, planes), perPlane), usualPatches * largerSample);
         }
     }
-    return estimateFrom(std::move(sample), volume.type());
+    NoiseEstimate estimate = estimateFrom(sample, volume.type());
+    estimate.curve = withMeasuredSlope(estimate.curve, sample.voxels, grid.patch());
+    return estimate;
 }
 
 std::vector<PlaneNoise> noiseProfile(const Volume& volume, const Volume* mask, int maxPlanes,
@@ -183,14 +192,14 @@ std::vector<PlaneNoise> noiseProfile(const Volume& volume, const Volume* mask, i
     const PatchGrid grid(volume.shape());
     const int planeCount = std::clamp(maxPlanes, 1, grid.planes());
     const std::vector<Stripe> stripes =
-        grid.spread(planeCount, planeCount == 1 ? usualStripes : profileStripes);
+        grid.spread(planeCount, planeCount == 1 ? usualStripes : profileStripes, false);
+    const int perPlane = static_cast<int>(stripes.size()) / planeCount;
     const std::vector<StripeNoise> measured =
-        measureStripes(volume, mask, stripes, profilePatchesPerStripe, control);
-    const std::size_t perPlane = stripes.size() / planeCount;
+        measureStripes(volume, mask, stripes, profilePatchesPerStripe, perPlane, control);
     std::vector<PlaneNoise> profile;
     for (std::size_t first = 0; first < stripes.size(); first += perPlane) {
-        profile.push_back({stripes[first].plane,
-                           estimateFrom(pool(std::span(measured).subspan(first, perPlane)), volume.type())});
+        StripeNoise plane = pool(std::span(measured).subspan(first, perPlane));
+        profile.push_back({stripes[first].plane, estimateFrom(plane, volume.type())});
     }
     return profile;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/parameters.h"
 #include "engine/base/run_control.h"
 #include "engine/base/volume.h"
 
@@ -12,6 +13,8 @@ struct NoiseEstimate {
     float background = 0;
     /// False if nothing in the sample varies, so that `noise` is only the least that the type can show.
     bool measured = false;
+    /// Its `dark` is `noise`, or 0 if the darkest parts have none.
+    NoiseCurve curve = {};
 
     bool operator==(const NoiseEstimate&) const = default;
 };
@@ -26,7 +29,8 @@ struct PlaneNoise {
     NoiseEstimate estimate;
 };
 
-/// The estimate for each plane, or for `maxPlanes` evenly spaced ones of a deeper stack.
+/// The estimate for each plane, or for `maxPlanes` evenly spaced ones of a deeper stack. It samples the same
+/// places in every plane, and measures no slope.
 [[nodiscard]] std::vector<PlaneNoise> noiseProfile(const Volume& volume, const Volume* mask = nullptr,
                                                    int maxPlanes = 256, const RunControl& control = {});
 

@@ -50,13 +50,13 @@ std::vector<Stripe> PatchGrid::sample(int limit) const {
     return spread(planeCount, std::max(1, stripes / planeCount));
 }
 
-std::vector<Stripe> PatchGrid::spread(int planeCount, int perPlane) const {
+std::vector<Stripe> PatchGrid::spread(int planeCount, int perPlane, bool staggered) const {
     perPlane = std::min(perPlane, stripesPerPlane());
     std::vector<Stripe> stripes;
     for (int plane = 0; plane < planeCount; ++plane) {
         for (int stripe = 0; stripe < perPlane; ++stripe) {
             stripes.push_back({spreadPosition(plane, planeCount, planes()),
-                               spreadPosition(stripe, perPlane, stripesPerPlane(), plane)});
+                               spreadPosition(stripe, perPlane, stripesPerPlane(), staggered ? plane : 0)});
         }
     }
     return stripes;

@@ -31,8 +31,9 @@ public:
     /// Stripes spread over as few planes as will do: a twentieth of the stack or `limit` stripes, whichever
     /// is less, but enough for a percentile.
     [[nodiscard]] std::vector<Stripe> sample(int limit) const;
-    /// `perPlane` stripes, or all there are, of `planeCount` evenly spaced planes; plane by plane.
-    [[nodiscard]] std::vector<Stripe> spread(int planeCount, int perPlane) const;
+    /// `perPlane` stripes, or all there are, of `planeCount` evenly spaced planes; plane by plane. If
+    /// `staggered`, each plane has other stripes than the last.
+    [[nodiscard]] std::vector<Stripe> spread(int planeCount, int perPlane, bool staggered = true) const;
 
 private:
     /// The volume's axis that serves as planes, rows and columns.

@@ -3,6 +3,7 @@
 #include "engine/compute/statistics/statistics_plan.h"
 
 #include <bit>
+#include <cfloat>
 #include <numbers>
 #include <optional>
 
@@ -73,7 +74,26 @@ private:
     Shape m_square;
 };
 
-/// Differences within disjoint 2×2 blocks, or pairs of a line, which cancel smooth structure.
+/// Noise would leave fewer zeros: the other differences are fine structure on an even ground, such as labels.
+bool isNoiseless(std::span<const float> differences, double deviation) {
+    const auto zeros = std::ranges::count(differences, 0.0F);
+    float smallest = FLT_MAX;
+    for (const float difference : differences) {
+        smallest = difference != 0 ? std::min(smallest, std::abs(difference)) : smallest;
+    }
+    // Noise of five such steps leaves a twelfth of the differences zero.
+    constexpr double coarseSteps = 5;
+    return 3 * zeros > 2 * std::ssize(differences) ||
+           (4 * zeros > std::ssize(differences) && deviation > coarseSteps * smallest);
+}
+
+StatisticsPlan planPerPatch(std::size_t values, int patches) {
+    const Shape shape{patches, 1, static_cast<int>(values / patches)};
+    return StatisticsPlan({StridedLayout::packed(VoxelType::Float32, shape), Batching::PerPlane, clipping});
+}
+
+} // namespace
+
 void appendDifferences(const float* voxels, Shape patch, std::vector<float>& out) {
     for (int y = 0; y < std::max(1, patch.y - 1); y += 2) {
         const float* row = voxels + y * patch.x;
@@ -86,17 +106,9 @@ void appendDifferences(const float* voxels, Shape patch, std::vector<float>& out
     }
 }
 
-/// Noise would leave fewer zeros: the other differences are fine structure on an even ground, such as labels.
-bool mostlyZero(std::span<const float> differences) {
-    return 3 * std::ranges::count(differences, 0.0F) > 2 * std::ssize(differences);
+double clippedDeviation(std::span<const float> values) {
+    return planPerPatch(values.size(), 1).run(values.data()).front().deviation() / clippedShare;
 }
-
-StatisticsPlan planPerPatch(std::size_t values, int patches) {
-    const Shape shape{patches, 1, static_cast<int>(values / patches)};
-    return StatisticsPlan({StridedLayout::packed(VoxelType::Float32, shape), Batching::PerPlane, clipping});
-}
-
-} // namespace
 
 bool showsNoise(std::span<const float> voxels, Shape patch) {
     if (std::ranges::count_if(voxels, [](float voxel) { return !AcceptedRange().contains(voxel); }) > 0) {
@@ -125,9 +137,10 @@ std::vector<PatchNoise> measurePatches(std::span<const float> patches, Shape pat
     for (int index = 0; index < count; ++index) {
         if (ofDifferences[index].count > 0) {
             const std::size_t length = differences.size() / count;
-            const bool noiseless = mostlyZero(std::span(differences).subspan(index * length, length));
-            result.push_back(
-                {noiseless ? 0 : ofDifferences[index].deviation() / clippedShare, ofVoxels[index].mean()});
+            const double deviation = ofDifferences[index].deviation() / clippedShare;
+            const bool noiseless =
+                isNoiseless(std::span(differences).subspan(index * length, length), deviation);
+            result.push_back({noiseless ? 0 : deviation, ofVoxels[index].mean()});
         }
     }
     return result;

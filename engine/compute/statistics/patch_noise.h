@@ -18,6 +18,13 @@ struct PatchNoise {
 /// about noise. Scattered counts on a constant background are noise, though, and give true.
 [[nodiscard]] bool showsNoise(std::span<const float> voxels, Shape patch);
 
+/// Appends the differences within disjoint 2×2 voxels, or pairs of a line. They cancel smooth structure, and
+/// have the noise of one voxel.
+void appendDifferences(const float* voxels, Shape patch, std::vector<float>& out);
+
+/// The deviation of noise among which there are outliers.
+[[nodiscard]] double clippedDeviation(std::span<const float> values);
+
 /// For packed patches, one after the other.
 [[nodiscard]] std::vector<PatchNoise> measurePatches(std::span<const float> patches, Shape patch);
 

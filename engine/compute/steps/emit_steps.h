@@ -68,7 +68,17 @@ struct WriteCells {
     std::uint64_t firstCell;
     CellValues<Voxel> source;
     std::uint16_t* columns;
-    Voxel* values;
+    /// Floats if the source's rule keeps fractions, and otherwise Voxels.
+    std::byte* values;
+
+    template <class Value>
+    APR_HOST_DEVICE void storeValue(std::uint64_t cell, Value value) const {
+        if (source.rule.keepsFractions) {
+            reinterpret_cast<float*>(values)[cell] = value;
+        } else {
+            reinterpret_cast<Voxel*>(values)[cell] = static_cast<Voxel>(value);
+        }
+    }
 };
 
 } // namespace apr

@@ -40,6 +40,17 @@ struct FilterCells {
     GridView<float> source;
     Box items;
     GridView<float> out;
+
+    /// A filter with mirrored ends, on the cells of side 2 of a volume of `voxels`.
+    [[nodiscard]] static FilterCells mirrored(CellFilter filter, int radius, Shape voxels,
+                                              const GridView<float>& source, const Box& items,
+                                              const GridView<float>& out) {
+        const auto axis = [radius](int length) {
+            const int cells = divideUp(length, 2);
+            return FilterAxis{cells, cells > 1, Range{0, cells}.grown(cells > 1 ? radius : 0)};
+        };
+        return {filter, radius, 1, axis(voxels.z), axis(voxels.y), axis(voxels.x), source, items, out};
+    }
 };
 
 } // namespace apr

@@ -2,7 +2,7 @@
 
 #include "engine/compute/method/cell_bits.h"
 #include "engine/compute/steps/lattice.h"
-#include "engine/compute/steps/value_steps.h"
+#include "engine/compute/steps/particle_steps.h"
 
 // Steps that pick values for a preview, so that only what is shown leaves the backend. Each sets
 // out(z, y, x) = row(z, y)(x), as the level steps do.
@@ -48,53 +48,28 @@ struct PickParticles : LatticeStep {
     bool givesValues;
     /// A value is the largest among this many voxels along each axis: powers of two that divide the position.
     Shape reach;
-    /// Cells of side 2^largestShift count as particles.
-    int largestShift;
-    /// Both are indexed by the shift of their cells.
-    GridView<CellWord> split[Levels::maxFinest] = {};
-    GridView<CellSum<Voxel>> sums[Levels::maxFinest] = {};
-    CellValues<Voxel> voxels = {};
+    ParticleLookup<Voxel> particles;
 
     [[nodiscard]] APR_HOST_DEVICE auto row(int z, int y) const {
         return [this, z, y](int x) {
             const Shape voxel = voxelOf(z, y, x);
-            return givesValues ? peakFrom(voxel) : static_cast<float>(shiftAt(voxel));
+            return givesValues ? peakFrom(voxel) : static_cast<float>(particles.shiftAt(voxel));
         };
     }
 
 private:
-    [[nodiscard]] APR_HOST_DEVICE int shiftAt(Shape voxel) const {
-        int shift = 0;
-        for (; shift < largestShift; ++shift) {
-            const int parent = shift + 1;
-            const int column = voxel.x >> parent;
-            const CellWord* words = split[parent].row(voxel.z >> parent, voxel.y >> parent);
-            if ((words[column / cellsPerWord] >> (column % cellsPerWord) & 1U) != 0) {
-                break;
-            }
-        }
-        return shift;
-    }
-
-    [[nodiscard]] APR_HOST_DEVICE float valueAt(Shape voxel, int shift) const {
-        float value = 0;
-        CellValues<Voxel>{1 << shift, voxels.shape, voxels.voxels, sums[shift]}.withRow(
-            voxel.z >> shift, voxel.y >> shift,
-            [&](const auto& ofColumn) { value = ofColumn(voxel.x >> shift); });
-        return value;
-    }
-
     [[nodiscard]] APR_HOST_DEVICE float peakFrom(Shape first) const {
-        const int shift = shiftAt(first);
-        float peak = valueAt(first, shift);
+        const CellValues<Voxel>& voxels = particles.voxels;
+        const int shift = particles.shiftAt(first);
+        float peak = particles.valueAt(first, shift);
         if (1 << shift >= larger(reach.z, larger(reach.y, reach.x))) {
             return peak;
         }
         for (int z = first.z; z < smaller(first.z + reach.z, voxels.shape.z); ++z) {
             for (int y = first.y; y < smaller(first.y + reach.y, voxels.shape.y); ++y) {
                 for (int x = first.x; x < smaller(first.x + reach.x, voxels.shape.x);) {
-                    const int own = shiftAt({z, y, x});
-                    peak = fmaxf(peak, valueAt({z, y, x}, own));
+                    const int own = particles.shiftAt({z, y, x});
+                    peak = fmaxf(peak, particles.valueAt({z, y, x}, own));
                     x += 1 << own;
                 }
             }

@@ -53,17 +53,20 @@ APR_HOST_DEVICE auto largestChildren(const GridView<std::uint8_t>& children, Sha
     };
 }
 
-/// Flattens the cells whose mask is zero throughout.
-struct MaskLevels {
+/// Gives `outside` to the cells of side 2 whose mask is zero throughout.
+template <class Item>
+struct MaskCells {
     Box items;
-    GridView<std::uint8_t> out;
+    GridView<Item> out;
     GridView<std::uint8_t> mask;
     Shape voxels;
+    Item outside;
 
     [[nodiscard]] APR_HOST_DEVICE auto row(int z, int y) const {
-        return [masked = largestChildren(mask, voxels, z, y), levels = out.row(z, y)](int x) {
-            const std::uint8_t level = levels[x];
-            return masked(x) == 0 ? flatLevel : level;
+        return [masked = largestChildren(mask, voxels, z, y), earlier = out.row(z, y),
+                constant = outside](int x) {
+            const Item inside = earlier[x];
+            return masked(x) == 0 ? constant : inside;
         };
     }
 };

@@ -13,9 +13,11 @@ namespace apr {
 template <class... Voxels>
 using StepVariant =
     std::variant<SmoothAndHalve<Voxels>..., FilterCells, Fill<float>, Fill<std::uint8_t>,
-                 RequireLevels<false>, RequireLevels<true>, MaskLevels, HalveLevels, PackDemands, SplitCells,
-                 SumVoxels<Voxels>..., HalveSums<Voxels>..., CountCells, AccumulateCounts,
-                 WriteCells<Voxels>..., PickGrid<Voxels>..., PickParticles<Voxels>...>;
+                 RequireLevels<false>, RequireLevels<true>, MaskCells<std::uint8_t>, MaskCells<float>,
+                 LimitCells<Voxels>..., TestCells, PackFlags, HalveLimits<CellLimits>,
+                 HalveLimits<GridView<LimitedMean>>, SplitLimited, AddSplits, FindLosses<Voxels>...,
+                 HalveLevels, PackDemands, SplitCells, SumVoxels<Voxels>..., HalveSums<Voxels>..., CountCells,
+                 AccumulateCounts, WriteCells<Voxels>..., PickGrid<Voxels>..., PickParticles<Voxels>...>;
 
 /// A piece of work for a backend: what to compute, on which items, from and to where. Never empty.
 struct Step : StepVariant<std::uint8_t, std::uint16_t, float> {

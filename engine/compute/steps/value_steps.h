@@ -41,6 +41,14 @@ struct HalveSums {
     }
 };
 
+/// Fewer than side³ at the far faces.
+APR_HOST_DEVICE float voxelsInCell(Shape shape, int side, int z, int y, int x) {
+    const auto along = [side](int cell, int length) {
+        return static_cast<float>(smaller(side, length - cell * side));
+    };
+    return along(z, shape.z) * along(y, shape.y) * along(x, shape.x);
+}
+
 /// Where the cells of one level get their values.
 template <class Voxel>
 struct CellValues {
@@ -49,25 +57,47 @@ struct CellValues {
     GridView<Voxel> voxels;
     GridView<CellSum<Voxel>> sums;
 
-    /// Calls `use` with a function from column to value for the cells of a row.
+    ValueRule rule;
+
+    /// Calls `use` with a function from column to value for the cells of a row. The value is a Voxel under a
+    /// plain rule, and otherwise a float.
     template <class Use>
     APR_HOST_DEVICE void withRow(int z, int y, const Use& use) const {
-        if (cellSide == 1) {
-            use([row = voxels.row(z, y)](int x) { return meanOf(row[x]); });
-        } else if (cellSide == 2) {
-            use(meansOfEight(z, y));
+        const auto useSums = [&](const auto& sumAt) {
+            if (rule.isPlain()) {
+                use([&](int x) { return sumAt(x).mean(); });
+            } else {
+                use([&](int x) { return sumAt(x).value(rule, voxelsInCell(shape, cellSide, z, y, x)); });
+            }
+        };
+        if (cellSide == 2) {
+            useSums(sumsOfEight(z, y));
+        } else if (cellSide > 2) {
+            useSums([row = sums.row(z, y)](int x) { return row[x]; });
+        } else if (rule.quantize == 0) {
+            use([row = voxels.row(z, y)](int x) { return withCanonicalNan(row[x]); });
         } else {
-            use([row = sums.row(z, y)](int x) { return row[x].mean(); });
+            use([this, row = voxels.row(z, y)](int x) { return quantized(withCanonicalNan(row[x])); });
         }
     }
 
 private:
-    APR_HOST_DEVICE static Voxel meanOf(Voxel voxel) {
-        return isFiniteVoxel(voxel) ? voxel : CellSum<Voxel>{}.mean();
+    /// An infinite voxel keeps its value, though means leave it out.
+    APR_HOST_DEVICE static Voxel withCanonicalNan(Voxel voxel) {
+        if constexpr (std::is_floating_point_v<Voxel>) {
+            return std::isnan(voxel) ? CellSum<Voxel>{}.mean() : voxel;
+        }
+        return voxel;
+    }
+
+    [[nodiscard]] APR_HOST_DEVICE float quantized(float voxel) const {
+        const float rounded = ValueRule::roundToStep(voxel, rule.step(voxel, 1));
+        return std::is_integral_v<Voxel> ? smaller<float>(rounded, std::numeric_limits<Voxel>::max())
+                                         : rounded;
     }
 
     /// At an edge each voxel counts twice, which leaves the mean as it is.
-    [[nodiscard]] APR_HOST_DEVICE auto meansOfEight(int z, int y) const {
+    [[nodiscard]] APR_HOST_DEVICE auto sumsOfEight(int z, int y) const {
         const std::int64_t nextRow = 2 * y + 1 < shape.y ? voxels.rowStride : 0;
         const Voxel* near = voxels.row(2 * z, 2 * y);
         const Voxel* far = voxels.row(smaller(2 * z + 1, shape.z - 1), 2 * y);
@@ -81,7 +111,7 @@ private:
             };
             addColumn(2 * x);
             addColumn(smaller(2 * x + 1, width - 1));
-            return sum.mean();
+            return sum;
         };
     }
 };

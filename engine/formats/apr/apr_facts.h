@@ -47,6 +47,7 @@ struct AprFacts {
     /// Of the first channel and time point.
     std::uint64_t particleCount = 0;
     bool hasTree = false;
+    /// The step of LibAPR's square-root coding, if the values are in it. See also ChannelRecord::quantize.
     std::optional<float> quantization;
     /// From LibAPR's attributes, which hold the smoothing, the window and the relative error only.
     MethodParameters method;

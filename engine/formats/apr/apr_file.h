@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/base/particle_set.h"
+#include "engine/base/run_control.h"
 #include "engine/formats/apr/apr_facts.h"
 #include "engine/formats/apr/quantization.h"
 #include "engine/formats/apr/reconstruction.h"

@@ -16,6 +16,11 @@ struct ChannelRecord {
     /// Estimates in the units of the voxels; 0 if none was made.
     double noise = 0.0;
     double background = 0.0;
+    /// Q, if the values are rounded to steps of their noise.
+    std::optional<float> quantize = {};
+    /// For each time point, the noise by which it was guarded and quantized; empty if the file was neither.
+    /// The writer takes them from the particles.
+    std::vector<NoiseCurve> noiseCurves = {};
 };
 
 /// What an .apr file keeps beside its particles.
@@ -33,8 +38,6 @@ struct AprRecord {
     std::string settingsJson = "{}";
     /// Any text by which a later run can tell that it would make the same file.
     std::string fingerprint;
-    /// Q of the lossy quantization of uint16 values, if wanted.
-    std::optional<float> quantization;
 };
 
 } // namespace apr

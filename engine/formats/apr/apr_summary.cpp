@@ -1,5 +1,6 @@
 #include "engine/formats/apr/apr_summary.h"
 
+#include "engine/base/json_values.h"
 #include "engine/base/text.h"
 #include "engine/formats/apr/apr_facts.h"
 #include "engine/formats/apr/studio_attribute.h"
@@ -43,10 +44,18 @@ std::string thresholdsText(const Thresholds& thresholds) {
     return text;
 }
 
+std::optional<float> quantizeOf(const AprFacts& facts) {
+    return facts.quantization ? facts.quantization : facts.channels.front().quantize;
+}
+
 void addChannelLines(const AprFacts& facts, std::size_t index, std::vector<SummaryLine>& lines) {
     const std::string suffix = facts.channels.size() > 1 ? fmt::format(", channel {}", index) : "";
     const ChannelRecord& channel = facts.channels[index];
-    lines.emplace_back("Thresholds" + suffix, thresholdsText(channel.thresholds));
+    if (!channel.thresholds.guardOnly) {
+        lines.emplace_back("Thresholds" + suffix, thresholdsText(channel.thresholds));
+    }
+    const std::optional<float> guard = channel.thresholds.guard;
+    lines.emplace_back("Guard" + suffix, guard ? fmt::format("{:.4g} × noise", *guard) : "off");
     if (channel.noise > 0) {
         lines.emplace_back("Noise" + suffix, fmt::format("{:.4g} on a background of {:.6g}", channel.noise,
                                                          channel.background));
@@ -64,6 +73,7 @@ void addChannelLines(const AprFacts& facts, std::size_t index, std::vector<Summa
 std::vector<SummaryLine> aprSummary(const AprFile& file) {
     const AprFacts& facts = file.facts();
     const Savings savings(file);
+    const std::optional<float> quantize = quantizeOf(facts);
     std::vector<SummaryLine> lines{
         {"Written by", facts.writtenBy},
         {"Particles", fmt::format("{}, {:.1f} voxels each{}", savings.particles, savings.voxelsPerParticle,
@@ -73,7 +83,7 @@ std::vector<SummaryLine> aprSummary(const AprFile& file) {
         {"File size",
          fmt::format("{} bytes, {:.1f}% of the voxels' size", facts.fileBytes, 100 / savings.sizeRatio)},
         {"Tree", facts.hasTree ? "yes" : "no"},
-        {"Quantized", facts.quantization ? fmt::format("yes, step {}", *facts.quantization) : "no"},
+        {"Quantized", quantize ? fmt::format("yes, step {}", *quantize) : "no"},
         {"Method", fmt::format("relative error {}, smoothing {}, window {}", facts.method.relativeError,
                                facts.method.fields.smoothing, facts.method.fields.window)}};
     for (std::size_t index = 0; index < facts.channels.size(); ++index) {
@@ -106,7 +116,7 @@ Json aprSummaryToJson(const AprFile& file) {
             {"file_bytes", facts.fileBytes},
             {"size_ratio", savings.sizeRatio},
             {"tree", facts.hasTree},
-            {"quantize", facts.quantization ? Json(*facts.quantization) : Json()},
+            {"quantize", valueOrNull(quantizeOf(facts))},
             {"relative_error", facts.method.relativeError},
             {"smoothing", facts.method.fields.smoothing},
             {"channels", channels},

@@ -17,24 +17,18 @@ std::span<Item> itemsIn(std::span<std::byte> bytes) {
     return {reinterpret_cast<Item*>(bytes.data()), bytes.size() / sizeof(Item)};
 }
 
-/// The datasets of one time point, which refer to `particles` and to this object.
+/// The datasets of one time point, which refer to `particles`.
 struct TimePointDatasets {
-    std::optional<Quantization> quantization;
     std::vector<DatasetSource> sources;
     Effort effort = Effort::Quick;
 
-    TimePointDatasets(const ParticleSet& particles, std::optional<float> factor, const std::string& group,
-                      const RunControl& control) {
-        if (factor) {
-            quantization = Quantization::forParticles(*factor, particles, control);
-        }
+    TimePointDatasets(const ParticleSet& particles, const std::string& group, const RunControl& control) {
         add(particles, *particles.particles, group + "/");
         effort = chooseEffort(sources, control);
         if (particles.tree) {
             add(particles, *particles.tree, group + "/" + layout::treeGroup + "/");
         }
     }
-    TimePointDatasets(const TimePointDatasets&) = delete;
 
     void add(const ParticleSet& set, const CellList& cells, const std::string& prefix) {
         sources.push_back({prefix + layout::rowEndsDataset, DatasetKind::RowEnds, sizeof(std::uint64_t),
@@ -48,11 +42,8 @@ struct TimePointDatasets {
         for (int channel = 0; channel < set.channelCount; ++channel) {
             sources.push_back({prefix + layout::valuesDataset(channel), DatasetKind::Values,
                                bytesPerVoxel(set.type), cells.size(),
-                               [this, &cells, channel](std::uint64_t first, std::span<std::byte> out) {
+                               [&cells, channel](std::uint64_t first, std::span<std::byte> out) {
                                    cells.readValues(channel, first, out);
-                                   if (quantization) {
-                                       quantization->encodeAll(out);
-                                   }
                                }});
         }
     }
@@ -131,15 +122,19 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
     }
     const int time = static_cast<int>(state.sourceTimes.size());
     const std::string groupName = layout::timePointGroup(time);
-    const TimePointDatasets datasets(particles, state.record.quantization, groupName, control);
+    const TimePointDatasets datasets(particles, groupName, control);
+    for (std::size_t channel = 0; channel < particles.noise.size(); ++channel) {
+        ChannelRecord& record = state.record.channels[channel];
+        record.noiseCurves.push_back(particles.noise[channel]);
+        record.thresholds.ownNoise = record.noiseCurves.front();
+    }
     state.explainFailure([&] {
         auto turn = hdf5::takeTurn();
         const hdf5::Handle group = hdf5::createGroup(state.file, groupName);
         writeTimePointAttributes(group, state.record, particles.shape, time);
-        writeCellAttributes(group, particles.particles->size(), datasets.quantization);
+        writeCellAttributes(group, particles.particles->size());
         if (particles.tree) {
-            writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size(),
-                                datasets.quantization);
+            writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size());
         }
         turn.unlock();
         state.writeDatasets(datasets.sources, datasets.effort, particles.type, control);
@@ -175,11 +170,10 @@ std::size_t aprWriterBytes(const SourceDescription& source, std::size_t channels
     return bytes;
 }
 
-std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
-                               const RunControl& control) {
+std::uint64_t estimateAprBytes(const ParticleSet& particles, const RunControl& control) {
     constexpr std::size_t attributeBytes = 8000;
     constexpr std::size_t bytesPerDataset = 900;
-    const TimePointDatasets datasets(particles, quantization, "", control);
+    const TimePointDatasets datasets(particles, "", control);
     return static_cast<std::uint64_t>(estimateEncodedBytes(datasets.sources, datasets.effort, control)) +
            attributeBytes + bytesPerDataset * datasets.sources.size();
 }

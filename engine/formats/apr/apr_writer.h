@@ -16,7 +16,7 @@ namespace apr {
 ///     writer.finish();
 ///     output.commit(control);
 ///
-/// Throws OutputError, Cancelled, or SettingsError for a quantization that cannot be done.
+/// Throws OutputError or Cancelled.
 class AprWriter {
 public:
     AprWriter(SafeOutput& output, AprRecord record);
@@ -39,8 +39,7 @@ private:
                                          std::size_t timePoints);
 
 /// About the size of a file with these particles, without source metadata. Compresses a sample of the chunks.
-[[nodiscard]] std::uint64_t estimateAprBytes(const ParticleSet& particles, std::optional<float> quantization,
-                                             const RunControl& control = {});
+[[nodiscard]] std::uint64_t estimateAprBytes(const ParticleSet& particles, const RunControl& control = {});
 
 /// What the source's metadata adds to each file.
 [[nodiscard]] std::uint64_t storedMetadataBytes(const SourceDescription& source);

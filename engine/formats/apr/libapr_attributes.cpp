@@ -75,14 +75,13 @@ void writeTimePointAttributes(hid_t group, const AprRecord& record, Shape shape,
     }
 }
 
-void writeCellAttributes(hid_t group, std::uint64_t cellCount,
-                         const std::optional<Quantization>& quantization) {
+void writeCellAttributes(hid_t group, std::uint64_t cellCount) {
     hdf5::writeNumber(group, "total_number_particles", cellCount);
     hdf5::writeNumber<std::int32_t>(group, "lzxy_order", 1);
-    hdf5::writeNumber<std::int32_t>(group, "compress_type", quantization ? 1 : 0);
-    // Without quantization, these are LibAPR's defaults.
-    hdf5::writeNumber(group, "quantization_factor", quantization ? quantization->factor() : 0.5F);
-    hdf5::writeNumber(group, "compress_background", quantization ? quantization->background() : 1.0F);
+    hdf5::writeNumber<std::int32_t>(group, "compress_type", 0);
+    // LibAPR's defaults, which it reads even for plain values.
+    hdf5::writeNumber(group, "quantization_factor", 0.5F);
+    hdf5::writeNumber(group, "compress_background", 1.0F);
 }
 
 Shape readShape(hid_t group) {

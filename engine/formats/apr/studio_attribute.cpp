@@ -34,6 +34,9 @@ Json sourceToJson(const AprRecord& record) {
 Json channelToJson(const AprRecord& record, int index) {
     const ChannelDescription& description = record.source.channels.at(record.channels[index].sourceChannel);
     Json json = channelRecordToJson(record.channels[index]);
+    for (const NoiseCurve& curve : record.channels[index].noiseCurves) {
+        json["time_noise_curves"].push_back(noiseCurveToJson(curve));
+    }
     json["dataset"] = layout::valuesDataset(index);
     json["name"] = description.name;
     json["colour"] = description.colour ? Json(fmt::format("#{:06x}", *description.colour)) : Json();
@@ -64,8 +67,13 @@ AprOrigin originOf(const Json& attribute) {
 }
 
 ChannelRecord channelRecordOf(const Json& json) {
-    return {json.at("source_channel"), thresholdsOf(json), json.at("steers"), json.at("noise"),
-            json.at("background")};
+    ChannelRecord channel{json.at("source_channel"), thresholdsOf(json),
+                          json.at("steers"),         json.at("noise"),
+                          json.at("background"),     optionalOf<float>(json.value("quantize", Json()))};
+    for (const Json& curve : json.value("time_noise_curves", Json::array())) {
+        channel.noiseCurves.push_back(noiseCurveOf(curve));
+    }
+    return channel;
 }
 
 ChannelDescription channelDescriptionOf(const Json& json) {
@@ -113,7 +121,8 @@ Json channelRecordToJson(const ChannelRecord& channel) {
     json.update({{"source_channel", channel.sourceChannel},
                  {"steers", channel.steers},
                  {"noise", channel.noise},
-                 {"background", channel.background}});
+                 {"background", channel.background},
+                 {"quantize", valueOrNull(channel.quantize)}});
     return json;
 }
 

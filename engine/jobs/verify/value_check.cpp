@@ -62,11 +62,14 @@ bool ValueCheck::accepts(double value, const VoxelSum& sum, int level) const {
     if (!m_image.hasExactMeans) {
         slack = m_levels.finest() - level + (m_image.quantization ? 1 : 0);
     }
-    const auto stored = [this](double exact) {
-        const auto rounded = static_cast<std::uint16_t>(std::clamp(std::floor(exact + 0.5), 0.0, 65535.0));
-        return m_image.quantization ? m_image.quantization->roundTrip(rounded) : rounded;
+    const auto rounded = [](double exact) {
+        return static_cast<std::uint16_t>(std::clamp(std::floor(exact + 0.5), 0.0, 65535.0));
     };
-    return value >= stored(mean - slack) && value <= stored(mean + slack);
+    const auto& coding = m_image.quantization;
+    const std::uint16_t least = rounded(mean - slack);
+    const std::uint16_t most = rounded(mean + slack);
+    return value >= (coding ? coding->stepBelow(least) : least) &&
+           value <= (coding ? coding->stepAbove(most) : most);
 }
 
 void ValueCheck::require(double value, const VoxelSum& sum, const Cell& cell) const {

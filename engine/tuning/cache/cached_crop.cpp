@@ -28,7 +28,8 @@ CropMemory memoryOf(const StackInput& input, const CropGeometry& geometry) {
     Pass pass(tally, plan, input.volumes(), holdVoxels(tally, input.volumes(), geometry));
     pass.beginRegion(geometry.localRegion(), false);
     // The structure on screen, and that of a trial.
-    const Recipe usual{{}, std::vector(input.channelCount(), std::optional(Thresholds())), {}};
+    const Recipe usual{
+        {}, std::vector(input.channelCount(), std::optional(Thresholds{.guard = defaultGuard})), {}};
     std::array structures{StructureStage(tally, plan, usual), StructureStage(tally, plan, usual)};
     PassGoal goal{.values = chosenOrAll({}, input.channelCount(), "channel", "")};
     for (StructureStage& structure : structures) {
@@ -37,7 +38,7 @@ CropMemory memoryOf(const StackInput& input, const CropGeometry& geometry) {
     }
     pass.prepare(goal);
     const std::size_t peak = tally.bytes();
-    pass.prepare({});
+    pass.run(goal, {});
     return {tally.bytes() - scratchBytes, peak - tally.bytes()};
 }
 
@@ -58,11 +59,12 @@ Pass& CachedCrop::pass() {
     return *m_pass;
 }
 
-void CachedCrop::reach(PassGoal goal, const RunControl& control) {
+void CachedCrop::reach(PassGoal goal, const RunControl& control, const std::function<void()>& afterSlab) {
     goal.constantScale = [&](int channel) {
         return m_input.constantScale(channel, goal.fieldParameters, control);
     };
-    pass().run(goal, control);
+    goal.maskCrop = m_geometry.crop;
+    pass().run(goal, control, afterSlab);
     for (int channel = 0; channel < m_input.channelCount(); ++channel) {
         if (m_geometry.kind == CropGeometry::Kind::Whole && !m_input.backend().isGpu() &&
             hasVoxels(channel)) {
@@ -100,9 +102,8 @@ std::shared_ptr<const CropStructure> CachedCrop::structure(const Recipe& recipe,
     const auto built = std::make_shared<CropStructure>(
         CropStructure{{m_input.backend(), m_geometry.levelPlan(m_input.slabVoxels()), recipe}, {}, {}});
     built->stage.beginRegion(m_geometry.localRegion());
-    reach(
-        {.fieldParameters = recipe.method.fields, .structures = {&built->stage}, .maskCrop = m_geometry.crop},
-        control);
+    reach({.fieldParameters = recipe.method.fields, .structures = {&built->stage}, .mask = recipe.mask},
+          control);
     built->particleRows = built->stage.takeFinalRows(CellKind::Particle);
     built->treeRows = built->stage.takeFinalRows(CellKind::Tree);
     return m_structures.emplace_back(built);
@@ -148,31 +149,73 @@ std::vector<double> CachedCrop::particlesPerLevel(const Recipe& recipe, const Ru
     return counts;
 }
 
-void CachedCrop::pickParticles(const LatticeRequest& local, const Recipe& recipe, const RunControl& control) {
-    const auto built = structure(recipe, control);
-    const ValueStage* values =
-        local.quantity == Quantity::Value ? &this->values(local.channel, control) : nullptr;
+template <class Voxel>
+ParticleLookup<Voxel> CachedCrop::lookup(const CropStructure& built, const ValueStage* sums,
+                                         const ValueRule& rule) const {
     const LevelPlan plan = m_geometry.levelPlan();
     const int finest = plan.levels.finest();
     const int coarsest = std::max(1, m_geometry.kind == CropGeometry::Kind::Tile ? plan.keptLevel : 0);
+    ParticleLookup<Voxel> particles{finest - coarsest};
+    for (int level = coarsest; level <= finest; ++level) {
+        if (level < finest) {
+            particles.split[finest - level] = built.stage.split(level).view<CellWord>();
+        }
+        if (sums != nullptr) {
+            particles.voxels = sums->valuesOf<Voxel>(level, rule);
+            particles.sums[finest - level] = particles.voxels.sums;
+        }
+    }
+    return particles;
+}
+
+void CachedCrop::pickParticles(const LatticeRequest& local, const Recipe& recipe, const RunControl& control) {
+    const auto built = structure(recipe, control);
+    const ValueStage* sums = local.quantity == Quantity::Value ? &values(local.channel, control) : nullptr;
     const Lattice& lattice = local.lattice;
     const auto along = [&](const LatticeAxis& axis) {
         return local.peaks ? std::min(axis.step, segmentLength) : 1;
     };
-    const Shape reach{along(lattice.z), along(lattice.y), along(lattice.x)};
     visitVoxelType(m_input.type(), [&]<class Voxel>(Voxel) {
-        PickParticles<Voxel> step{
-            {lattice, m_input.scratch(lattice.shape().count())}, values != nullptr, reach, finest - coarsest};
-        for (int level = coarsest; level <= finest; ++level) {
-            if (level < finest) {
-                step.split[finest - level] = built->stage.split(level).view<CellWord>();
-            }
-            if (values != nullptr) {
-                step.voxels = values->valuesOf<Voxel>(level);
-                step.sums[finest - level] = step.voxels.sums;
+        m_input.backend().run(
+            PickParticles<Voxel>{{lattice, m_input.scratch(lattice.shape().count())},
+                                 sums != nullptr,
+                                 {along(lattice.z), along(lattice.y), along(lattice.x)},
+                                 lookup<Voxel>(*built, sums, recipe.valueRule(local.channel))});
+    });
+}
+
+void CachedCrop::findLosses(int channel, const Recipe& recipe, const GuardSettings& settings,
+                            const LossRule& rule, const RunControl& control,
+                            const std::function<void(Shape corner, const BlockLoss&)>& visit) {
+    constexpr int side = LossRule::blockSide;
+    const LevelPlan plan = m_geometry.levelPlan(m_input.slabVoxels());
+    if (plan.levels.finest() <= 2) {
+        return;
+    }
+    const auto built = structure(recipe, {control.stop, {}});
+    const ValueStage& sums = values(channel, control);
+    const Grid found(m_input.backend(), cellsCovering(m_geometry.localRegion(), side),
+                     (plan.slabPlanes + LimitStage::lagVoxels) / side, sizeof(BlockLoss), Grid::Rows::Packed);
+    std::vector<BlockLoss> losses;
+    reach({.limits = {{channel, settings}}, .mask = recipe.mask}, control, [&] {
+        if (m_pass->limits().lastCells().empty()) {
+            return;
+        }
+        const Box blocks = cellsCovering(m_pass->limits().lastCells(), side / 2);
+        visitVoxelType(m_input.type(), [&]<class Voxel>(Voxel) {
+            m_input.backend().run(FindLosses<Voxel>{blocks, found.view<BlockLoss>(),
+                                                    m_pass->limits().limits(), rule,
+                                                    lookup<Voxel>(*built, &sums, recipe.valueRule(channel))});
+        });
+        losses.resize(blocks.shape().count());
+        found.download(blocks, losses.data());
+        for (int index = 0; index < std::ssize(losses); ++index) {
+            if (const int row = index / blocks.x.end; losses[index].excess != 0) {
+                visit({side * (blocks.z.begin + row / blocks.y.size()),
+                       side * (blocks.y.begin + row % blocks.y.size()), side * (index % blocks.x.end)},
+                      losses[index]);
             }
         }
-        m_input.backend().run(step);
     });
 }
 

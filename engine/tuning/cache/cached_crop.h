@@ -2,6 +2,7 @@
 
 #include "engine/compute/pipeline/pass.h"
 #include "engine/compute/steps/lattice.h"
+#include "engine/compute/steps/particle_steps.h"
 #include "engine/tuning/cache/crop_geometry.h"
 #include "engine/tuning/cache/stack_input.h"
 
@@ -69,6 +70,12 @@ public:
     /// Particles per level of the whole stack, within the region.
     [[nodiscard]] std::vector<double> particlesPerLevel(const Recipe& recipe, const RunControl& control);
 
+    /// Calls `visit` with the first voxel, within the crop, of each block that loses something of a channel.
+    /// The blocks are those of the region's planes and rows, over the crop's width.
+    void findLosses(int channel, const Recipe& recipe, const GuardSettings& settings, const LossRule& rule,
+                    const RunControl& control,
+                    const std::function<void(Shape corner, const BlockLoss&)>& visit);
+
     /// The lattice lies in the region. Levels are the whole stack's.
     [[nodiscard]] std::vector<float> valuesAt(const LatticeRequest& request, const Recipe& recipe,
                                               const RunControl& control);
@@ -76,7 +83,11 @@ public:
 private:
     /// Allocates at the first call.
     [[nodiscard]] Pass& pass();
-    void reach(PassGoal goal, const RunControl& control);
+    void reach(PassGoal goal, const RunControl& control, const std::function<void()>& afterSlab = {});
+    /// Without `sums` it gives levels only.
+    template <class Voxel>
+    [[nodiscard]] ParticleLookup<Voxel> lookup(const CropStructure& built, const ValueStage* sums,
+                                               const ValueRule& rule) const;
     void pickParticles(const LatticeRequest& local, const Recipe& recipe, const RunControl& control);
 
     StackInput& m_input;

@@ -25,13 +25,13 @@ std::vector<CellRows> rowsBetween(const CellRows& rows, std::int64_t first, std:
 
 CropCells::CropCells(StackInput& input, std::span<CachedCrop* const> crops, const Recipe& recipe,
                      CellKind kind, const RunControl& control)
-    : m_input(input) {
+    : m_input(input), m_valueType(recipe.valueType(input.type())) {
     std::int64_t rowCount = 0;
     for (CachedCrop* crop : crops) {
         const auto& structure = m_structures.emplace_back(crop->structure(recipe, control));
-        std::vector<const ValueStage*> values;
+        std::vector<ValueSource> values;
         for (int channel = 0; channel < input.channelCount(); ++channel) {
-            values.push_back(&crop->values(channel, control));
+            values.push_back({&crop->values(channel, control), recipe.valueRule(channel)});
         }
         for (const CellRows& rows : kind == CellKind::Tree ? structure->treeRows : structure->particleRows) {
             m_runs.push_back({crop, values, rows, rowCount});
@@ -42,7 +42,7 @@ CropCells::CropCells(StackInput& input, std::span<CachedCrop* const> crops, cons
     for (const Run& run : m_runs) {
         allRows.push_back(run.rows);
     }
-    m_emitter.emplace(input.backend(), rowCount, batchCells, input.type());
+    m_emitter.emplace(input.backend(), rowCount, batchCells, m_valueType);
     m_emitter->count(std::move(allRows));
     const auto rowEnds = m_emitter->fetchRowEnds();
     m_rowEnds.assign(rowEnds.begin(), rowEnds.end());
@@ -76,7 +76,7 @@ void CropCells::readValues(int channel, std::uint64_t first, std::span<std::byte
 }
 
 void CropCells::read(std::optional<int> channel, std::uint64_t first, std::span<std::byte> out) const {
-    const std::size_t itemBytes = channel ? bytesPerVoxel(m_input.type()) : sizeof(std::uint16_t);
+    const std::size_t itemBytes = channel ? bytesPerVoxel(m_valueType) : sizeof(std::uint16_t);
     const std::uint64_t end = first + out.size() / itemBytes;
     std::uint64_t listed = 0;
     const auto take = [&](const CellBatch& batch) {

@@ -33,7 +33,7 @@ private:
     /// One level of one crop.
     struct Run {
         const CachedCrop* crop;
-        std::vector<const ValueStage*> values;
+        std::vector<ValueSource> values;
         CellRows rows;
         std::int64_t firstRow;
     };
@@ -44,6 +44,7 @@ private:
     void read(std::optional<int> channel, std::uint64_t first, std::span<std::byte> out) const;
 
     StackInput& m_input;
+    VoxelType m_valueType;
     std::vector<std::shared_ptr<const CropStructure>> m_structures;
     std::vector<Run> m_runs;
     std::vector<std::uint64_t> m_rowEnds{0};

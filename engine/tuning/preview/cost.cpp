@@ -14,12 +14,11 @@ ParticleSet particlesOf(StackInput& input, const std::vector<CachedCrop*>& crops
     const auto cells = [&](CellKind kind) {
         return std::make_shared<CropCells>(input, crops, recipe, kind, control);
     };
-    return {input.shape(), input.type(), input.channelCount(), cells(CellKind::Particle),
+    return {input.shape(), recipe.valueType(input.type()), input.channelCount(), cells(CellKind::Particle),
             withTree ? cells(CellKind::Tree) : nullptr};
 }
 
-double rmsError(StackSample& sample, const Recipe& recipe, const std::optional<Quantization>& quantization,
-                int channel, const RunControl& control) {
+double rmsError(StackSample& sample, const Recipe& recipe, int channel, const RunControl& control) {
     const auto stackVoxels = static_cast<double>(sample.input().shape().count());
     double squares = 0;
     double voxels = 0;
@@ -29,10 +28,7 @@ double rmsError(StackSample& sample, const Recipe& recipe, const std::optional<Q
             sample.whole() != nullptr ? 1 : std::max(0.01, weight * regionVoxels / stackVoxels);
         const Lattice points = scatteredLattice(crop.geometry().region, comparedVoxels * share);
         const std::vector<float> originals = crop.valuesAt({Quantity::Voxel, channel, points}, recipe, part);
-        std::vector<float> values = crop.valuesAt({Quantity::Value, channel, points}, recipe, part);
-        if (quantization) {
-            applyQuantization(*quantization, values);
-        }
+        const std::vector<float> values = crop.valuesAt({Quantity::Value, channel, points}, recipe, part);
         const double voxelsPerPoint = weight * regionVoxels / static_cast<double>(values.size());
         for (std::size_t point = 0; point < values.size(); ++point) {
             if (const double error = double{values[point]} - originals[point]; std::isfinite(error)) {
@@ -46,24 +42,11 @@ double rmsError(StackSample& sample, const Recipe& recipe, const std::optional<Q
 
 } // namespace
 
-Quantization quantizationFor(StackSample& sample, const Recipe& recipe, float factor,
-                             const RunControl& control) {
-    return Quantization::forParticles(
-        factor, particlesOf(sample.input(), sample.keptCrops(control), recipe, false, control), control);
-}
-
-void applyQuantization(const Quantization& quantization, std::span<float> values) {
-    for (float& value : values) {
-        value = quantization.roundTrip(static_cast<std::uint16_t>(value));
-    }
-}
-
-CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, std::optional<float> quantize,
-                          int channel, const RunControl& control) {
+CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, int channel, const RunControl& control) {
     const StackInput& input = sample.input();
     const RunControl quiet{control.stop, {}};
     const ParticleSet kept = particlesOf(sample.input(), sample.keptCrops(quiet), recipe, true, quiet);
-    auto fileBytes = static_cast<double>(estimateAprBytes(kept, quantize, quiet));
+    auto fileBytes = static_cast<double>(estimateAprBytes(kept, quiet));
     if (sample.whole() == nullptr) {
         const auto fixedBytes =
             static_cast<double>(estimateAprBytes(particlesOf(sample.input(), {}, recipe, true, quiet), {}));
@@ -71,9 +54,7 @@ CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, std::option
             sample.particleCount(recipe, quiet) / static_cast<double>(kept.particles->size());
         fileBytes = fixedBytes + growth * (fileBytes - fixedBytes);
     }
-    const auto quantization =
-        quantize ? std::optional(Quantization::forParticles(*quantize, kept, quiet)) : std::nullopt;
-    const double error = rmsError(sample, recipe, quantization, channel, quiet);
+    const double error = rmsError(sample, recipe, channel, quiet);
     return {static_cast<std::uint64_t>(fileBytes),
             input.shape().count() * bytesPerVoxel(input.type()) * input.channelCount(), error};
 }

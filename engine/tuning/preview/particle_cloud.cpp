@@ -121,7 +121,7 @@ ParticleCloud particleCloud(StackSample& sample, const Recipe& recipe, int chann
         return RowPlace{levels.finest() - shift,
                         {crop.z.begin + (place.z << shift), crop.y.begin + (place.y << shift), crop.x.begin}};
     };
-    ParticleCloud cloud = visitVoxelType(input.type(), [&]<class Voxel>(Voxel) {
+    ParticleCloud cloud = visitVoxelType(recipe.valueType(input.type()), [&]<class Voxel>(Voxel) {
         return gather<Voxel>(cells, levels, channel, maxPoints, placeOf, control);
     });
     if (sample.whole() == nullptr) {

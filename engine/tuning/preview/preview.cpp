@@ -3,6 +3,7 @@
 #include "engine/tuning/preview/cost.h"
 #include "engine/tuning/preview/histogram.h"
 #include "engine/tuning/preview/lattice_reading.h"
+#include "engine/tuning/preview/lost_places.h"
 #include "engine/tuning/preview/particle_cloud.h"
 #include "engine/tuning/preview/preview_state.h"
 #include "engine/tuning/preview/view_lattices.h"
@@ -28,7 +29,6 @@ void Preview::setSettings(const Settings& settings) {
         validateFor(settings, m_state->series);
         m_state->settings = settings;
         m_state->found.reset();
-        m_state->coding.reset();
     }
 }
 
@@ -36,7 +36,6 @@ void Preview::setTime(int time) {
     time = std::clamp(time, 0, m_state->series.timeCount() - 1);
     if (std::exchange(m_state->time, time) != time) {
         m_state->work.reset();
-        m_state->coding.reset();
     }
 }
 
@@ -89,10 +88,22 @@ ParticleCounts Preview::counts(const RunControl& control) {
 }
 
 CostEstimate Preview::cost(int channel, const RunControl& control) {
+    return m_state->withWork(
+        [&] { return estimateCost(m_state->work->sample, m_state->recipe(control), channel, control); });
+}
+
+LostPlaces Preview::lostPlaces(int channel, const RunControl& control) {
     return m_state->withWork([&] {
-        return estimateCost(m_state->work->sample, m_state->recipe(control), m_state->settings.quantize,
-                            channel, control);
+        const Recipe recipe = m_state->recipe(control);
+        const NoiseEstimate estimate = noise(channel, control);
+        Thresholds thresholds = m_state->found->channels.at(channel).thresholds;
+        thresholds.ownNoise = estimate.curve;
+        return findLostPlaces(m_state->work->sample, recipe, channel, thresholds, estimate.noise, control);
     });
+}
+
+NoiseEstimate Preview::noise(int channel, const RunControl& control) {
+    return m_state->finder.noise(m_state->settings, m_state->series, channel, m_state->time, control);
 }
 
 Histogram Preview::histogram(Layer layer, int channel, const RunControl& control) {
@@ -115,10 +126,9 @@ std::vector<PlaneNoise> Preview::noiseProfile(int channel, const RunControl& con
 std::vector<TradeOff> Preview::tradeOffs(int channel, const RunControl& control) {
     return m_state->withWork([&] {
         PreviewState::Work& work = *m_state->work;
-        // Pins the particles on screen.
-        m_state->recipe(control);
-        return work.curve.compute(work.sample, m_state->series, m_state->settings, *m_state->found, channel,
-                                  control);
+        const Recipe onScreen = m_state->recipe(control);
+        return work.curve.compute(work.sample, onScreen, m_state->series, m_state->settings, *m_state->found,
+                                  channel, control);
     });
 }
 

@@ -42,6 +42,11 @@ public:
     [[nodiscard]] ParticleCounts counts(const RunControl& control = {});
     [[nodiscard]] CostEstimate cost(int channel, const RunControl& control = {});
 
+    /// What verification would report for this time point. It costs nothing where the guard rules losses out.
+    [[nodiscard]] LostPlaces lostPlaces(int channel, const RunControl& control = {});
+    /// Of this time point, which is what the guard and quantizing go by. Reads only a small sample.
+    [[nodiscard]] NoiseEstimate noise(int channel, const RunControl& control = {});
+
     /// Of Original, which reads only a small sample, or of Gradient, Intensity or Scale.
     [[nodiscard]] Histogram histogram(Layer layer, int channel, const RunControl& control = {});
     [[nodiscard]] std::vector<PlaneNoise> noiseProfile(int channel, const RunControl& control = {});

@@ -52,9 +52,30 @@ struct CostEstimate {
     double rmsError = 0;
 };
 
+/// A block of 8×8×8 voxels in which the stored values hide something that stands out from the noise.
+struct LostPlace {
+    /// The first voxel of the 2×2×2 that lose most.
+    int z = 0;
+    int y = 0;
+    int x = 0;
+    /// By how many times the noise the stored value misses the limits that the noise explains. It is negative
+    /// if the reconstruction is too dark, and infinite if it hides voxels that are not finite.
+    float excess = 0;
+};
+
+struct LostPlaces {
+    static constexpr int mostListed = 10000;
+
+    std::uint64_t count = 0;
+    /// Otherwise the count is an estimate, and the places are those of sampled crops.
+    bool exact = false;
+    /// The worst first.
+    std::vector<LostPlace> worst;
+};
+
 /// A point on the curve of error against file size.
 struct TradeOff {
-    /// The current settings with this point's thresholds made explicit, and no target ratio.
+    /// The current settings with this point's thresholds and guard made explicit, and no target ratio.
     Settings settings;
     double voxelsPerParticle = 1;
     CostEstimate cost;

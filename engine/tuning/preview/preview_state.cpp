@@ -25,14 +25,14 @@ void PreviewState::beginWork() {
 const SeriesThresholds& PreviewState::thresholds(const RunControl& control) {
     if (!found) {
         const std::size_t bytes = backend->isGpu() ? memoryBytes : work->sample.spareBytes();
-        found =
-            finder.find(settings, {*backend, series, bytes, &work->sample, quickPassVoxels, true}, control);
+        found = finder.find(settings, {*backend, series, bytes, &work->sample, time, quickPassVoxels, true},
+                            control);
     }
     return *found;
 }
 
 Recipe PreviewState::recipe(const RunControl& control) {
-    Recipe current = recipeFor(settings, series, thresholds(control));
+    Recipe current = recipeOf(finder.conversion(settings, series, thresholds(control), time, control));
     work->sample.pin(current);
     return current;
 }
@@ -45,19 +45,7 @@ std::vector<float> PreviewState::field(Quantity quantity, int channel, const Lat
 
 LatticeValues PreviewState::reconstruction(int channel, const Lattice& points, bool peaks,
                                            const RunControl& control) {
-    LatticeValues result =
-        work->view.valuesAt({Quantity::Value, channel, points, peaks}, recipe(control), control);
-    if (settings.quantize && result.fromTiles) {
-        // The coding depends on the darkest particle of all, for which the darkest in view stands in.
-        const auto darkest = static_cast<std::uint16_t>(std::ranges::min(result.values));
-        applyQuantization(Quantization::belowValue(*settings.quantize, darkest), result.values);
-    } else if (settings.quantize) {
-        if (!coding) {
-            coding = quantizationFor(work->sample, recipe(control), *settings.quantize, {control.stop, {}});
-        }
-        applyQuantization(*coding, result.values);
-    }
-    return result;
+    return work->view.valuesAt({Quantity::Value, channel, points, peaks}, recipe(control), control);
 }
 
 std::vector<float> PreviewState::suppression(int channel, const Lattice& points, const RunControl& control) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/formats/apr/quantization.h"
 #include "engine/tuning/preview/slice.h"
 #include "engine/tuning/preview/smoothed_view.h"
 #include "engine/tuning/preview/stack_view.h"
@@ -60,7 +59,6 @@ struct PreviewState {
     ThresholdFinder finder;
     std::unique_ptr<Work> work;
     std::optional<SeriesThresholds> found;
-    std::optional<Quantization> coding;
 
 private:
     void beginWork();

@@ -57,7 +57,10 @@ bool StackView::prefersWhole(const LatticeRequest& request, const Recipe& recipe
     bool hasVoxels = true;
     for (int channel = 0; channel < input.channelCount(); ++channel) {
         if (isField(request.quantity) ? channel == request.channel : recipe.steering[channel].has_value()) {
-            hasFields = hasFields && whole->hasFields(channel, recipe.method.fields);
+            // The guard alone is quick enough for the whole stack, once its voxels are there.
+            const bool needsFields = isField(request.quantity) || recipe.needsFields(channel);
+            hasFields = hasFields && (needsFields ? whole->hasFields(channel, recipe.method.fields)
+                                                  : whole->hasVoxels(channel));
             hasVoxels = hasVoxels && whole->hasVoxels(channel);
         }
     }

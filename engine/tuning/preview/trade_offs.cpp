@@ -12,10 +12,13 @@ namespace {
 constexpr std::array firstOctaves{-2.0, 0.0, 2.0, 4.0, 6.0, 8.0};
 constexpr std::size_t pointCount = 14;
 
-/// The factor that takes the first steering channel to the floor of `faint`. With it the points stay where
-/// they are when one of them is picked.
+/// The factor that takes the first steering channel to the floor of `faint`, or to the usual guard. With it
+/// the points stay where they are when one of them is picked.
 double factorToNoise(const Recipe& recipe, const SeriesThresholds& thresholds) {
     const auto first = std::ranges::find_if(recipe.steering, [](const auto& own) { return own.has_value(); });
+    if ((*first)->guardOnly) {
+        return (*first)->guard > 0.0F ? defaultGuard / *(*first)->guard : 1;
+    }
     const NoiseEstimate& estimate = thresholds.channels[first - recipe.steering.begin()].estimate;
     return double{faintThresholds(estimate.noise, recipe.method.relativeError).scaleFloor} /
            (*first)->scaleFloor;
@@ -25,6 +28,11 @@ Settings withThresholdsOf(const Recipe& recipe, Settings settings, const ImageSe
     settings.targetRatio.reset();
     for (std::size_t channel = 0; channel < series.channels.size(); ++channel) {
         if (const auto& thresholds = recipe.steering[channel]) {
+            // All guards have one K, so any will do.
+            settings.guard = thresholds->guard ? thresholds->guard : settings.guard;
+            if (thresholds->guardOnly) {
+                continue;
+            }
             const int index = series.channels[channel].index;
             const bool common = series.channels.size() == 1 && !settings.channelThresholds.contains(index);
             ThresholdOverrides& set = common ? settings.thresholds : settings.channelThresholds[index];
@@ -48,8 +56,8 @@ std::size_t TradeOffCurve::widestGap() const {
     return std::ranges::max(std::views::iota(std::size_t{1}, m_points.size()), {}, width);
 }
 
-const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, const ImageSeries& series,
-                                                    const Settings& settings,
+const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, Recipe current,
+                                                    const ImageSeries& series, const Settings& settings,
                                                     const SeriesThresholds& thresholds, int channel,
                                                     const RunControl& control) {
     if (settings != m_settings || channel != m_channel) {
@@ -58,17 +66,23 @@ const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, const I
         m_points.clear();
         m_octaves.clear();
     }
-    const RecipeFamily family{recipeFor(settings, series, thresholds),
+    // A point's settings give its thresholds as numbers, and those do not follow the noise.
+    for (std::optional<Thresholds>& own : current.steering) {
+        if (own) {
+            own->gradientFollowsNoise = own->scaleFloorFollowsNoise = false;
+        }
+    }
+    const RecipeFamily family{[&](int) { return current; },
                               std::vector<RecipeFamily::Fixed>(series.channels.size())};
-    const double anchor = factorToNoise(family.base, thresholds);
+    const double anchor = factorToNoise(current, thresholds);
     while (m_points.size() < pointCount) {
         control.advance(static_cast<double>(m_points.size()) / pointCount);
         const std::size_t place = m_points.size() < firstOctaves.size() ? m_points.size() : widestGap();
         const double octave =
             place == m_points.size() ? firstOctaves[place] : (m_octaves[place - 1] + m_octaves[place]) / 2;
-        const Recipe recipe = family.at(anchor * std::exp2(octave));
+        const Recipe recipe = family.at(anchor * std::exp2(octave), 0);
         const double particles = sample.particleCount(recipe, {control.stop, {}});
-        const CostEstimate cost = estimateCost(sample, recipe, settings.quantize, channel, control);
+        const CostEstimate cost = estimateCost(sample, recipe, channel, control);
         m_points.insert(m_points.begin() + place,
                         {withThresholdsOf(recipe, settings, series),
                          static_cast<double>(series.shape().count()) / particles, cost});

@@ -6,13 +6,14 @@
 
 namespace apr {
 
-/// The points of the curve of error against size. They scale the current gradient thresholds and scale floors
-/// alike, from a quarter of what the noise suggests to 256 times that, and are spread about evenly in size.
+/// The points of the curve of error against size. They scale the current gradient thresholds, scale floors
+/// and guards alike, from a quarter of what the noise suggests to 256 times that, and are spread about evenly
+/// in size.
 class TradeOffCurve {
 public:
     /// Goes on where a cancelled call with the same settings and channel stopped.
-    [[nodiscard]] const std::vector<TradeOff>& compute(StackSample& sample, const ImageSeries& series,
-                                                       const Settings& settings,
+    [[nodiscard]] const std::vector<TradeOff>& compute(StackSample& sample, Recipe current,
+                                                       const ImageSeries& series, const Settings& settings,
                                                        const SeriesThresholds& thresholds, int channel,
                                                        const RunControl& control);
 

@@ -1,7 +1,5 @@
 #include "engine/tuning/settings/parameter_table.h"
 
-#include "engine/formats/apr/quantization.h"
-
 #include <cfloat>
 
 namespace apr {
@@ -12,6 +10,20 @@ using enum ParameterKind;
 
 /// In the order of ParameterId.
 constexpr Parameter table[] = {
+    {.id = Guard,
+     .kind = Number,
+     .key = "guard",
+     .option = "--guard",
+     .label = "Guard",
+     .symbol = "K",
+     .unit = "× noise",
+     .maximum = 1e6F,
+     .whenUnset = "automatic",
+     .canBeOff = true,
+     .help = "Keeps whatever stands out from the noise by this much, however small it is. Automatic is 5.5, "
+             "or off for "
+             "the preset bright and when both thresholds are given. 0 loses nothing; with it off, small dim "
+             "objects can be lost."},
     {.id = RelativeError,
      .kind = Number,
      .key = "relative_error",
@@ -151,7 +163,8 @@ constexpr Parameter table[] = {
      .maximum = 100000,
      .whenUnset = "none",
      .logarithmic = true,
-     .help = "Scales the gradient threshold and scale floor until there are this many voxels per particle. "
+     .help = "Scales the gradient threshold, the scale floor and the guard until there are this many voxels "
+             "per particle. "
              "Higher gives a smaller file and can erase faint objects."},
     {.id = Quantize,
      .kind = Number,
@@ -159,14 +172,14 @@ constexpr Parameter table[] = {
      .option = "--quantize",
      .label = "Quantize values",
      .symbol = "Q",
-     .minimum = Quantization::smallestFactor,
-     .maximum = Quantization::largestFactor,
+     .minimum = 0.02F,
+     .maximum = 100,
      .whenUnset = "none",
      .logarithmic = true,
      .expert = true,
-     .help =
-         "Rounds uint16 values to steps that grow like shot noise; higher gives a smaller file and a larger "
-         "error. pyapr's LazySlicer cannot decode such files."},
+     .help = "Rounds values to steps of about this many times their noise. 1 adds little to the noise and "
+             "makes the file much "
+             "smaller; higher values can lose faint objects."},
 };
 
 } // namespace

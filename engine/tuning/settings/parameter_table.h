@@ -9,6 +9,7 @@
 namespace apr {
 
 enum class ParameterId : std::uint8_t {
+    Guard,
     RelativeError,
     Smoothing,
     GradientThreshold,
@@ -50,6 +51,8 @@ struct Parameter {
     float maximum = 0;
     /// What no value means, such as "automatic" or "none"; empty if there always is a value.
     std::string_view whenUnset = {};
+    /// It also takes Settings::guardOff, which text and JSON spell "off".
+    bool canBeOff = false;
     bool logarithmic = false;
     bool perChannel = false;
     bool expert = false;

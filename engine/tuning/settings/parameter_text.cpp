@@ -30,6 +30,9 @@ ParameterValue parseValue(const Parameter& entry, std::string_view text) {
     if (meansUnset(entry, text)) {
         return {};
     }
+    if (entry.canBeOff && text == "off") {
+        return Settings::guardOff;
+    }
     const std::vector<std::string_view> items = splitAt(text, ',');
     switch (entry.kind) {
     case ParameterKind::Flag:
@@ -76,6 +79,9 @@ void setThresholds(Settings& settings, const Parameter& entry, std::string_view 
 }
 
 std::string valueText(const Parameter& entry, const ParameterValue& value) {
+    if (entry.canBeOff && value == ParameterValue(Settings::guardOff)) {
+        return "off";
+    }
     return std::visit(
         [&]<class Value>(const Value& held) {
             if constexpr (std::is_same_v<Value, std::monostate>) {
@@ -125,14 +131,14 @@ std::string_view argumentName(ParameterId id) {
     case ParameterKind::ChannelList:
         return "LIST";
     default:
-        return parameter(id).perChannel ? "N[,CHANNEL=N]" : "N";
+        return parameter(id).canBeOff ? "K|off" : parameter(id).perChannel ? "N[,CHANNEL=N]" : "N";
     }
 }
 
 std::vector<std::string> commandLineWords(const Settings& settings) {
-    const Settings defaults;
+    const Settings defaults = Settings::defaultsOf(settings.preset);
     std::vector<std::string> words;
-    if (settings.preset != defaults.preset) {
+    if (settings.preset != Settings().preset) {
         words = {"--preset", std::string(presetName(settings.preset))};
     }
     for (const Parameter& entry : parameterTable()) {

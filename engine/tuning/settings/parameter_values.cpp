@@ -14,6 +14,8 @@ namespace {
 template <class AnySettings, class AnyOverrides, class Visitor>
 auto visitMember(AnySettings& settings, AnyOverrides& thresholds, ParameterId id, Visitor visit) {
     switch (id) {
+    case ParameterId::Guard:
+        return visit(settings.guard);
     case ParameterId::RelativeError:
         return visit(settings.method.relativeError);
     case ParameterId::Smoothing:
@@ -78,7 +80,8 @@ void assign(Member& member, const ParameterValue& value) {
 std::string allowedNumbers(const Parameter& entry) {
     if (entry.maximum < FLT_MAX) {
         const bool whole = entry.kind == ParameterKind::Integer || entry.kind == ParameterKind::ChannelList;
-        return fmt::format("a {}number from {} to {}", whole ? "whole " : "", entry.minimum, entry.maximum);
+        return fmt::format("{}a {}number from {} to {}", entry.canBeOff ? "off or " : "",
+                           whole ? "whole " : "", entry.minimum, entry.maximum);
     }
     return entry.minimum < 0    ? "a finite number"
            : entry.minimum == 0 ? "a finite number, 0 or more"
@@ -86,6 +89,9 @@ std::string allowedNumbers(const Parameter& entry) {
 }
 
 void checkNumber(const Parameter& entry, float number) {
+    if (entry.canBeOff && number == Settings::guardOff) {
+        return;
+    }
     const bool fractional = entry.kind == ParameterKind::Integer && number != std::floor(number);
     if (std::isnan(number) || number < entry.minimum || number > entry.maximum || fractional) {
         throw SettingsError(fmt::format("{} must be {}, not {}", entry.key, allowedNumbers(entry), number));
@@ -140,6 +146,11 @@ void validate(const Settings& settings) {
             checkChannel(own.first);
             check(entry, parameterValue(settings, entry.id, own.first));
         }
+    }
+    if (settings.isGuardOnly() && settings.guard == Settings::guardOff) {
+        throw SettingsError(
+            fmt::format("the preset {} keeps only what the guard keeps, so the guard cannot be off",
+                        presetName(settings.preset)));
     }
 }
 

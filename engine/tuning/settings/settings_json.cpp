@@ -27,7 +27,7 @@ Json toJson(const ParameterValue& value) {
             if constexpr (std::is_same_v<Value, std::monostate>) {
                 return nullptr;
             } else if constexpr (std::is_same_v<Value, float>) {
-                return shortestNumber(held);
+                return held == Settings::guardOff ? Json("off") : shortestNumber(held);
             } else if constexpr (std::is_same_v<Value, std::array<float, 3>>) {
                 return {shortestNumber(held[0]), shortestNumber(held[1]), shortestNumber(held[2])};
             } else {
@@ -62,6 +62,9 @@ ParameterValue fromJson(const Parameter& entry, const Json& json) {
     if (json.is_null() && !entry.whenUnset.empty()) {
         return {};
     }
+    if (entry.canBeOff && json == "off") {
+        return Settings::guardOff;
+    }
     switch (entry.kind) {
     case ParameterKind::Flag:
         require(json.is_boolean(), entry.key, "true or false", json);
@@ -76,7 +79,7 @@ ParameterValue fromJson(const Parameter& entry, const Json& json) {
         require(isListOf(json, isChannel), entry.key, "a list of channel numbers", json);
         return json.get<std::vector<int>>();
     default:
-        require(json.is_number(), entry.key, "a number", json);
+        require(json.is_number(), entry.key, entry.canBeOff ? R"(a number or "off")" : "a number", json);
         return json.get<float>();
     }
 }
@@ -112,9 +115,10 @@ void readChannels(Settings& settings, const Json& channels) {
 }
 
 Preset readRule(const Json& json) {
-    const bool bright = json == presetName(Preset::Bright);
-    require(bright || json == presetName(Preset::Faint), presetKey, R"("faint" or "bright")", json);
-    return bright ? Preset::Bright : Preset::Faint;
+    const auto* rule =
+        std::ranges::find_if(allPresets, [&](Preset preset) { return json == presetName(preset); });
+    require(rule != allPresets.end(), presetKey, "the name of a built-in preset", json);
+    return *rule;
 }
 
 } // namespace
@@ -129,6 +133,10 @@ Json settingsToJson(const Settings& settings) {
             }
         }
     }
+    // Left out, so that the fingerprints of files from before the guard still match.
+    if (!settings.guard) {
+        json.erase(parameter(ParameterId::Guard).key);
+    }
     return json;
 }
 
@@ -136,13 +144,12 @@ Settings settingsFromJson(const Json& json) {
     if (!json.is_object()) {
         throw SettingsError(fmt::format("settings must be a JSON object, not a JSON {}", json.type_name()));
     }
-    Settings settings;
+    Settings settings =
+        json.contains(presetKey) ? Settings::defaultsOf(readRule(json[presetKey])) : Settings();
     for (const auto& [key, value] : json.items()) {
-        if (key == presetKey) {
-            settings.preset = readRule(value);
-        } else if (key == channelsKey) {
+        if (key == channelsKey) {
             readChannels(settings, value);
-        } else {
+        } else if (key != presetKey) {
             readParameter(settings, key, value, {});
         }
     }

@@ -12,6 +12,7 @@ struct SeriesPasses {
     std::size_t memoryBytes;
     /// Crops of one of the time points that the caller keeps anyway; may be null.
     StackSample* cache = nullptr;
+    int cacheTime = 0;
     /// For a series of more voxels, a target ratio is estimated from the cache instead of counted.
     std::int64_t mostCountedVoxels = INT64_MAX;
     /// Automatic thresholds are found even where the user's replace them, so that both can be shown.

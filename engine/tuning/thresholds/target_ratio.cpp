@@ -1,6 +1,7 @@
 #include "engine/tuning/thresholds/target_ratio.h"
 
 #include "engine/base/text.h"
+#include "engine/tuning/settings/parameter_table.h"
 
 namespace apr {
 namespace {
@@ -16,12 +17,12 @@ constexpr double smallStackBracket = 1.05;
 constexpr double largeStackBracket = 1.25;
 
 /// Searches on the sample's crops, exactly if they are the whole stack.
-RatioSearch::Result searchSample(RatioSearch search, StackSample& sample, const RecipeFamily& family,
-                                 const RunControl& control) {
+RatioSearch::Result searchSample(RatioSearch search, StackSample& sample, int time,
+                                 const RecipeFamily& family, const RunControl& control) {
     const auto voxels = static_cast<double>(sample.input().shape().count());
     search.ratios = [&](std::span<const double> factors) {
         return std::vector{voxels /
-                           sample.quickParticleCount(family.at(factors.front()), {control.stop, {}})};
+                           sample.quickParticleCount(family.at(factors.front(), time), {control.stop, {}})};
     };
     return search.run();
 }
@@ -32,12 +33,12 @@ RatioSearch::Result searchInPasses(RatioSearch search, const SeriesPasses& passe
         static_cast<double>(passes.series.shape().count()) * static_cast<double>(times.size());
     search.batch = factorsPerPass;
     search.ratios = [&](std::span<const double> factors) {
-        std::vector<Recipe> recipes;
-        for (const double factor : factors) {
-            recipes.push_back(family.at(factor));
-        }
         std::vector<double> ratios(factors.size());
         for (std::size_t index = 0; index < times.size(); ++index) {
+            std::vector<Recipe> recipes;
+            for (const double factor : factors) {
+                recipes.push_back(family.at(factor, times[index]));
+            }
             const auto counts =
                 countParticles(passes.backend, passes.series.channelsAt(times[index]), recipes,
                                passes.memoryBytes, partOf(control, index, times.size()));
@@ -52,17 +53,24 @@ RatioSearch::Result searchInPasses(RatioSearch search, const SeriesPasses& passe
 
 } // namespace
 
-Recipe RecipeFamily::at(double factor) const {
-    const auto scaled = [factor](float threshold, float least) {
-        return static_cast<float>(std::clamp<double>(threshold * factor, least, FLT_MAX));
+Thresholds RecipeFamily::Fixed::scaled(Thresholds thresholds, double factor) const {
+    const auto scale = [factor](float& threshold, bool isFixed, float least, float most = FLT_MAX) {
+        threshold =
+            isFixed ? threshold : static_cast<float>(std::clamp<double>(threshold * factor, least, most));
     };
-    Recipe recipe = base;
+    scale(thresholds.gradient, gradient, 0);
+    scale(thresholds.scaleFloor, scaleFloor, FLT_MIN);
+    if (thresholds.guard) {
+        scale(*thresholds.guard, guard, 0, parameter(ParameterId::Guard).maximum);
+    }
+    return thresholds;
+}
+
+Recipe RecipeFamily::at(double factor, int time) const {
+    Recipe recipe = base(time);
     for (std::size_t channel = 0; channel < recipe.steering.size(); ++channel) {
         if (auto& thresholds = recipe.steering[channel]) {
-            thresholds->gradient =
-                fixed[channel].gradient ? thresholds->gradient : scaled(thresholds->gradient, 0);
-            thresholds->scaleFloor =
-                fixed[channel].scaleFloor ? thresholds->scaleFloor : scaled(thresholds->scaleFloor, FLT_MIN);
+            thresholds = fixed[channel].scaled(*thresholds, factor);
         }
     }
     return recipe;
@@ -84,7 +92,8 @@ TargetOutcome reachRatio(const SeriesPasses& passes, const RecipeFamily& family,
             ownSample.emplace(*ownInput, heldVoxels);
         }
         StackSample& sample = ownSample ? *ownSample : *passes.cache;
-        const RatioSearch::Result found = searchSample(search, sample, family, control);
+        const int time = ownSample ? series.timeCount() / 2 : passes.cacheTime;
+        const RatioSearch::Result found = searchSample(search, sample, time, family, control);
         const bool exact = sample.whole() != nullptr && series.timeCount() == 1;
         if (exact || voxels > passes.mostCountedVoxels) {
             return {found, !exact};

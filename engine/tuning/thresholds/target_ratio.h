@@ -5,18 +5,22 @@
 
 namespace apr {
 
-/// Recipes that differ by one factor on their gradient thresholds and scale floors.
+/// Recipes that differ by one factor on their gradient thresholds, scale floors and guards.
 struct RecipeFamily {
     struct Fixed {
         bool gradient = false;
         bool scaleFloor = false;
+        bool guard = false;
+
+        [[nodiscard]] Thresholds scaled(Thresholds thresholds, double factor) const;
     };
 
-    Recipe base;
-    /// The thresholds that the factor leaves alone, for each channel.
+    /// The recipe for a time point at a factor of 1.
+    std::function<Recipe(int time)> base;
+    /// What the factor leaves alone, for each channel.
     std::vector<Fixed> fixed;
 
-    [[nodiscard]] Recipe at(double factor) const;
+    [[nodiscard]] Recipe at(double factor, int time) const;
 };
 
 struct TargetOutcome {

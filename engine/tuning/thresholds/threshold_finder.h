@@ -15,7 +15,12 @@ public:
     [[nodiscard]] const std::shared_ptr<const Volume>& mask(const Settings& settings,
                                                             const ImageSeries& series);
     [[nodiscard]] NoiseEstimate noise(const Settings& settings, const ImageSeries& series, int channel,
-                                      const RunControl& control);
+                                      int time, const RunControl& control);
+
+    /// As conversionFor().
+    [[nodiscard]] Conversion conversion(const Settings& settings, const ImageSeries& series,
+                                        const SeriesThresholds& thresholds, int time,
+                                        const RunControl& control);
 
 private:
     struct Bright {
@@ -27,17 +32,17 @@ private:
     [[nodiscard]] ChannelThresholds forChannel(const Settings& settings, const SeriesPasses& passes,
                                                int channel, const RunControl& control);
 
+    void applyTargetRatio(const Settings& settings, const SeriesPasses& passes, SeriesThresholds& result,
+                          const RunControl& control);
+
     std::filesystem::path m_maskPath;
     std::shared_ptr<const Volume> m_mask;
-    /// By the series' own channel numbers.
-    std::map<int, NoiseEstimate> m_noise;
+    /// By the series' own channel numbers, and time points.
+    std::map<std::pair<int, int>, NoiseEstimate> m_noise;
     std::map<int, Bright> m_bright;
 };
 
 [[nodiscard]] Thresholds faintThresholds(float noise, float relativeError);
-
-[[nodiscard]] Recipe recipeFor(const Settings& settings, const ImageSeries& series,
-                               const SeriesThresholds& thresholds);
 
 /// validate(), and throws SettingsError unless the settings suit the series too.
 void validateFor(const Settings& settings, const ImageSeries& series);

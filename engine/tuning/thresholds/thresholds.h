@@ -37,9 +37,20 @@ struct SeriesThresholds {
                                               std::size_t memoryBytes = Conversion::unlimitedMemory,
                                               const RunControl& control = {});
 
-/// The channels, mask and method for convert(). `time` counts the series' own time points.
+/// What convert() takes for one of the series' own time points. In a series of several, it reads a sample of
+/// that time point for its noise. Throws Cancelled or InputError.
 [[nodiscard]] Conversion conversionFor(const Settings& settings, const ImageSeries& series,
-                                       const SeriesThresholds& thresholds, int time);
+                                       const SeriesThresholds& thresholds, int time,
+                                       const RunControl& control = {});
+
+/// The same, given each channel's noise at that time point.
+[[nodiscard]] Conversion conversionWithNoise(const Settings& settings, const ImageSeries& series,
+                                             const SeriesThresholds& thresholds, int time,
+                                             std::span<const NoiseCurve> noise);
+
+/// A conversion that takes as much memory as any that these settings give. Reads nothing.
+[[nodiscard]] Conversion outlineFor(const Settings& settings, const ImageSeries& series,
+                                    std::shared_ptr<const Volume> mask);
 
 /// Below this many voxels per particle, tell the user that the conversion saves next to nothing.
 inline constexpr double poorRatio = 1.5;

@@ -59,8 +59,10 @@ bool valuesAreMeans(const Volume& volume, const std::vector<Cell>& cells,
             if constexpr (std::is_integral_v<Voxel>) {
                 return value == std::floor(mean + 0.5);
             } else {
-                return std::isnan(mean) ? std::bit_cast<std::uint32_t>(value) == 0x7FC00000U
-                                        : std::abs(value - mean) <= 1e-7 * std::abs(mean);
+                const double own = voxels.at(cell.z, cell.y, cell.x);
+                return cell.level == levels.finest() && std::isinf(own) ? value == own
+                       : std::isnan(mean) ? std::bit_cast<std::uint32_t>(value) == 0x7FC00000U
+                                          : std::abs(value - mean) <= 1e-7 * std::abs(mean);
             }
         });
     });
@@ -120,6 +122,29 @@ Conversion randomConversion(unsigned seed) {
         conversion.mask = makeVolume(shape, static_cast<VoxelType>(between(0, 2)),
                                      [](int z, int y, int x) { return (z / 7 + y / 9 + x / 11) % 3 * 128; });
     }
+    if (seed % 4 != 0) {
+        Thresholds& first = conversion.channels.front().thresholds;
+        const float unit = first.scaleFloor / 60;
+        first.ownNoise = first.seriesNoise = {type == VoxelType::UInt8 ? 0.503F : 2.01F, 100 * unit,
+                                              between(0, 1) * 0.7 * unit, 900 * unit};
+        first.gradientFollowsNoise = between(0, 1) == 0;
+        first.scaleFloorFollowsNoise = between(0, 1) == 0;
+        first.guard = std::array{0.0F, 3.0F, 5.5F, 5.5F, 5.5F, 20.0F}[between(0, 5)];
+        first.guardOnly = between(0, 1) == 0;
+    }
+    return conversion;
+}
+
+Conversion randomConversionOfAnyKind(unsigned seed) {
+    Conversion conversion = randomConversion(seed);
+    const Thresholds first = conversion.channels.front().thresholds;
+    for (ChannelInput& channel : conversion.channels) {
+        channel.thresholds = first;
+    }
+    conversion.quantize =
+        seed % 7 < 2 ? std::optional(0.5F + static_cast<float>(seed % 7) * 3) : std::nullopt;
+    conversion.keepsFractions =
+        seed % 5 == 1 && conversion.channels.front().volume->type() != VoxelType::Float32;
     return conversion;
 }
 

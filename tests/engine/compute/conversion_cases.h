@@ -14,6 +14,10 @@ Conversion blobConversion(Shape shape, VoxelType type, unsigned seed);
 /// in turn.
 Conversion randomConversion(unsigned seed);
 
+/// The same with what the oracle does not model: quantizing, fractions, and guards on voxels that are not
+/// finite.
+Conversion randomConversionOfAnyKind(unsigned seed);
+
 /// The narrowest bands, thinnest slabs and smallest batches there are, with all particles on disk.
 PassPlan smallestPlan(const Conversion& conversion, int keptLevelsBelowFinest);
 

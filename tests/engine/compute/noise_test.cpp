@@ -45,6 +45,50 @@ private slots:
         }
     }
 
+    void theCurveFollowsShotNoise() {
+        std::mt19937 random(2);
+        const auto photons = [](int y) { return std::array{20, 20, 100, 400, 1600}[y / 64]; };
+        const auto volume = test::makeVolume({40, 320, 320}, VoxelType::UInt16, [&](int, int y, int) {
+            return 100 + 3 * std::poisson_distribution(photons(y))(random);
+        });
+        const NoiseCurve curve = estimateNoise(*volume).curve;
+        for (const int y : {0, 128, 192, 256}) {
+            QVERIFY(withinATenth(curve.at(100 + 3 * photons(y)), 3 * std::sqrt(photons(y))));
+        }
+        QCOMPARE(curve.at(60000), curve.at(curve.top));
+    }
+
+    void textureDoesNotRaiseTheCurve() {
+        std::mt19937 random(2);
+        std::normal_distribution normal;
+        // Bright with even noise, and brighter still with a texture as fine as noise.
+        const auto volume = test::makeVolume({40, 320, 320}, VoxelType::UInt16, [&](int, int y, int) {
+            return (y < 128 ? 100 : y < 224 ? 400 : 3000) + (y < 224 ? 5 : 200) * normal(random);
+        });
+        QVERIFY(withinATenth(estimateNoise(*volume).curve.at(3000), 5));
+    }
+
+    void smallLabelsAreNotNoise() {
+        const auto labels = test::makeVolume({9, 200, 200}, VoxelType::UInt16, [](int z, int y, int x) {
+            const int column = (x + y / 3) / 3;
+            return (z * 977 + y / 3 * column * 7919 + column * column * 31) % 2000;
+        });
+        QCOMPARE(estimateNoise(*labels).curve.dark, 0.0F);
+    }
+
+    void theProfileSamplesTheSamePlacesInEveryPlane() {
+        std::mt19937 random(2);
+        std::normal_distribution normal;
+        // Sampling other places would meet the dark stripes in some planes only.
+        const auto volume = test::makeVolume({16, 640, 640}, VoxelType::UInt16, [&](int, int y, int) {
+            return 1000 + (4 + 7 * (y / 32 % 5)) * normal(random);
+        });
+        const std::vector<PlaneNoise> profile = noiseProfile(*volume);
+        for (const PlaneNoise& plane : profile) {
+            QVERIFY(withinATenth(plane.estimate.noise, profile.front().estimate.noise));
+        }
+    }
+
     void aDarkFifthDecides() {
         for (int axis = 0; axis < 3; ++axis) {
             const auto volume = noisy({100, 320, 320}, VoxelType::Float32, [&](int z, int y, int x) {
@@ -119,8 +163,8 @@ private slots:
         const auto constant = [](Shape shape, VoxelType type, double value) {
             return estimateNoise(*test::makeVolume(shape, type, [=](int, int, int) { return value; }));
         };
-        QVERIFY(constant({5, 70, 70}, VoxelType::UInt8, 9) == (NoiseEstimate{0.29F, 9, false}));
-        QVERIFY(constant({1, 1, 1}, VoxelType::UInt16, 9) == (NoiseEstimate{0.29F, 9, false}));
+        QVERIFY(constant({5, 70, 70}, VoxelType::UInt8, 9) == (NoiseEstimate{0.29F, 9, false, {0, 9, 0, 9}}));
+        QVERIFY(constant({1, 1, 1}, VoxelType::UInt16, 9) == (NoiseEstimate{0.29F, 9, false, {0, 9, 0, 9}}));
         QCOMPARE(constant({2, 3, 3}, VoxelType::Float32, -0x1p20).noise, 4.0F);
         QVERIFY(constant({2, 3, 3}, VoxelType::Float32, 0).noise > 0);
         QVERIFY(constant({2, 3, 3}, VoxelType::Float32, NAN).noise > 0);

@@ -143,15 +143,138 @@ Dense requiredLevels(const Conversion& conversion, const ChannelInput& channel, 
     for (std::size_t i = 0; i < levels.values.size(); ++i) {
         const double gradient = fields.gradient.values[i];
         const double scale = fields.scale.values[i];
+        const double growth = limit.seriesNoise.dark > 0
+                                  ? limit.seriesNoise.at(fields.intensity.values[i]) / limit.seriesNoise.dark
+                                  : 1;
+        const double floor = limit.scaleFloor * (limit.scaleFloorFollowsNoise ? growth : 1);
         const bool flat =
-            gradient == 0 || gradient < limit.gradient || fields.intensity.values[i] <= limit.intensity ||
-            scale < std::min(limit.scaleCutoff, limit.scaleFloor) || (conversion.mask && mask.values[i] == 0);
-        const double demand = gradient / std::max<double>(scale, limit.scaleFloor) * std::exp2(finest) *
+            gradient == 0 || gradient < limit.gradient * (limit.gradientFollowsNoise ? growth : 1) ||
+            fields.intensity.values[i] <= limit.intensity ||
+            scale < std::min<double>(limit.scaleCutoff, floor) || (conversion.mask && mask.values[i] == 0);
+        const double demand = gradient / std::max(scale, floor) * std::exp2(finest) *
                               std::ranges::min(conversion.method.fields.spacing) /
                               conversion.method.relativeError;
         levels.values[i] = flat ? 1 : std::clamp<double>(std::floor(std::log2(demand)), 1, finest - 1);
     }
     return levels;
+}
+
+Dense cellMeans(const Dense& voxels, int side) {
+    Dense means(
+        {divideUp(voxels.shape.z, side), divideUp(voxels.shape.y, side), divideUp(voxels.shape.x, side)});
+    forEachIndex(means.shape,
+                 [&](int z, int y, int x) { means.at(z, y, x) = oracleMean(voxels, side, z, y, x); });
+    return means;
+}
+
+/// The means of the cells of `side` under [1 2 1] / 4, and the share of white noise that is left in them.
+std::pair<Dense, Dense> localMeans(const Dense& voxels, int side) {
+    Dense means = cellMeans(voxels, side);
+    Dense shares(means.shape);
+    std::ranges::fill(shares.values, 1);
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto filter = [](const Line& line, int i) {
+            return (mirrored(line, i - 1) + 2 * line[i] + mirrored(line, i + 1)) / 4;
+        };
+        const int cells = lengths(means.shape)[axis];
+        Line variances(cells);
+        for (int source = 0; source < cells; ++source) {
+            Line impulse(cells);
+            impulse[source] = 1;
+            for (int i = std::max(0, source - 1); i < std::min(cells, source + 2); ++i) {
+                variances[i] += std::pow(filter(impulse, i), 2) /
+                                std::min(side, lengths(voxels.shape)[axis] - source * side);
+            }
+        }
+        means = mapLines(means, axis, filter);
+        shares = mapLines(shares, axis,
+                          [&](const Line& line, int i) { return line[i] * std::sqrt(variances[i]); });
+    }
+    return {means, shares};
+}
+
+Dense halveByMinimum(const Dense& field) {
+    return halve(field, [](double a, double b) { return std::min(a, b); });
+}
+
+/// For each level from the finest but one down, 1 where a cell is split for its own sake. The voxels are
+/// finite.
+std::vector<Dense> guardSplits(const Conversion& conversion, const ChannelInput& channel, int finest) {
+    const Dense voxels(*channel.volume);
+    const Thresholds& own = channel.thresholds;
+    const bool lossless = *own.guard * own.ownNoise.dark == 0;
+    const auto [fine, fineShares] = localMeans(voxels, 1);
+    const auto [coarse, coarseShares] = localMeans(voxels, 2);
+    const std::array highest{halveByMaximum(voxels), halveByMaximum(fine), coarse};
+    const std::array lowest{halveByMinimum(voxels), halveByMinimum(fine), coarse};
+    const Dense fineShare = halveByMaximum(fineShares);
+    const Dense mask = conversion.mask ? halveByMaximum(Dense(*conversion.mask)) : coarse;
+    const Dense means = cellMeans(voxels, 2);
+    Dense surround = means;
+    for (int axis = 0; axis < 3; ++axis) {
+        surround = mapLines(surround, axis, [](const Line& line, int i) {
+            return (mirrored(line, i - 2) + mirrored(line, i - 1) + line[i] + mirrored(line, i + 1) +
+                    mirrored(line, i + 2)) /
+                   5;
+        });
+    }
+    std::vector<Dense> splits{Dense(means.shape)};
+    Dense low(means.shape);
+    Dense high(means.shape);
+    for (std::size_t i = 0; i < means.values.size(); ++i) {
+        low.values[i] = -HUGE_VAL;
+        high.values[i] = HUGE_VAL;
+        const bool exempt = coarse.values[i] <= own.intensity || (conversion.mask && mask.values[i] == 0);
+        for (int scale = 0; scale < (exempt ? 0 : lossless ? 1 : 3); ++scale) {
+            const double reach =
+                *own.guard * std::array{1.5, fineShare.values[i], coarseShares.values[i]}[scale];
+            const double least = highest[scale].values[i] - reach * own.ownNoise.at(highest[scale].values[i]);
+            low.values[i] = std::max(low.values[i], least);
+            high.values[i] = std::min(high.values[i], lowest[scale].values[i] +
+                                                          reach * own.ownNoise.at(lowest[scale].values[i]));
+            const bool outside = means.values[i] < low.values[i] || means.values[i] > high.values[i];
+            if ((scale < 2 && outside) || (scale == 1 && least > surround.values[i])) {
+                splits.front().values[i] = 1;
+            }
+        }
+    }
+    for (int level = finest - 2; level >= 1; --level) {
+        low = halveByMaximum(low);
+        high = halveByMinimum(high);
+        Dense& split = splits.emplace_back(cellMeans(voxels, 1 << (finest - level)));
+        for (std::size_t i = 0; i < split.values.size(); ++i) {
+            split.values[i] = split.values[i] < low.values[i] || split.values[i] > high.values[i] ? 1 : 0;
+        }
+    }
+    return splits;
+}
+
+Dense largestNearby(Dense field) {
+    for (int axis = 0; axis < 3; ++axis) {
+        field = mapLines(field, axis, [](const Line& line, int i) {
+            return std::max({clamped(line, i - 1), line[i], clamped(line, i + 1)});
+        });
+    }
+    return field;
+}
+
+void raiseToGuard(const Conversion& conversion, const ChannelInput& channel, std::vector<int>& levels) {
+    const Shape shape = channel.volume->shape();
+    std::vector<Dense> splits = guardSplits(conversion, channel, Levels(shape).finest());
+    for (std::size_t finer = 0; finer + 1 < splits.size(); ++finer) {
+        Line& coarser = splits[finer + 1].values;
+        std::ranges::transform(coarser, halveByMaximum(largestNearby(splits[finer])).values, coarser.begin(),
+                               std::ranges::max);
+    }
+    auto voxel = levels.begin();
+    forEachIndex(shape, [&](int z, int y, int x) {
+        int level = 1;
+        for (int shift = 1; shift <= std::ssize(splits); ++shift) {
+            level += static_cast<int>(splits[shift - 1].at(z >> shift, y >> shift, x >> shift));
+        }
+        *voxel = std::max(*voxel, level);
+        ++voxel;
+    });
 }
 
 } // namespace
@@ -202,29 +325,30 @@ std::vector<int> oracleLevels(const Conversion& conversion) {
     }
     Dense required(Levels(shape).grid(finest - 1));
     for (const ChannelInput& channel : conversion.channels) {
-        if (channel.steers) {
+        if (channel.steers && !channel.thresholds.guardOnly) {
             std::ranges::transform(required.values, requiredLevels(conversion, channel, finest).values,
                                    required.values.begin(), std::ranges::max);
         }
     }
     for (int level = finest - 1; level >= 1; --level) {
-        Dense nearby = required;
-        for (int axis = 0; axis < 3; ++axis) {
-            nearby = mapLines(nearby, axis, [](const Line& line, int i) {
-                return std::max({clamped(line, i - 1), line[i], clamped(line, i + 1)});
-            });
-        }
-        const Dense& own = conversion.method.splitBoundary ? nearby : required;
-        const int shift = finest - level;
-        auto voxel = result.begin();
-        forEachIndex(shape, [&](int z, int y, int x) {
-            const bool split = nearby.at(z >> shift, y >> shift, x >> shift) > level ||
-                               own.at(z >> shift, y >> shift, x >> shift) >= level;
-            *voxel++ += split ? 1 : 0;
-        });
-        required = halveByMaximum(required);
+        const Dense nearby = largestNearby(required););
     }
-    return result;
+    const Dense& own = conversion.method.splitBoundary ? nearby : required;
+    const int shift = finest - level;
+    auto voxel = result.begin();
+    forEachIndex(shape, [&](int z, int y, int x) {
+        const bool split = nearby.at(z >> shift, y >> shift, x >> shift) > level ||
+                           own.at(z >> shift, y >> shift, x >> shift) >= level;
+        *voxel++ += split ? 1 : 0;
+    });
+    required = halveByMaximum(required);
+}
+for (const ChannelInput& channel : conversion.channels) {
+    if (channel.steers && channel.thresholds.guard) {
+        raiseToGuard(conversion, channel, result);
+    }
+}
+return result;
 }
 
 double oracleMean(const Dense& voxels, int side, int z, int y, int x) {

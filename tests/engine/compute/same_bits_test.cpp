@@ -17,7 +17,7 @@ class SameBitsTest : public OnEachBackend {
     static void compareOnRandomCases(unsigned firstSeed, unsigned count, const Variant& variant) {
         const auto cpu = makeCpuBackend();
         for (unsigned seed = firstSeed; seed < firstSeed + count; ++seed) {
-            const Conversion conversion = randomConversion(seed);
+            const Conversion conversion = randomConversionOfAnyKind(seed);
             const ParticleSet expected = convert(*cpu, conversion).particles;
             QVERIFY2(sameBits(variant(conversion, seed).particles, expected),
                      qPrintable(QString::number(seed)));
@@ -25,7 +25,7 @@ class SameBitsTest : public OnEachBackend {
     }
 
 private slots:
-    void smallestPlanChangeNothing() {
+    void theSmallestPlanChangesNothing() {
         compareOnRandomCases(100, 72, [&](const Conversion& conversion, unsigned seed) {
             return convert(backend(), conversion, smallestPlan(conversion, 2 + static_cast<int>(seed % 5)),
                            {});
@@ -59,7 +59,7 @@ private slots:
             }
             const auto cpu = makeCpuBackend();
             for (unsigned seed = 400; seed < 409; ++seed) {
-                const Conversion conversion = randomConversion(seed);
+                const Conversion conversion = randomConversionOfAnyKind(seed);
                 const ParticleSet expected = convert(backend(), conversion).particles;
                 hwy::SetSupportedTargetsForTest(target);
                 const auto restore = qScopeGuard([] { hwy::SetSupportedTargetsForTest(0); });

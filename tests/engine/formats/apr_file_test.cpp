@@ -2,6 +2,7 @@
 #include "engine/formats/apr/apr_summary.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/formats/hdf5/objects.h"
+#include "engine/formats/specimen/specimen.h"
 #include "engine/jobs/verify/verify.h"
 #include "engine/tuning/presets.h"
 #include "tests/support/test_apr_files.h"
@@ -130,34 +131,17 @@ private slots:
         QVERIFY(test::voxelsAsFloats(*file.volume(10, 11)) == test::voxelsAsFloats(*source.volume(10, 11)));
     }
 
-    void quantizedValuesFollowTheFormula() {
-        const Quantization coding(0.5F, 100);
-        QCOMPARE(coding.encode(50), 0);
-        QCOMPARE(coding.encode(1000), 2 * 79);
-        QCOMPARE(coding.decode(2 * 79), 1006);
-        for (const float factor : {Quantization::smallestFactor, 1.0F, Quantization::largestFactor}) {
-            const Quantization whole(factor, 0);
-            for (int value = 1; value <= 65535; ++value) {
-                QVERIFY(whole.roundTrip(value) >= whole.roundTrip(value - 1));
-            }
-        }
-        QVERIFY_THROWS_EXCEPTION(SettingsError, Quantization::checkFactor(NAN, VoxelType::UInt16));
-        QVERIFY_THROWS_EXCEPTION(SettingsError, Quantization::checkFactor(1, VoxelType::UInt8));
-    }
-
-    void quantizedFileIsWhatThePreviewShows() {
-        const test::BlobSource source({20, 60, 70}, VoxelType::UInt16);
-        AprRecord record = test::recordOf(source);
-        record.quantization = 1.5F;
-        test::writeApr(m_file, source, record);
-        const ParticleSet particles = test::particlesOf(source.volumes);
-        const auto coding = Quantization::forParticles(1.5F, particles);
-        std::vector<float> wanted = constantVoxels(particles, 0);
-        QVERIFY(coding.background() < std::ranges::min(wanted));
-        for (float& voxel : wanted) {
-            voxel = coding.roundTrip(static_cast<std::uint16_t>(voxel));
-        }
-        QVERIFY(test::voxelsAsFloats(*AprFile(m_file).volume(0, 0)) == wanted);
+    /// Never write this file anew either: release 1.0 made it with --quantize 1.5 from the specimen below.
+    void opensAQuantizedFileOfRelease1() {
+        const fs::path path = QFINDTESTDATA("release_1_0_quantized.apr").toStdString();
+        const AprFile file(path);
+        QCOMPARE(file.facts().quantization, 1.5F);
+        const std::vector<float> voxels = test::voxelsAsFloats(*file.volume(0, 0));
+        // As pyapr 1.0.7 reconstructs it.
+        QCOMPARE(std::accumulate(voxels.begin(), voxels.end(), 0.0), 4102092.0);
+        const fs::path source = m_file.parent_path() / "specimen.tif";
+        writeSpecimen(source, {{12, 40, 50}});
+        QCOMPARE(verifyApr(path, source).fault, "");
     }
 
     void masksLibAprsGarbage() {

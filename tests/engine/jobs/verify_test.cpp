@@ -84,7 +84,6 @@ private slots:
         AprRecord record = test::recordOf(source);
         record.channels = {record.channels[2], record.channels[1]};
         record.region = Box{{3, 20}, {7, 44}, {1, 58}};
-        record.quantization = 2.0F;
         test::writeApr(m_file, source, record, {2, 1});
         QCOMPARE(faultAgainst(source), "");
         QVERIFY(faultAgainst(test::BlobSource({20, 50, 60}, VoxelType::UInt16, 2, 3))

@@ -1,7 +1,6 @@
 #include "engine/base/errors.h"
 #include "engine/cuda/cuda_gpus.h"
 #include "engine/formats/apr/apr_writer.h"
-#include "engine/formats/apr/quantization.h"
 #include "engine/formats/specimen/specimen.h"
 #include "engine/tuning/preview/particle_cloud.h"
 #include "tests/engine/tuning/preview_checks.h"
@@ -22,7 +21,9 @@ Settings randomSettings(std::mt19937& random) {
     settings.method.fields.constantScale = random() % 5 == 0;
     settings.method.splitBoundary = random() % 3 == 0;
     settings.method.relativeError = random() % 2 == 0 ? 0.1F : 0.3F;
-    settings.preset = random() % 4 == 0 ? Preset::Bright : Preset::Faint;
+    settings.preset = std::array{Preset::Bright, Preset::Compact, Preset::Lossless, Preset::Faint,
+                                 Preset::Faint}[random() % 5];
+    settings.quantize = random() % 3 == 0 ? std::optional(1.0F) : std::nullopt;
     settings.targetRatio = random() % 4 == 0 ? std::optional(12.0F) : std::nullopt;
     settings.steeringChannels = random() % 2 == 0 ? std::vector{1} : std::vector<int>{};
     return settings;
@@ -189,17 +190,12 @@ private slots:
         Settings settings;
         settings.quantize = 2;
         const Converted file(series, settings);
-        const Quantization coding = Quantization::forParticles(2, file.particles);
         Preview preview(series, ampleBytes);
         const CostEstimate lossless = preview.cost(0);
         preview.setSettings(settings);
         const Cut cut{Orientation::XY, 20};
         const SliceImage image = preview.slice(Layer::Reconstruction, 0, cut);
-        std::vector<float> expected = shownBy(image, cut, *file.values());
-        for (float& value : expected) {
-            value = coding.roundTrip(static_cast<std::uint16_t>(value));
-        }
-        QCOMPARE(image.pixels, expected);
+        QCOMPARE(image.pixels, shownBy(image, cut, *file.values()));
         QVERIFY(preview.cost(0).fileBytes < lossless.fileBytes);
         QVERIFY(preview.cost(0).rmsError > lossless.rmsError);
     }

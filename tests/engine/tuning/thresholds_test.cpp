@@ -48,8 +48,15 @@ private slots:
         const SeriesThresholds found = find(series, settings);
         const float noise = found.channels[0].estimate.noise;
         const Thresholds automatic{.gradient = 0.3F * noise, .scaleFloor = 2 * noise / 0.2F};
-        QVERIFY(found.channels[0].thresholds == automatic && found.channels[1].automatic == automatic);
-        QVERIFY(found.channels[1].thresholds == (Thresholds{7, 9, automatic.scaleFloor, 0}));
+        const Thresholds& free = found.channels[0].thresholds;
+        const Thresholds& set = found.channels[1].thresholds;
+        QVERIFY(found.channels[1].automatic == automatic);
+        QCOMPARE((std::array{free.gradient, free.scaleFloor}),
+                 (std::array{automatic.gradient, automatic.scaleFloor}));
+        QCOMPARE((std::array{set.intensity, set.gradient, set.scaleFloor}),
+                 (std::array{7.0F, 9.0F, automatic.scaleFloor}));
+        QVERIFY(free.gradientFollowsNoise && !set.gradientFollowsNoise && set.scaleFloorFollowsNoise);
+        QVERIFY(set.guard == defaultGuard);
         QVERIFY(found.notes.size() == 1 && found.notes[0].find("channel 2") != std::string::npos);
         const Conversion conversion = conversionFor(settings, series, found, 0);
         QVERIFY(!conversion.channels[0].steers && conversion.channels[1].steers);
@@ -59,9 +66,35 @@ private slots:
         Settings settings;
         settings.steeringChannels = {1};
         QVERIFY_THROWS_EXCEPTION(SettingsError, find(seriesOf({specimen()}), settings));
-        settings = {};
-        settings.quantize = 1;
-        QVERIFY_THROWS_EXCEPTION(SettingsError, find(seriesOf({specimen(VoxelType::UInt8)}), settings));
+        settings = Settings::defaultsOf(Preset::Compact);
+        settings.guard = Settings::guardOff;
+        QVERIFY_THROWS_EXCEPTION(SettingsError, find(seriesOf({specimen()}), settings));
+    }
+
+    void theGuardIsOffForLibAprsParameters() {
+        const auto guardOf = [](const Settings& settings, std::size_t notes) {
+            const SeriesThresholds found = find(seriesOf({specimen()}), settings);
+            return found.notes.size() == notes ? found.channels[0].thresholds.guard.value_or(-1) : -2;
+        };
+        QCOMPARE(guardOf({}, 0), defaultGuard);
+        QCOMPARE(guardOf(Settings::defaultsOf(Preset::Lossless), 0), 0.0F);
+        QCOMPARE(guardOf(Settings::defaultsOf(Preset::Bright), 1), -1.0F);
+        Settings settings;
+        settings.thresholds.gradient = 3;
+        QCOMPARE(guardOf(settings, 0), defaultGuard);
+        settings.thresholds.scaleFloor = 100;
+        QCOMPARE(guardOf(settings, 1), -1.0F);
+        settings.guard = 4;
+        QCOMPARE(guardOf(settings, 0), 4.0F);
+        settings.guard = Settings::guardOff;
+        QCOMPARE(guardOf(settings, 0), -1.0F);
+    }
+
+    void aTargetScalesTheGuardWithTheThresholds() {
+        const ChannelThresholds found = find(seriesOf({specimen()}), withTarget(200)).channels[0];
+        const float factor = found.thresholds.scaleFloor / found.automatic.scaleFloor;
+        QVERIFY(factor > 2);
+        QCOMPARE(*found.thresholds.guard, defaultGuard * factor);
     }
 
     void theQuietestTimePointServesTheSeries() {
@@ -169,7 +202,8 @@ private slots:
         QVERIFY(std::abs(file.ratio() / 100 - 1) < 0.05);
         settings.thresholds.scaleFloor = 50;
         const test::Converted scaled(seriesOf({specimen()}), settings);
-        QVERIFY(std::abs(scaled.ratio() / 100 - 1) < 0.05 && scaled.thresholds.notes.size() == 1);
+        QVERIFY(std::abs(scaled.ratio() / 100 - 1) < 0.05);
+        QVERIFY(scaled.thresholds.notes.at(0).starts_with("The thresholds that were set are scaled"));
     }
 
     void saysWhenTheTargetIsOutOfReach() {

@@ -1,0 +1,112 @@
+#include "engine/compute/statistics/noise_slope.h"
+
+#include "engine/compute/statistics/patch_noise.h"
+
+#include <tbb/parallel_for.h>
+
+#include <array>
+#include <cfloat>
+#include <vector>
+
+namespace apr {
+namespace {
+
+constexpr int octaveCount = 16;
+constexpr std::size_t leastQuads = 400;
+
+/// Of 2×2 voxels, or of two along a line.
+struct Quad {
+    float difference;
+    /// Of the means of the 3×3 quads around it: their mean above the background, and their range.
+    float brightness;
+    float relief;
+};
+
+using Octaves = std::array<std::vector<Quad>, octaveCount>;
+
+void addQuads(const float* voxels, Shape patch, const NoiseCurve& curve, Octaves& octaves) {
+    const int rows = std::max(1, patch.y / 2);
+    const int columns = patch.x / 2;
+    const int nextRow = patch.y > 1 ? patch.x : 0;
+    std::vector<float> means;
+    for (int y = 0; y < rows; ++y) {
+        for (int x = 0; x < columns; ++x) {
+            const float* first = &voxels[2 * y * patch.x + 2 * x];
+            means.push_back((first[0] / 4 + first[1] / 4) + (first[nextRow] / 4 + first[nextRow + 1] / 4));
+        }
+    }
+    std::vector<float> differences;
+    appendDifferences(voxels, patch, differences);
+    for (int y = 0; y < rows; ++y) {
+        for (int x = 0; x < columns; ++x) {
+            float mean = 0;
+            float lowest = FLT_MAX;
+            float highest = -FLT_MAX;
+            for (const int row : {std::max(y - 1, 0), y, std::min(y + 1, rows - 1)}) {
+                for (const int column : {std::max(x - 1, 0), x, std::min(x + 1, columns - 1)}) {
+                    const float near = means[row * columns + column];
+                    mean += near * (1.0F / 9);
+                    lowest = std::min(lowest, near);
+                    highest = std::max(highest, near);
+                }
+            }
+            const float brightness = mean - curve.background;
+            if (const float steps = brightness / curve.dark; steps >= 1 && steps < 1 << octaveCount) {
+                octaves[std::ilogb(steps)].push_back(
+                    {differences[y * columns + x], brightness, highest - lowest});
+            }
+        }
+    }
+}
+
+struct Slope {
+    double estimate = 0;
+    /// Four standard errors above it.
+    double upperLimit = HUGE_VAL;
+};
+
+/// From the flatter half of an octave's quads.
+Slope slopeOf(const std::vector<Quad>& quads, double dark) {
+    std::vector<float> reliefs(quads.size());
+    std::ranges::transform(quads, reliefs.begin(), &Quad::relief);
+    const auto median = reliefs.begin() + std::ssize(reliefs) / 2;
+    std::nth_element(reliefs.begin(), median, reliefs.end());
+    std::vector<float> differences;
+    double brightness = 0;
+    for (const Quad& quad : quads) {
+        if (quad.relief <= *median) {
+            differences.push_back(quad.difference);
+            brightness += quad.brightness;
+        }
+    }
+    const auto count = static_cast<double>(differences.size());
+    const double variance = std::pow(clippedDeviation(differences), 2);
+    const auto slope = [&](double of) { return (of - dark * dark) / (brightness / count); };
+    return {slope(variance), slope(variance * (1 + 4 * std::sqrt(2 / count)))};
+}
+
+} // namespace
+
+NoiseCurve withMeasuredSlope(NoiseCurve curve, std::span<const float> patches, Shape patch) {
+    Octaves octaves;
+    for (std::size_t first = 0; curve.dark > 0 && first < patches.size(); first += patch.count()) {
+        addQuads(&patches[first], patch, curve, octaves);
+    }
+    std::array<Slope, octaveCount> slopes;
+    curve.top = curve.background;
+    tbb::parallel_for(0, octaveCount, [&](int octave) {
+        if (octaves[octave].size() >= leastQuads) {
+            slopes[octave] = slopeOf(octaves[octave], curve.dark);
+        }
+    });
+    for (int octave = 0; octave < octaveCount; ++octave) {
+        if (octaves[octave].size() >= leastQuads) {
+            curve.top = static_cast<float>(
+                std::min<double>(FLT_MAX, curve.background + std::ldexp(double{curve.dark}, octave + 1)));
+        }
+    }
+    curve.slope = std::max(0.0, std::ranges::min(slopes, {}, &Slope::upperLimit).estimate);
+    return curve;
+}
+
+} // namespace apr
