@@ -36,6 +36,9 @@ QString correctionsText(const SourceOptions& corrections) {
     if (corrections.series) {
         parts << BatchDialog::tr("series %1").arg(*corrections.series);
     }
+    if (!corrections.pattern.empty()) {
+        parts << BatchDialog::tr("pattern %1").arg(QString::fromStdString(corrections.pattern));
+    }
     if (!corrections.axes.empty()) {
         parts << BatchDialog::tr("axes %1").arg(QString::fromStdString(corrections.axes));
     }
@@ -63,7 +66,10 @@ BatchDialog::BatchDialog(QueueModel& queue, CurrentSettings current, QWidget* pa
       m_queue(queue),
       m_draft(queue),
       m_held(std::move(current.held)),
-      m_corrections{current.source.series, current.source.axes, current.source.voxelSizeUm},
+      m_corrections{.series = current.source.series,
+                    .axes = current.source.axes,
+                    .voxelSizeUm = current.source.voxelSizeUm,
+                    .pattern = current.source.pattern},
       m_table(makeTable(m_draft, tr("Stacks to add"))),
       m_preset(new QComboBox),
       m_thresholds(new QComboBox),
