@@ -22,9 +22,7 @@ std::string outputsText(const std::vector<std::filesystem::path>& outputs) {
 }
 
 std::string verifiedText(const JobOutcome& outcome) {
-    const std::optional<WorstError>& worst = outcome.worstError;
-    return worst ? fmt::format(", verified (RMSE {:.3g}, {:.3g} × noise)", worst->rmse, worst->rmseInNoise)
-                 : "";
+    return outcome.verdict.empty() ? "" : ", verified: " + verdictText(outcome.verdict);
 }
 
 std::string doneText(const JobOutcome& outcome) {

@@ -30,12 +30,12 @@ void printChannel(const ChannelReport& channel, std::size_t index) {
     printResult("  Largest error  " + inNoise(channel.error.largest));
     printResult(fmt::format("  PSNR           {:.1f} dB", channel.error.psnrDb));
     if (!channel.places.empty()) {
-        printResult("  Largest smoothed errors (source minus reconstruction)");
+        printResult("  Worst places");
     }
     for (const ErrorPlace& place :
          std::span(channel.places).first(std::min(shownPlaces, channel.places.size()))) {
         printResult(fmt::format("    t {}, z {}, y {}, x {}: {}", place.time, place.z, place.y, place.x,
-                                inNoise(place.smoothedError)));
+                                lossText(place.inNoise)));
     }
 }
 

@@ -46,6 +46,7 @@ std::vector<std::string> wordsOf(const Job& job, const ResourceLimits& limits) {
     addIf(job.overwrite, "--overwrite");
     addIf(job.skipExisting, "--skip-existing");
     addIf(job.verify, "--verify");
+    addIf(job.maxLost.has_value(), "--max-lost", std::to_string(job.maxLost.value_or(0)));
     addIf(job.backend != BackendChoice::Auto, "--backend", std::string(backendChoiceName(job.backend)));
     addIf(!limits.devices.empty(), "--gpus", indexListText(limits.devices));
     addIf(limits.threads.has_value(), "--threads", std::to_string(limits.threads.value_or(0)));

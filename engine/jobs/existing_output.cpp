@@ -19,10 +19,10 @@ std::optional<AprFacts> factsOf(const fs::path& file) {
     }
 }
 
-std::vector<ChannelReport> recordedErrors(const AprFacts& facts) {
-    std::vector<ChannelReport> channels;
+std::vector<ChannelVerdict> recordedVerdict(const AprFacts& facts) {
+    std::vector<ChannelVerdict> channels;
     for (std::size_t index = 0; index < facts.measuredErrors.size(); ++index) {
-        channels.push_back({{}, facts.measuredErrors[index], facts.channels[index].noise, {}});
+        channels.push_back({facts.channels[index].sourceChannel, facts.measuredErrors[index]});
     }
     return channels;
 }
@@ -35,10 +35,10 @@ std::string differenceOf(const OpenedJob& opened, const OutputFile& output, std:
         if (file.facts().fingerprint != opened.fingerprint(output)) {
             return "was made from another source, or an earlier state of it, or with other settings";
         }
-        if (!opened.job.verify || !file.facts().measuredErrors.empty()) {
+        if (!opened.job.verifies() || !file.facts().measuredErrors.empty()) {
             file.checkChecksums(control);
-            if (opened.job.verify) {
-                addErrors(recordedErrors(file.facts()), outcome);
+            if (opened.job.verifies()) {
+                outcome.addVerdict(recordedVerdict(file.facts()));
             }
             return {};
         }
@@ -46,7 +46,7 @@ std::string differenceOf(const OpenedJob& opened, const OutputFile& output, std:
         return "is not a complete .apr file";
     }
     const VerifyReport report = verifyApr(output.path, opened.source.get(), {verifyBytes, {}}, control);
-    addErrors(report.channels, outcome);
+    outcome.addVerdict(report.verdict());
     return report.passed() ? "" : "fails verification";
 }
 
@@ -136,15 +136,6 @@ std::vector<OutputFile> missingOutputs(const OpenedJob& opened, std::size_t veri
         }
     }
     return missing;
-}
-
-void addErrors(const std::vector<ChannelReport>& channels, JobOutcome& outcome) {
-    for (const ChannelReport& channel : channels) {
-        const MeasuredError& error = channel.error;
-        WorstError worst = outcome.worstError.value_or(WorstError{});
-        worst.add({error.rmse, error.largest, error.rmse / channel.noise});
-        outcome.worstError = worst;
-    }
 }
 
 } // namespace apr

@@ -13,7 +13,4 @@ namespace apr {
 [[nodiscard]] std::vector<OutputFile> missingOutputs(const OpenedJob& opened, std::size_t verifyBytes,
                                                      const RunControl& control, JobOutcome& outcome);
 
-/// Takes the errors of one verified file into the job's worst.
-void addErrors(const std::vector<ChannelReport>& channels, JobOutcome& outcome);
-
 } // namespace apr

@@ -42,9 +42,15 @@ std::string_view stageName(JobStage stage) {
     return names.at(static_cast<std::size_t>(stage));
 }
 
-void WorstError::add(const WorstError& other) {
-    *this = {std::max(rmse, other.rmse), std::max(largest, other.largest),
-             std::max(rmseInNoise, other.rmseInNoise)};
+void JobOutcome::addVerdict(std::span<const ChannelVerdict> channels) {
+    for (const ChannelVerdict& more : channels) {
+        if (const auto known = std::ranges::find(verdict, more.channel, &ChannelVerdict::channel);
+            known != verdict.end()) {
+            known->error.add(more.error);
+        } else {
+            verdict.push_back(more);
+        }
+    }
 }
 
 void JobOutcome::setBackend(const Backend& used) {

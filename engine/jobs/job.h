@@ -52,8 +52,12 @@ struct Job {
     bool keepEarlier = false;
     /// Reads each file back and compares it with the source before it gets its name.
     bool verify = false;
+    /// An output with more lost places, in all its channels and time points, fails the job. It implies
+    /// `verify`.
+    std::optional<std::uint64_t> maxLost;
     BackendChoice backend = BackendChoice::Auto;
 
+    [[nodiscard]] bool verifies() const { return verify || maxLost; }
     bool operator==(const Job&) const = default;
 };
 

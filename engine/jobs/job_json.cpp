@@ -1,6 +1,7 @@
 #include "engine/jobs/job_json.h"
 
 #include "engine/base/json_values.h"
+#include "engine/formats/apr/studio_attribute.h"
 #include "engine/tuning/settings/settings_json.h"
 
 #include <fmt/format.h>
@@ -61,6 +62,9 @@ Json jobToJson(const Job& job) {
     if (!job.source.pattern.empty()) {
         json["pattern"] = job.source.pattern;
     }
+    if (job.maxLost) {
+        json["max_lost"] = *job.maxLost;
+    }
     return json;
 }
 
@@ -81,6 +85,7 @@ Job jobFromJson(const Json& json) {
     for (const auto& [key, member] : jobSwitches) {
         json.at(key).get_to(job.*member);
     }
+    job.maxLost = optionalOf<std::uint64_t>(json.value("max_lost", Json()));
     job.backend = backendChoiceNamed(json.at("backend").get<std::string>());
     return job;
 }
@@ -108,6 +113,40 @@ Message messageOf(const Json& json) {
     return message;
 }
 
+Json verdictToJson(std::span<const ChannelVerdict> verdict) {
+    if (verdict.empty()) {
+        return nullptr;
+    }
+    Json channels = Json::array();
+    for (const auto& [channel, error] : verdict) {
+        channels.emplace_back(measuredErrorToJson(error))["channel"] = channel;
+    }
+    const ChannelVerdict& worst = worstChannelOf(verdict);
+    return {{"verdict", verdictText(verdict)},
+            {"lost_places", valueOrNull(lostPlacesOf(verdict))},
+            {"channels", channels},
+            {"worst_channel", worst.channel},
+            {"rmse", worst.error.rmse},
+            {"largest_error", worst.error.largest},
+            {"rmse_in_noise", worst.error.rmseInNoise}};
+}
+
+std::vector<ChannelVerdict> verdictOf(const Json& json) {
+    std::vector<ChannelVerdict> verdict;
+    if (json.contains("channels")) {
+        for (const Json& channel : json.at("channels")) {
+            verdict.push_back({channel.at("channel"), measuredErrorOf(channel)});
+        }
+    } else if (!json.is_null()) {
+        // Release 1.0 kept only the worst figures of all channels.
+        verdict.push_back({0,
+                           {.rmse = numberOrInfinity(json.at("rmse")),
+                            .largest = numberOrInfinity(json.at("largest_error")),
+                            .rmseInNoise = numberOrInfinity(json.value("rmse_in_noise", Json(0)))}});
+    }
+    return verdict;
+}
+
 Json resultToJson(const JobStatus& status, Json (&messageToJson)(const Message&)) {
     const JobOutcome& outcome = status.outcome;
     Json outputs = Json::array();
@@ -118,7 +157,6 @@ Json resultToJson(const JobStatus& status, Json (&messageToJson)(const Message&)
     std::ranges::transform(outcome.thresholds, std::back_inserter(thresholds), thresholdsToJson);
     Json notes = Json::array();
     std::ranges::transform(outcome.notes, std::back_inserter(notes), messageToJson);
-    const std::optional<WorstError>& worst = outcome.worstError;
     return {{"status", stateName(status.state)},
             {"error", outcome.error.empty() ? Json() : messageToJson(outcome.error)},
             {"outputs", outputs},
@@ -131,10 +169,7 @@ Json resultToJson(const JobStatus& status, Json (&messageToJson)(const Message&)
             {"seconds", outcome.seconds},
             {"read_factor", outcome.readFactor},
             {"thresholds", thresholds},
-            {"verified", worst ? Json{{"rmse", worst->rmse},
-                                      {"largest_error", worst->largest},
-                                      {"rmse_in_noise", worst->rmseInNoise}}
-                               : Json()},
+            {"verified", verdictToJson(outcome.verdict)},
             {"notes", notes}};
 }
 
@@ -153,11 +188,7 @@ JobOutcome outcomeFromJson(const Json& json) {
     json.at("seconds").get_to(outcome.seconds);
     json.at("read_factor").get_to(outcome.readFactor);
     std::ranges::transform(json.at("thresholds"), std::back_inserter(outcome.thresholds), thresholdsOf);
-    if (const Json& verified = json.at("verified"); !verified.is_null()) {
-        outcome.worstError = {numberOrInfinity(verified.at("rmse")),
-                              numberOrInfinity(verified.at("largest_error")),
-                              numberOrInfinity(verified.value("rmse_in_noise", Json(0)))};
-    }
+    outcome.verdict = verdictOf(json.at("verified"));
     std::ranges::transform(json.at("notes"), std::back_inserter(outcome.notes), messageOf);
     return outcome;
 }

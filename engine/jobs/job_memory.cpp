@@ -13,7 +13,8 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20;
 
 std::size_t leastWorkBytes(const Backend& backend, const OpenedJob& opened) {
     return std::max(leastMemoryBytes(backend, opened.outline),
-                    opened.job.verify ? leastVerifyBytes(opened.series.shape(), opened.series.type()) : 0);
+                    opened.job.verifies() ? leastVerifyBytes(opened.series.shape(), opened.series.type())
+                                          : 0);
 }
 
 /// Each band reads its margins again, and decodes again every chunk that it touches. With these rows, that
@@ -52,7 +53,7 @@ MemoryNeeds::MemoryNeeds(const OpenedJob& opened) : chunk(opened.source->decoded
     // Every voxel may become a particle with a value and a column, and the tree adds a seventh. The constant
     // covers the rounding of buffers and a card's pinned ones.
     mostParticles = 64 * mebibyte + voxels * (voxelBytes + sizeof(std::uint16_t)) * 8 / 7;
-    if (opened.job.verify || opened.job.skipExisting) {
+    if (opened.job.verifies() || opened.job.skipExisting) {
         mostVerify = std::max(leastVerifyBytes(shape, source.type),
                               std::min(256 * mebibyte, 16 * mebibyte + 16 * voxels * voxelBytes));
     }

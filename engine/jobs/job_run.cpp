@@ -127,7 +127,7 @@ std::size_t JobRun::prepare(const Lease& lease, const JobControl& control) {
     }
     const double thresholdWork = m_opened.thresholdsNeedPasses() ? convertWork : sampleWork;
     const auto timePoints = static_cast<double>(m_missing->size() * m_missing->front().times.size());
-    m_allWork = thresholdWork + timePoints * (convertWork + writeWork + (job.verify ? verifyWork : 0));
+    m_allWork = thresholdWork + timePoints * (convertWork + writeWork + (job.verifies() ? verifyWork : 0));
 
     // Thresholds come from the whole series, so that time points which are converted apart still compare.
     const ImageSeries series = job.settings.targetRatio ? selectSeries(*m_opened.source, job.channels,
@@ -170,7 +170,7 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
             Conversion conversion = std::move(conversions[turn]);
             conversion.keepsFractions = keepsFractions;
             conversion.withTree = job.withTree;
-            conversion.memoryBytes = lease.workBytes - (job.verify ? bytesKeptForVerifying(lease) : 0);
+            conversion.memoryBytes = lease.workBytes - (job.verifies() ? bytesKeptForVerifying(lease) : 0);
             conversion.spillFolder = m_opened.outputFolder();
             const ConversionResult result =
                 convert(*lease.backend, conversion, beginStage(JobStage::Converting, convertWork, control));
@@ -182,9 +182,9 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
     }
     checkInputBeforeCommit();
     VerifyReport report;
-    if (job.verify) {
+    if (job.verifies()) {
         const double work = verifyWork * static_cast<double>(output.times.size());
-        report = verifyAndRecord(file, *m_opened.source, {makeRoomToVerify(lease), {}},
+        report = verifyAndRecord(file, *m_opened.source, {makeRoomToVerify(lease), {}, job.maxLost},
                                  beginStage(JobStage::Verifying, work, control));
     }
     file.commit({control.stop, {}});
@@ -192,7 +192,7 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
     std::error_code moved;
     const std::uint64_t fileBytes = fs::file_size(output.path, moved);
     const std::scoped_lock lock(m_mutex);
-    addErrors(report.channels, m_outcome);
+    m_outcome.addVerdict(report.verdict());
     m_outcome.outputs.push_back(output.path);
     m_outcome.readFactor = std::max(m_outcome.readFactor, readFactor);
     m_outcome.fileBytes += moved ? writtenBytes : fileBytes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/errors.h"
+#include "engine/formats/apr/verdict.h"
 #include "engine/jobs/job.h"
 
 namespace apr {
@@ -29,18 +30,6 @@ struct JobProgress {
     bool operator==(const JobProgress&) const = default;
 };
 
-/// The worst that verification found in any file and channel.
-struct WorstError {
-    double rmse = 0.0;
-    double largest = 0.0;
-    /// 0 if unknown.
-    double rmseInNoise = 0.0;
-
-    /// Takes in the worse of each figure.
-    void add(const WorstError& other);
-    bool operator==(const WorstError&) const = default;
-};
-
 /// What came of a job. The figures count the files that it wrote, also if it failed at a later time point.
 struct JobOutcome {
     /// Why it failed, for the user.
@@ -65,12 +54,14 @@ struct JobOutcome {
     double readFactor = 1.0;
     /// For each converted channel.
     std::vector<Thresholds> thresholds;
-    /// Set if the files were verified.
-    std::optional<WorstError> worstError;
+    /// If the files were verified: for each converted channel, over all of them. verdictText() words it.
+    std::vector<ChannelVerdict> verdict;
     /// Sentences that the user should see.
     std::vector<Message> notes;
 
     void setBackend(const Backend& used);
+    /// Takes in the channels of one more verified file.
+    void addVerdict(std::span<const ChannelVerdict> channels);
     /// "CPU", or such as "CUDA (NVIDIA H100)".
     [[nodiscard]] std::string backendText() const;
     [[nodiscard]] double voxelsPerParticle() const;

@@ -23,20 +23,28 @@ std::string rowOf(const JobStatus& status) {
                                     : fmt::format("{},{},{:.2f},{},{},{:.3f}", outcome.voxels,
                                                   outcome.particles, outcome.voxelsPerParticle(),
                                                   outcome.sourceBytes, outcome.fileBytes, outcome.seconds);
-    const std::optional<WorstError>& worst = outcome.worstError;
-    return fmt::format(
-        "{},{},{},{},{},{},{},{},{}\r\n", textCell(job.input.string()), textCell(output.string()),
-        stateName(status.state), outcome.outputs.size(), textCell(outcome.backend), figures,
-        worst ? fmt::format("{:.6g},{:.6g}", worst->rmse, worst->largest) : ",",
-        textCell(outcome.error.text()), textCell(fmt::format("{}", fmt::join(textsOf(outcome.notes), " "))));
+    std::string errors = ",";
+    std::string losses = ",,";
+    if (!outcome.verdict.empty()) {
+        const auto& [channel, error] = worstChannelOf(outcome.verdict);
+        const std::optional<std::uint64_t> places = lostPlacesOf(outcome.verdict);
+        errors = fmt::format("{:.6g},{:.6g}", error.rmse, error.largest);
+        losses = fmt::format("{},{},{}", channel, places ? std::to_string(*places) : "",
+                             textCell(verdictText(outcome.verdict)));
+    }
+    return fmt::format("{},{},{},{},{},{},{},{},{},{}\r\n", textCell(job.input.string()),
+                       textCell(output.string()), stateName(status.state), outcome.outputs.size(),
+                       textCell(outcome.backend), figures, errors, textCell(outcome.error.text()),
+                       textCell(fmt::format("{}", fmt::join(textsOf(outcome.notes), " "))), losses);
 }
 
 } // namespace
 
 std::string summaryCsv(std::span<const JobStatus> jobs) {
-    std::string csv = "\xEF\xBB\xBF"
-                      "input,output,status,files,backend,voxels,particles,voxels_per_particle,source_bytes,"
-                      "file_bytes,seconds,rmse,largest_error,error,notes\r\n";
+    std::string csv =
+        "\xEF\xBB\xBF"
+        "input,output,status,files,backend,voxels,particles,voxels_per_particle,source_bytes,"
+        "file_bytes,seconds,rmse,largest_error,error,notes,worst_channel,lost_places,verdict\r\n";
     for (const JobStatus& status : jobs) {
         csv += rowOf(status);
     }

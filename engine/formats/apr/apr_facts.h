@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/formats/apr/apr_record.h"
+#include "engine/formats/apr/verdict.h"
 
 #include <map>
 
@@ -29,14 +30,6 @@ struct AprOrigin {
 
     /// Such as "series 0 of 6; time points 0-4 of 20". Empty if it is the whole source.
     [[nodiscard]] std::string partText() const;
-};
-
-/// The reconstruction against the source, over all time points of one channel.
-struct MeasuredError {
-    double rmse = 0.0;
-    double largest = 0.0;
-    /// Infinite if there is no error.
-    double psnrDb = 0.0;
 };
 
 /// What an .apr file says about how it was made.

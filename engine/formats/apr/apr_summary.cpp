@@ -65,6 +65,7 @@ void addChannelLines(const AprFacts& facts, std::size_t index, std::vector<Summa
         lines.emplace_back("Measured error" + suffix,
                            fmt::format("RMSE {:.4g}, largest {:.4g}, PSNR {:.1f} dB", error.rmse,
                                        error.largest, error.psnrDb));
+        lines.emplace_back("Verdict" + suffix, verdictText(std::array{ChannelVerdict{0, error}}));
     }
 }
 

@@ -84,11 +84,6 @@ ChannelDescription channelDescriptionOf(const Json& json) {
     return channel;
 }
 
-MeasuredError measuredErrorOf(const Json& json) {
-    return {numberOrInfinity(json.at("rmse")), numberOrInfinity(json.at("max_error")),
-            numberOrInfinity(json.at("psnr_db"))};
-}
-
 /// Values that were added later, as pyapr can, have no record.
 void readChannels(const Json& channels, SourceDescription& description, AprFacts& facts) {
     if (channels.size() > description.channels.size()) {
@@ -99,7 +94,12 @@ void readChannels(const Json& channels, SourceDescription& description, AprFacts
         description.channels[index] = channelDescriptionOf(channel);
         facts.channels[index] = channelRecordOf(channel);
         if (channel.contains("measured_error")) {
-            facts.measuredErrors.push_back(measuredErrorOf(channel["measured_error"]));
+            MeasuredError& error =
+                facts.measuredErrors.emplace_back(measuredErrorOf(channel["measured_error"]));
+            // Release 1.0 had one noise for the whole channel.
+            if (!error.lostPlaces && facts.channels[index].noise > 0) {
+                error.rmseInNoise = error.rmse / facts.channels[index].noise;
+            }
         }
     }
 }
@@ -127,7 +127,21 @@ Json channelRecordToJson(const ChannelRecord& channel) {
 }
 
 Json measuredErrorToJson(const MeasuredError& error) {
-    return {{"rmse", error.rmse}, {"max_error", error.largest}, {"psnr_db", error.psnrDb}};
+    return {{"rmse", error.rmse},
+            {"max_error", error.largest},
+            {"psnr_db", error.psnrDb},
+            {"rmse_in_noise", error.rmseInNoise},
+            {"lost_places", valueOrNull(error.lostPlaces)},
+            {"worst_loss_in_noise", error.worstLoss}};
+}
+
+MeasuredError measuredErrorOf(const Json& json) {
+    return {numberOrInfinity(json.at("rmse")),
+            numberOrInfinity(json.at("max_error")),
+            numberOrInfinity(json.at("psnr_db")),
+            numberOrInfinity(json.value("rmse_in_noise", Json(0))),
+            optionalOf<std::uint64_t>(json.value("lost_places", Json())),
+            numberOrInfinity(json.value("worst_loss_in_noise", Json(0)))};
 }
 
 StudioAttribute::StudioAttribute(Json json) : m_json(std::make_shared<Json>(std::move(json))) {}

@@ -29,5 +29,7 @@ private:
 
 [[nodiscard]] nlohmann::json channelRecordToJson(const ChannelRecord& channel);
 [[nodiscard]] nlohmann::json measuredErrorToJson(const MeasuredError& error);
+/// Throws nlohmann's exceptions.
+[[nodiscard]] MeasuredError measuredErrorOf(const nlohmann::json& json);
 
 } // namespace apr

@@ -13,7 +13,7 @@ constexpr int leastDistance = 16;
 constexpr int blockSide = 4;
 
 double sizeOf(const ErrorPlace& place) {
-    return std::abs(place.smoothedError);
+    return std::abs(place.inNoise);
 }
 
 bool areClose(const ErrorPlace& a, const ErrorPlace& b) {

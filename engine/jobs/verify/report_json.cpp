@@ -14,8 +14,7 @@ Json channelToJson(const ChannelReport& channel) {
                           {"z", place.z},
                           {"y", place.y},
                           {"x", place.x},
-                          {"smoothed_error", place.smoothedError},
-                          {"smoothed_error_in_noise", place.smoothedError / channel.noise}});
+                          {"loss_in_noise", place.inNoise}});
     }
     return {{"name", channel.name},
             {"rmse", channel.error.rmse},

@@ -61,7 +61,18 @@ ChannelReport compareChannel(const AprFile& file, const ImageSeries& source, int
     const double storedNoise = file.facts().origin ? file.facts().channels[channel].noise : 0.0;
     const double noise =
         storedNoise > 0 ? storedNoise : estimateNoise(*volumes.front(), nullptr, {control.stop, {}}).noise;
-    return {stored.channels[channel].name, errors.measured(), noise, errors.places.list()};
+    ChannelReport report{stored.channels[channel].name,
+                         source.channels[channel].index,
+                         errors.measured(),
+                         noise,
+                         {},
+                         errors.places.list(),
+                         {}};
+    report.error.rmseInNoise = report.error.rmse / noise;
+    for (ErrorPlace& place : report.places) {
+        place.inNoise /= -noise;
+    }
+    return report;
 }
 
 std::string valuesFinding(const AprFacts& facts) {
@@ -132,6 +143,14 @@ VerifyReport reportOn(const fs::path& path, const ImageSource* source, const fs:
 }
 
 } // namespace
+
+std::vector<ChannelVerdict> VerifyReport::verdict() const {
+    std::vector<ChannelVerdict> verdict;
+    for (const ChannelReport& report : channels) {
+        verdict.push_back({report.channel, report.error});
+    }
+    return verdict;
+}
 
 std::size_t leastVerifyBytes(Shape shape, VoxelType type) {
     return leastCacheBytes + leastComparisonBytes(shape, type);

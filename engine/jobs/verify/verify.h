@@ -7,36 +7,48 @@ namespace apr {
 
 class SafeOutput;
 
-/// Where the reconstruction strays furthest from the source, in the coordinates of the .apr file.
+/// In the coordinates of the .apr file.
 struct ErrorPlace {
     int time = 0;
     int z = 0;
     int y = 0;
     int x = 0;
-    /// Source minus reconstruction, averaged over 4 voxels along each axis so that noise cancels.
-    double smoothedError = 0.0;
+    /// Reconstruction minus original, in units of the local noise. lossText() words it.
+    double inNoise = 0.0;
 };
 
 struct ChannelReport {
+    static constexpr std::size_t mostPlaces = 100;
+
     std::string name;
+    /// The source's number for it.
+    int channel = 0;
+    /// With the number of lost places.
     MeasuredError error;
-    /// σ as stored in the file, or else estimated from the source.
+    /// σ in the dark, as stored in the file or else estimated from the source.
     double noise = 0.0;
-    /// Largest first, and no two close together.
+    std::vector<std::uint64_t> lostPerTimePoint;
+    /// The worst lost places, worst first. Each is the first voxel of the 2×2×2 that lose most in a block,
+    /// with the part of their error that noise does not explain, as in MeasuredError::worstLoss.
     std::vector<ErrorPlace> places;
+    /// The voxel whose error is `error.largest`, unless that is 0.
+    std::optional<ErrorPlace> largest;
 };
 
 struct VerifyReport {
-    /// Why the file is damaged or does not belong to the source; empty if it passed.
+    /// Why the file is damaged, does not belong to the source or lost too much; empty if it passed.
     std::string fault;
     /// Sentences that say what was checked and held.
     std::vector<Message> findings;
     /// A sentence of warning if the file holds only a part of its source.
     std::string partial;
-    /// Empty without a source, or after a fault.
+    /// Empty without a source, or after any fault but too many lost places.
     std::vector<ChannelReport> channels;
 
+    /// A file may pass and yet have lost places.
     [[nodiscard]] bool passed() const { return fault.empty(); }
+    /// Of `channels`, for verdictText().
+    [[nodiscard]] std::vector<ChannelVerdict> verdict() const;
 };
 
 /// What was converted, for a file that does not record it as ours do.
@@ -50,6 +62,8 @@ struct VerifyOptions {
     /// Roughly the most that buffers take.
     std::size_t memoryBytes = std::size_t{1} << 30;
     SourceChoice source;
+    /// A file with more lost places, in all its channels and time points, does not pass.
+    std::optional<std::uint64_t> maxLost = {};
 };
 
 /// The smallest VerifyOptions::memoryBytes that verification keeps to.

@@ -16,7 +16,7 @@ QString statusText(const JobStatus& status, bool paused) {
     if (status.state == JobState::Running) {
         return paused ? QueueModel::tr("Paused") : capitalised(stageName(status.progress.stage));
     }
-    const bool verified = status.outcome.worstError.has_value();
+    const bool verified = !status.outcome.verdict.empty();
     if (status.state == JobState::Done && !status.outcome.notes.empty()) {
         return verified ? QueueModel::tr("Verified, see note") : QueueModel::tr("Done, see note");
     }
@@ -111,9 +111,9 @@ QString detailsText(const JobStatus& status) {
                           bytesText(static_cast<std::int64_t>(outcome.sourceBytes)),
                           numberText(outcome.seconds), QString::fromStdString(outcome.backendText()));
     }
-    if (outcome.worstError) {
-        lines << QueueModel::tr("Verified against the source: RMSE %1, largest error %2")
-                     .arg(numberText(outcome.worstError->rmse), numberText(outcome.worstError->largest));
+    if (!outcome.verdict.empty()) {
+        lines << QueueModel::tr("Verified against the source: %1")
+                     .arg(QString::fromStdString(verdictText(outcome.verdict)));
     }
     return (lines + remarksOf(status)).join('\n');
 }

@@ -106,9 +106,8 @@ void PayoffPanel::showPreview() {
     if (measured != nullptr && m_models.stack.description().timePoints == 1) {
         const JobOutcome& outcome = *measured;
         showSize(outcome.fileBytes, outcome.sourceBytes, true, true);
-        // The job reports its worst channel, which need not be the one in view.
-        if (outcome.worstError && m_models.settings.channels().size() == 1) {
-            showError(outcome.worstError->rmse, noise, true, true);
+        if (const int channel = m_models.view.channel(); channel < std::ssize(outcome.verdict)) {
+            showError(outcome.verdict[channel].error.rmse, noise, true, true);
         }
     }
 }

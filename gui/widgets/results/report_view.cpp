@@ -71,7 +71,7 @@ void ReportView::showReport(const VerifyReport& report) {
             auto* item =
                 new QTreeWidgetItem(m_places, {name, QString::number(place.time), QString::number(place.z),
                                                QString::number(place.y), QString::number(place.x),
-                                               errorText(place.smoothedError, channel.noise)});
+                                               QString::fromStdString(lossText(place.inNoise))});
             item->setData(0, Qt::UserRole,
                           QVariant::fromValue(QList{index, place.time, place.z, place.y, place.x}));
             hasTimes |= place.time > 0;

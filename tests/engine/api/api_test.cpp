@@ -39,7 +39,7 @@ private slots:
         job.source = {};
         job.source.voxelSizeUm = {2.0, 0.5, 0.5};
         const JobOutcome fromBuffer = convertBuffer({voxels.data(), VoxelType::UInt16, shape, 2, 2}, job);
-        QVERIFY(fromBuffer.worstError && fromBuffer.worstError == fromFile.worstError);
+        QVERIFY(!fromBuffer.verdict.empty() && fromBuffer.verdict == fromFile.verdict);
         QVERIFY(particlesIn(job.output) == particlesIn(fromFile.outputs.at(0)));
         QVERIFY(openImage(job.output)->description().voxelSizeUm == job.source.voxelSizeUm);
         QVERIFY(verifyApr(job.output, nullptr).passed());

@@ -42,7 +42,7 @@ std::vector<JobStatus> savedJobs() {
                           1.5,
                           1.25,
                           {{}, {10, 4.5F, 80, 1}},
-                          WorstError{6.5, 40},
+                          {{0, {6.5, 40}}},
                           {Message("A note.")}};
     JobOutcome failed;
     failed.error = Message("=cause, \"quoted\"");
@@ -118,7 +118,7 @@ private slots:
     void aSavedQueueKeepsRemediesAndTheErrorInUnitsOfNoise() {
         const JobFolder folder;
         std::vector<JobStatus> saved = savedJobs();
-        saved[0].outcome.worstError = WorstError{6.5, 40, 1.25};
+        saved[0].outcome.verdict = {{0, {6.5, 40, 30, 1.25, 0}}, {2, {3, 90, 25, 2, 17, -4.5}}};
         saved[0].outcome.error = {"too little memory", Remedy::RaiseMemoryLimit, "a.tif", 5'000'000'000};
         saved[0].outcome.notes.emplace_back("It holds other series.", Remedy::ChooseSeries);
         writeBytes(folder / "now.json", QByteArray::fromStdString(queueToText(saved)));
@@ -147,8 +147,9 @@ private slots:
         jobs[2].job = std::make_shared<const Job>(formula);
         const QStringList rows = QString::fromStdString(summaryCsv(jobs)).split("\r\n");
         QCOMPARE(rows[1], "\"/data/raw/embryo 7.ome.tif\",\"/data/apr/胚 "
-                          "7.apr\",done,1,\"cuda\",5000,200,25.00,20000,900,1.500,6.5,40,\"\",\"A note.\"");
-        QVERIFY(rows[2].endsWith("failed,0,\"\",,,,,,,,,\"'=cause, \"\"quoted\"\"\",\"\""));
+                          "7.apr\",done,1,\"cuda\",5000,200,25.00,20000,900,1.500,6.5,40,\"\",\"A "
+                          "note.\",0,,\"lost places were not counted\"");
+        QVERIFY(rows[2].endsWith("failed,0,\"\",,,,,,,,,\"'=cause, \"\"quoted\"\"\",\"\",,,"));
         QVERIFY(rows[3].startsWith(QString("\"%1/=1+1.tif\",\"%1/007\",").arg(QDir::currentPath())));
     }
 

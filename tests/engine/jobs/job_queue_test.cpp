@@ -205,7 +205,7 @@ private slots:
         queue.add(copyTo(onCard(job), 1));
         for (const JobStatus& status : finishAll(queue)) {
             QCOMPARE(status.outcome.particles, alone.particles);
-            QVERIFY(status.outcome.worstError == alone.worstError);
+            QVERIFY(status.outcome.verdict == alone.verdict);
             for (int time = 0; time < seriesLength; ++time) {
                 QCOMPARE(particlesIn(status.outcome.outputs.at(time)), particlesIn(alone.outputs.at(time)));
             }

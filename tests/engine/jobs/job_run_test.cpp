@@ -60,7 +60,7 @@ private slots:
         job.source.voxelSizeUm = {2.0, 0.5, 0.25};
         const JobOutcome outcome = runAlone(job).outcome;
         QCOMPARE(outcome.error.text(), "");
-        QVERIFY(outcome.worstError.value().rmse > 0);
+        QVERIFY(outcome.verdict.at(0).error.rmse > 0);
         const AprFile file(job.output);
         QCOMPARE(file.description().shape, (Shape{6, 48, 33}));
         QCOMPARE(file.description().voxelSizeUm, job.source.voxelSizeUm);
@@ -123,8 +123,8 @@ private slots:
         const JobStatus skipped = runAlone(job);
         QCOMPARE(skipped.state, JobState::Skipped);
         fs::remove(job.output);
-        QVERIFY(skipped.outcome.worstError.value() == runAlone(job).outcome.worstError.value());
-        QVERIFY(skipped.outcome.worstError == runAlone(job).outcome.worstError);
+        QVERIFY(!skipped.outcome.verdict.empty());
+        QVERIFY(skipped.outcome.verdict == runAlone(job).outcome.verdict);
     }
 
     void setsAsideOnlyAnEarlierResultOfTheSameStack() {

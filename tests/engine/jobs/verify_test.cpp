@@ -147,7 +147,7 @@ private slots:
         places.search(at(source), at(stored), shape, 0, scratch);
         const ErrorPlace worst = places.list().at(0);
         QCOMPARE((std::array{worst.z, worst.y, worst.x}), (std::array{4, 8, 4}));
-        QCOMPARE(worst.smoothedError, 70);
+        QCOMPARE(worst.inNoise, 70);
     }
 
     void leavesOutVoxelsThatAreNotFinite() {
@@ -208,7 +208,7 @@ private slots:
         const ErrorPlace worst = report.channels.at(0).places.at(0);
         QCOMPARE(worst.time, 1);
         QVERIFY(std::hypot(worst.z - 20, worst.y - 64, worst.x - 31) <= 4);
-        QVERIFY(worst.smoothedError > 2 * std::abs(report.channels[0].places.at(1).smoothedError));
+        QVERIFY(-worst.inNoise > 2 * std::abs(report.channels[0].places.at(1).inNoise));
         VerifyOptions frugal;
         frugal.memoryBytes = 1;
         QCOMPARE(verifyApr(m_file, &source, frugal).channels.at(0).error.rmse, report.channels[0].error.rmse);
