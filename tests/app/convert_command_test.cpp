@@ -117,7 +117,7 @@ private slots:
     void aCopiedCommandLineDoesTheSameJob() {
         const JobFolder folder;
         Job job = folder.addJob("it's \"$(touch x)\"\n`-`", {48, 48, 64});
-        job.source = {0, "T3C2ZYX", {std::nullopt, 0.1, 0.3}, true};
+        job.source = {0, "T3C2ZYX", {std::nullopt, 0.1, 0.3}, true, false, {}};
         job.times = {0, 2};
         job.channels = {1};
         job.region = {{1, 7}, {0, Job::toTheEnd}, {10, 43}};

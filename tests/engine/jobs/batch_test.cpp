@@ -18,7 +18,7 @@ namespace {
 std::vector<JobStatus> savedJobs() {
     Job job;
     job.input = "/data/raw/embryo 7.ome.tif";
-    job.source = {1, "TZCYX", {2.0, std::nullopt, 0.25}, true};
+    job.source = {1, "TZCYX", {2.0, std::nullopt, 0.25}, true, false, {}};
     job.channels = {0, 2};
     job.times = {3, 4};
     job.region = {{1, 9}, {0, Job::toTheEnd}, {5, 500}};
