@@ -16,7 +16,8 @@ std::vector<Option> sourceOptions(SourceOptions& target) {
          [&target](const std::string& text) { target.voxelSizeUm = parseLengths(text); }},
         {"--accept-partial", "", "Use the readable planes of an interrupted acquisition",
          &target.acceptPartial},
-        {"--sparse", "", "The chunks that a Zarr or HDF5 image lacks are empty, not lost", &target.sparse},
+        {"--sparse", "", "The chunks that a Zarr, N5, HDF5 or CZI image lacks are empty, not lost",
+         &target.sparse},
     };
 }
 

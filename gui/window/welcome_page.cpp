@@ -38,7 +38,8 @@ QWidget* makeDropZone(Opener& opener) {
         {centred(styledLabel("heading", QObject::tr("Drop a stack here, or many for a batch"))),
          row({nullptr, open, folder, sample, nullptr}),
          centred(styledLabel(
-             "hint", QObject::tr("TIFF · OME-TIFF · folders of planes · HDF5 · Imaris · OME-Zarr · .apr")))},
+             "hint",
+             QObject::tr("CZI · ND2 · LIF · TIFF · folders of planes · HDF5 · Imaris · Zarr · N5 · .apr")))},
         16);
     zone->layout()->setContentsMargins(20, 26, 20, 26);
     return zone;

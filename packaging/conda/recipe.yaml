@@ -31,6 +31,7 @@ outputs:
         - hdf5 2.2.* nompi*
         - indicators 2.3.*
         - isa-l 2.32.*
+        - jxrlib 1.1.*
         - libdeflate 1.25.*
         - libhwy 1.4.*
         - libtiff 4.7.*
@@ -56,6 +57,7 @@ outputs:
         by_name: [cuda-version, ffmpeg, qt6-main, vtk-base]
       run:
         - hdf5 * nompi*
+        - jxrlib 1.1.*
     tests:
       - script:
           - test ! -e "$PREFIX/lib/libQt6Core.so.6"

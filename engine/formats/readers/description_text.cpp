@@ -56,6 +56,9 @@ std::vector<std::pair<std::string, std::string>> describe(const SourceDescriptio
                 joined(name, ", ", colour ? fmt::format("#{:06X}", *colour) : ""));
         }
     }
+    for (const std::string& part : description.leftOut) {
+        add("Not converted", part);
+    }
     return lines;
 }
 
@@ -86,6 +89,7 @@ nlohmann::json descriptionToJson(const SourceDescription& description) {
     facts["series"] = description.seriesIndex;
     facts["series_name"] = description.series.at(description.seriesIndex).name;
     facts["series_count"] = description.series.size();
+    facts["left_out"] = description.leftOut;
     return facts;
 }
 

@@ -17,6 +17,7 @@ using namespace readers;
 bool isListedAs(const Format& format, const fs::path& file) {
     try {
         return format.storeFiles.empty() && !isHidden(file) && format.hasExtension(file) &&
+               (format.isPart == nullptr || !format.isPart(file)) &&
                (!endsWithAny(file, {".xml"}) || format.recognises(InputFile(file).head(signatureBytes)));
     } catch (const ReadFailure&) {
         return false;
@@ -40,8 +41,11 @@ void search(const fs::path& folder, const RunControl& control, std::set<fs::path
         if (!visited.insert(fs::canonical(folder)).second) {
             return;
         }
-        if (formatOfStore(folder) != nullptr) {
-            found.push_back(folder);
+        if (const Format* store = formatOfStore(folder)) {
+            // The first folder is the one that the user gave.
+            if (visited.size() == 1 || store->isPart == nullptr || !store->isPart(folder)) {
+                found.push_back(folder);
+            }
             return;
         }
         const FolderListing listing = listFolder(folder);

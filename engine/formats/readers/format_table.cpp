@@ -3,9 +3,11 @@
 #include "engine/base/text.h"
 #include "engine/formats/readers/folder/tiff_folder.h"
 #include "engine/formats/readers/hdf5/hdf5_formats.h"
+#include "engine/formats/readers/n5/n5.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/tiff/conventions.h"
 #include "engine/formats/readers/tiff/ome_xml.h"
+#include "engine/formats/readers/vendor/vendor_formats.h"
 #include "engine/formats/readers/zarr/ome_zarr.h"
 
 #include <fmt/ranges.h>
@@ -37,15 +39,22 @@ constexpr Format tiff{
     [](const OpenRequest& request) { return assembleTiff(planTiff(OpenedTiff(request)), request); },
     linkedFiles};
 
-/// The first row that fits a file decides. Several vendors' formats begin like a TIFF, so they precede it.
+/// The first row that fits a file decides. Several vendors' formats begin like a TIFF, so they precede it,
+/// and MRC and LOF can begin like LIF.
 /// A format whose parts are files of another format follows that one.
 constexpr std::array formats{
     Format{"HDF5", ".h5 .hdf5 .hdf .he5", {}, isHdf5Signature, openAnyHdf5},
-    Format{"Zeiss CZI", ".czi", "ZISRAWFILE"},
+    Format{.name = "Zeiss CZI",
+           .extensions = ".czi",
+           .signature = "ZISRAWFILE",
+           .open = openCzi,
+           .isPart = continuesCzi},
     Format{"Zeiss ZVI", ".zvi"},
-    Format{"Nikon ND2", ".nd2", "\xDA\xCE\xBE\x0A"},
-    Format{"Leica LIF", ".lif", "\x70\0\0\0"sv},
+    Format{"Nikon ND2", ".nd2", "\xDA\xCE\xBE\x0A", nullptr, openNd2},
+    Format{"DeltaVision", ".dv .r3d", {}, nullptr, openMrc},
+    Format{"MRC", ".mrc .mrcs .map", {}, nullptr, openMrc},
     Format{"Leica LOF", ".lof"},
+    Format{"Leica LIF", ".lif", "\x70\0\0\0"sv, nullptr, openLif},
     Format{"Leica XLEF", ".xlef"},
     Format{"Leica LEI", ".lei"},
     Format{"Leica SCN", ".scn"},
@@ -55,8 +64,6 @@ constexpr std::array formats{
     Format{"Olympus VSI", ".vsi"},
     Format{"Hamamatsu DCIMG", ".dcimg", "DCIMG"},
     Format{"Hamamatsu NDPI", ".ndpi"},
-    Format{"DeltaVision DV", ".dv"},
-    Format{"DeltaVision R3D", ".r3d"},
     Format{"3i SlideBook", ".sld .sldy"},
     Format{"Volocity MVD2", ".mvd2"},
     Format{"Abberior MSR", ".msr"},
@@ -64,7 +71,6 @@ constexpr std::array formats{
     Format{"Bio-Rad PIC", ".pic"},
     Format{"Gatan DM3", ".dm3"},
     Format{"Gatan DM4", ".dm4"},
-    Format{"MRC", ".mrc"},
     Format{"ICS", ".ics"},
     Format{"NIfTI", ".nii .nii.gz"},
     Format{"NRRD", ".nrrd", "NRRD000"},
@@ -83,6 +89,12 @@ constexpr std::array formats{
            .extensions = ".zarr",
            .open = openZarr,
            .storeFiles = "zarr.json .zgroup .zarray .zattrs"},
+    Format{.name = "N5",
+           .extensions = ".n5",
+           .recognises = isN5Attributes,
+           .open = openN5,
+           .storeFiles = "attributes.json",
+           .isPart = belongsToBigDataViewerXml},
 };
 
 template <class Test>
@@ -91,11 +103,19 @@ bool anyWord(std::string_view words, const Test& test) {
 }
 
 bool fits(const Format& format, const fs::path& file, std::string_view head) {
-    if (format.recognises != nullptr) {
+    if (format.recognises != nullptr && format.storeFiles.empty()) {
         return format.recognises(head);
     }
     return format.storeFiles.empty() &&
            (format.hasExtension(file) || (!format.signature.empty() && head.starts_with(format.signature)));
+}
+
+bool recognisesFile(const Format& format, const fs::path& file) {
+    try {
+        return format.recognises(InputFile(file).head(signatureBytes));
+    } catch (const ReadFailure&) {
+        return false;
+    }
 }
 
 } // namespace
@@ -113,9 +133,10 @@ const Format& formatOfFile(const fs::path& file, std::string_view head) {
     for (const Format& format : formats) {
         if (fits(format, file, head)) {
             if (format.open == nullptr) {
-                fail("its format, {}, is not supported. Export it as OME-TIFF or OME-Zarr, from the "
-                     "microscope's software or with Fiji's Bio-Formats",
-                     format.name);
+                fail(
+                    "its format, {}, is not supported. Export it as OME-TIFF from the microscope's software, "
+                    "or with Bio-Formats' command: bfconvert -bigtiff INPUT{} OUTPUT.ome.tif",
+                    format.name, splitAt(format.extensions, ' ').front());
             }
             return format;
         }
@@ -131,7 +152,11 @@ const Format& formatOfFile(const fs::path& file, std::string_view head) {
 
 const Format* formatOfStore(const fs::path& folder) {
     const auto found = std::ranges::find_if(formats, [&](const Format& format) {
-        return anyWord(format.storeFiles, [&](std::string_view name) { return fs::exists(folder / name); });
+        return anyWord(format.storeFiles, [&](std::string_view name) {
+            return fs::exists(folder / name) &&
+                   (format.recognises == nullptr || format.hasExtension(folder) ||
+                    recognisesFile(format, folder / name));
+        });
     });
     return found == formats.end() ? nullptr : &*found;
 }

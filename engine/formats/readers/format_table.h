@@ -20,7 +20,7 @@ struct Format {
     std::string_view extensions;
     /// Without `recognises`, a file is known by its extension or by these first bytes.
     std::string_view signature = {};
-    /// Judges by a file's first bytes, whatever its name.
+    /// Judges by a file's first bytes, whatever its name. For a store, that file is its metadata.
     bool (*recognises)(std::string_view head) = nullptr;
     /// Null for a format that is refused, with the advice to export it.
     StoredImage (*open)(const OpenRequest&) = nullptr;
@@ -28,6 +28,8 @@ struct Format {
     std::vector<std::filesystem::path> (*partsOf)(const std::filesystem::path&) = nullptr;
     /// For a store, which is a folder: the names of its metadata files, any of which identifies it.
     std::string_view storeFiles = {};
+    /// Whether a file or store belongs to an image that a folder scan lists under another name.
+    bool (*isPart)(const std::filesystem::path&) = nullptr;
 
     [[nodiscard]] bool hasExtension(const std::filesystem::path& path) const;
 };

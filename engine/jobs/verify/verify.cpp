@@ -118,6 +118,9 @@ void check(const AprFile& file, const ImageSource* source, const VerifyOptions& 
         for (const Message& note : source->description().notes) {
             report.findings.emplace_back("Note on the source: " + note.text(), note.remedy);
         }
+        for (const std::string& part : source->description().leftOut) {
+            report.findings.emplace_back("Only in the source: " + part + '.');
+        }
     }
 }
 

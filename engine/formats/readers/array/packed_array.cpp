@@ -117,6 +117,13 @@ PackedArray::PackedArray(const Index& shape, ElementType type, const Index& orde
     }
 }
 
+PackedArray PackedArray::withStrides(Index strideBytes, ElementType type, std::int64_t bytes) {
+    PackedArray array({}, type);
+    array.m_strideBytes = std::move(strideBytes);
+    array.m_bytes = bytes;
+    return array;
+}
+
 void PackedArray::copy(const std::byte* elements, const Region& region) const {
     const Walk walk = planWalk(m_strideBytes, m_type, region);
     copyWalk(m_type, elements + walk.first, walk, region.out);
@@ -132,6 +139,11 @@ void PackedArray::fill(const std::byte* element, const Region& region) const {
     PackedArray constant = *this;
     std::ranges::fill(constant.m_strideBytes, 0);
     constant.copy(element, region);
+}
+
+void PackedArray::fillWithZeros(const Region& region) const {
+    constexpr std::uint64_t zero = 0;
+    fill(reinterpret_cast<const std::byte*>(&zero), region);
 }
 
 bool PackedArray::equalsOutput(const Region& region) const {

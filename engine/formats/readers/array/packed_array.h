@@ -35,6 +35,9 @@ public:
     /// `order` lists the axes from the slowest in storage to the fastest; by default as they come.
     PackedArray(const Index& shape, ElementType type, const Index& order = {});
 
+    /// With gaps, such as padded rows. The strides are multiples of an element, and the axes do not overlap.
+    [[nodiscard]] static PackedArray withStrides(Index strideBytes, ElementType type, std::int64_t bytes);
+
     [[nodiscard]] ElementType type() const { return m_type; }
     [[nodiscard]] std::int64_t bytes() const { return m_bytes; }
 
@@ -44,6 +47,7 @@ public:
     void read(const InputFile& file, std::uint64_t offset, const Region& region) const;
     /// Gives all of a region the value of one element.
     void fill(const std::byte* element, const Region& region) const;
+    void fillWithZeros(const Region& region) const;
     /// Whether the region's output is byte for byte the whole array.
     [[nodiscard]] bool equalsOutput(const Region& region) const;
 

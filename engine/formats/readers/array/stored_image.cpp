@@ -220,6 +220,7 @@ void makeTextPlain(SourceDescription& description) {
     for (Message& note : description.notes) {
         note.cause = plainText(note.cause);
     }
+    std::ranges::transform(description.leftOut, description.leftOut.begin(), plainText);
     std::erase_if(description.metadata, [](const MetadataText& entry) { return entry.text.empty(); });
 }
 

@@ -1,5 +1,6 @@
 #include "engine/formats/readers/hdf5/hdf5_formats.h"
 #include "engine/formats/readers/limits.h"
+#include "engine/formats/readers/n5/n5.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
 #include "engine/formats/readers/text/units.h"
@@ -77,15 +78,16 @@ Index timePointsOf(pugi::xml_node node) {
 
 fs::path dataFileOf(const fs::path& xml, pugi::xml_node root) {
     const pugi::xml_node loader = root.child("SequenceDescription").child("ImageLoader");
-    if (!loader.child("hdf5")) {
-        fail("its BigDataViewer images are stored as \"{}\", and only HDF5 is supported",
+    const pugi::xml_node location = loader.child(loader.child("n5") ? "n5" : "hdf5");
+    if (!location) {
+        fail("its BigDataViewer images are stored as \"{}\", and only HDF5 and N5 are supported",
              loader.attribute("format").value());
     }
-    const fs::path stated = trimmed(loader.child("hdf5").text().get());
+    const fs::path stated = trimmed(location.text().get());
     const fs::path folder = xml.parent_path();
     for (const fs::path& path :
          {folder / trimmed(root.child("BasePath").text().get()) / stated, folder / stated.filename()}) {
-        if (fs::is_regular_file(path)) {
+        if (loader.child("n5") ? fs::is_directory(path) : fs::is_regular_file(path)) {
             return path.lexically_normal();
         }
     }
@@ -130,6 +132,28 @@ void describe(SourceDescription& description, const View& view) {
     }
 }
 
+/// `data` is an HDF5 file or an N5 folder.
+StoredImage openVolumes(const fs::path& data, const Index& times, const Index& setups,
+                        const OpenRequest& request) {
+    if (fs::is_directory(data)) {
+        const auto pathOf = [&](std::int64_t time, std::int64_t channel) {
+            return fmt::format("setup{}/timepoint{}/s0", setups[channel], times[time]);
+        };
+        return assembleN5Grid(data, std::ssize(times), std::ssize(setups), pathOf, request);
+    }
+    DatasetGrid grid;
+    grid.file = hdf5::openFile(data);
+    grid.timePoints = std::ssize(times);
+    grid.channels = std::ssize(setups);
+    grid.unsignedBits = holdsUnsignedBits(grid.file, fmt::format("s{:02}", setups.front()));
+    grid.pathOf = [times, setups](std::int64_t time, std::int64_t channel) {
+        return fmt::format("/t{:05}/s{:02}/0/cells", times[time], setups[channel]);
+    };
+    StoredImage image = assembleGrid(std::move(grid), request);
+    image.description.typeOrigin = "BigDataViewer's convention";
+    return image;
+}
+
 } // namespace
 
 bool isBigDataViewerXml(std::string_view head) {
@@ -147,24 +171,14 @@ StoredImage openBigDataViewer(const OpenRequest& request) {
     const pugi::xml_node sequence = document.child("SpimData").child("SequenceDescription");
     const std::vector<View> views = groupSetups(sequence.child("ViewSetups"));
     const int chosen = request.series(views.size());
-    std::vector<std::string> setups;
+    Index setups;
     for (const pugi::xml_node setup : views[chosen].setups) {
-        setups.push_back(fmt::format("s{:02}", setup.child("id").text().as_int()));
+        setups.push_back(setup.child("id").text().as_int());
     }
-    const Index times = timePointsOf(sequence.child("Timepoints"));
-
-    DatasetGrid grid;
-    grid.file = hdf5::openFile(dataFileOf(request.path, document.child("SpimData")));
-    grid.timePoints = std::ssize(times);
-    grid.channels = std::ssize(setups);
-    grid.unsignedBits = holdsUnsignedBits(grid.file, setups.front());
-    grid.pathOf = [times, setups](std::int64_t time, std::int64_t channel) {
-        return fmt::format("/t{:05}/{}/0/cells", times[time], setups[channel]);
-    };
-    StoredImage image = assembleGrid(std::move(grid), request);
+    StoredImage image = openVolumes(dataFileOf(request.path, document.child("SpimData")),
+                                    timePointsOf(sequence.child("Timepoints")), setups, request);
     SourceDescription& description = image.description;
     describe(description, views[chosen]);
-    description.typeOrigin = "BigDataViewer's convention";
     description.seriesIndex = chosen;
     description.series.clear();
     for (const View& view : views) {

@@ -35,12 +35,18 @@ std::optional<Index> extended(Index position, std::string_view name, const Index
     return !name.empty() && spelled == name ? std::optional(position) : std::nullopt;
 }
 
-/// The files of chunks or shards in an array's folder, by their numbers in `grid`, ascending. Listing takes
-/// as long as there are files, whatever size the array claims.
-Index listChunkFiles(const fs::path& folder, const ZarrMetadata& metadata, const Index& grid) {
-    const bool nested = metadata.keySeparator == "/";
-    const std::string_view prefix = nested ? std::string_view() : metadata.keyPrefix;
-    const std::array root{Branch{nested ? folder / metadata.keyPrefix : folder, {}}};
+constexpr std::size_t indexEntryBytes = 16;
+/// The first halves of keys in the chunk cache. For the chunks of a shard, that half is the shard's number.
+constexpr std::int64_t shardIndices = -1;
+constexpr std::int64_t unshardedChunks = -2;
+
+} // namespace
+
+Index listChunkFiles(const fs::path& folder, std::string_view keyPrefix, std::string_view keySeparator,
+                     const Index& grid) {
+    const bool nested = keySeparator == "/";
+    const std::string_view prefix = nested ? std::string_view() : keyPrefix;
+    const std::array root{Branch{nested ? folder / keyPrefix : folder, {}}};
     if (!fs::exists(root.front().folder)) {
         return {};
     }
@@ -67,13 +73,6 @@ Index listChunkFiles(const fs::path& folder, const ZarrMetadata& metadata, const
     return numbers;
 }
 
-constexpr std::size_t indexEntryBytes = 16;
-/// The first halves of keys in the chunk cache. For the chunks of a shard, that half is the shard's number.
-constexpr std::int64_t shardIndices = -1;
-constexpr std::int64_t unshardedChunks = -2;
-
-} // namespace
-
 ZarrArray::ZarrArray(std::filesystem::path folder, ZarrMetadata metadata, std::shared_ptr<ChunkCache> cache)
     : m_folder(std::move(folder)),
       m_metadata(std::move(metadata)),
@@ -85,7 +84,8 @@ ZarrArray::ZarrArray(std::filesystem::path folder, ZarrMetadata metadata, std::s
     if (m_metadata.keyPrefix.empty() && std::filesystem::is_directory(m_folder / "0")) {
         m_metadata.keySeparator = "/";
     }
-    m_files = listChunkFiles(m_folder, m_metadata, chunkCounts(m_metadata.shape, m_fileShape));
+    m_files = listChunkFiles(m_folder, m_metadata.keyPrefix, m_metadata.keySeparator,
+                             chunkCounts(m_metadata.shape, m_fileShape));
 }
 
 std::string ZarrArray::keyOf(const Index& position) const {

@@ -6,6 +6,11 @@
 
 namespace apr::readers {
 
+/// The files of chunks or shards in an array's folder, by their numbers in `grid`, ascending. Listing takes
+/// as long as there are files, whatever size the array claims.
+[[nodiscard]] Index listChunkFiles(const std::filesystem::path& folder, std::string_view keyPrefix,
+                                   std::string_view keySeparator, const Index& grid);
+
 class ZarrArray final : public StoredArray {
 public:
     /// Lists the files of its chunks.

@@ -1,5 +1,5 @@
 #include "engine/formats/readers/find_sources.h"
-#include "tests/engine/formats/readers/examples.h"
+#include "tests/engine/formats/readers/vendor_examples.h"
 
 #include <QTest>
 
@@ -43,10 +43,10 @@ void replaceDirectoryEntry(std::string& bytes, std::size_t from, std::uint32_t v
                   bytesOf(pick(tags, random), pick(types, random), count, value));
 }
 
-/// In a TIFF, bytes keep their places, or nothing beyond the header would be reached.
+/// In a binary file, bytes keep their places, or nothing beyond the header would be reached.
 void mutate(std::string& bytes, std::mt19937& random) {
     constexpr std::array words{0U, 1U, 2U, 3U, 5U, 8U, 12U, 16U, 64U, 0xFFFFU, 0x7FFFFFFFU, 0xFFFFFFFFU};
-    const bool mayResize = !bytes.starts_with("II");
+    const bool mayResize = bytes.find('\0') == std::string::npos;
     const std::size_t at =
         random() % (random() % 2 == 0 ? bytes.size() : std::min<std::size_t>(bytes.size(), 1200));
     switch (random() % 8) {
@@ -102,6 +102,24 @@ const std::vector<std::function<fs::path(const fs::path&)>> examples{
     writeBigDataViewer,
     writeZarr2,
     writeZarr3,
+    [](const fs::path& folder) { return writeCzi(folder, cziPlanes(0, {2, 1, 2, 6, 9})); },
+    [](const fs::path& folder) { return writeCzi(folder, cziPlanes(4, {1, 1, 2, 20, 40})); },
+    [](const fs::path& folder) {
+        return writeCzi(
+            folder,
+            {{{}, 6}, {.pixels = {{0, 0, 0, 2, 5}}, .compression = 5, .indices = {{'M', 1}}, .part = 1}});
+    },
+    [](const fs::path& folder) { return writeNd2(folder, {.inPhases = true}); },
+    [](const fs::path& folder) { return writeNd2(folder, {2, true}); },
+    [](const fs::path& folder) { return writeLif(folder, {{"tiles", "MZCYX"}, {"scan", "LZX"}}); },
+    [](const fs::path& folder) { return writeDeltaVision(folder, 1, 2); },
+    [](const fs::path& folder) { return writeMrc(folder, false); },
+    writeBigDataViewerN5,
+    [](const fs::path& folder) {
+        writeN5Dataset(folder / "plain.n5", "CZYX", {}, "raw",
+                       R"("resolution": [1, 2, 3, 1], "unit": "um", )");
+        return folder / "plain.n5";
+    },
     [](const fs::path& folder) {
         return writeSparseZarr(folder, {1, 1, 16, 16, 32}, {1, 1, 8, 16, 16}, 2,
                                [](Place place) { return place.x < 12 ? patternAt(place) : 0; });

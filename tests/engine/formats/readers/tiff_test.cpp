@@ -243,10 +243,11 @@ private slots:
     void namesTheCauseOfBadInput() {
         VERIFY_NONE(lacks(errorOf(m_scratch / "absent.tif"), "absent.tif: the file does not exist"));
         VERIFY_NONE(lacks(errorOf(write("")), "empty"));
-        VERIFY_NONE(lacks(errorOf(write("some text")), "none of the formats that can be read: HDF5, TIFF"));
-        VERIFY_NONE(lacks(errorOf(write("ZISRAWFILE")), "Zeiss CZI"));
-        VERIFY_NONE(lacks(errorOf(writeFile(m_scratch / "a.nd2", "x")),
-                          "Nikon ND2, is not supported. Export it as OME-TIFF"));
+        VERIFY_NONE(
+            lacks(errorOf(write("some text")), "none of the formats that can be read: HDF5, Zeiss CZI"));
+        VERIFY_NONE(lacks(errorOf(write("OLYMPUSRAWFORMAT")), "Olympus OIR"));
+        VERIFY_NONE(lacks(errorOf(writeFile(m_scratch / "a.oib", "x")),
+                          "Olympus OIB, is not supported. Export it as OME-TIFF"));
         VERIFY_NONE(lacks(errorOf(write(tiffOf({{}}, {{259, longTag(34712)}}))), "JPEG 2000"));
         VERIFY_NONE(
             lacks(errorOf(write(tiffOf({{}}, {{259, longTag(COMPRESSION_ADOBE_DEFLATE)}}))), "damaged"));

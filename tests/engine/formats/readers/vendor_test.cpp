@@ -1,0 +1,351 @@
+#include "engine/compute/statistics/noise.h"
+#include "engine/formats/readers/description_text.h"
+#include "engine/formats/readers/find_sources.h"
+#include "tests/engine/formats/readers/vendor_examples.h"
+
+#include <QTest>
+
+#include <random>
+
+using namespace apr;
+using namespace apr::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr Place firstTimePoint{1, 3, 4, exampleRows, exampleColumns};
+constexpr Place oneVolume{1, 1, 4, exampleRows, exampleColumns};
+
+double patternPlusOne(Place place) {
+    return patternAt(place) + 1;
+}
+
+double lowByte(Place place) {
+    return patternAt(place) % 256;
+}
+
+/// What `apr info` shows.
+std::string infoOf(const fs::path& path, const SourceOptions& options = {}) {
+    std::string text;
+    for (const auto& [label, value] : describe(openSource(path, options)->description())) {
+        text += label + ": " + value + '\n';
+    }
+    return text;
+}
+
+fs::path patched(const fs::path& path, std::size_t offset, const std::string& bytes) {
+    return writeFile(path, readFile(path).replace(offset, bytes.size(), bytes));
+}
+
+fs::path cutBy(const fs::path& path, std::size_t bytes) {
+    fs::resize_file(path, fs::file_size(path) - bytes);
+    return path;
+}
+
+/// Its values are the pattern plus its layer.
+CziSubblock tile(Place corner, int side, int layer, int compression = 0) {
+    const auto values = [layer](Place place) { return patternAt(place) + layer; };
+    return {{.corner = corner, .rows = side, .columns = side, .values = values}, compression, {{'M', layer}}};
+}
+
+} // namespace
+
+class VendorTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void init() { m_scratch.emplace(); }
+
+    void readsCziInEachCompression() {
+        for (const int compression : {0, 4, 5, 6}) {
+            const auto source = openSource(writeCzi(folder(), cziPlanes(compression)));
+            const SourceDescription& description = source->description();
+            VERIFY_NONE(mismatch(*source, exampleExtent));
+            QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
+            QCOMPARE(description.timeIntervalSeconds, 90);
+            QCOMPARE(description.stagePositionUm, (LengthsUm{3, -20, 10.5}));
+            QCOMPARE(source->decodedChunkBytes() > 0, compression != 0);
+            VERIFY_NONE(lacks(metadataOf(*source, "czi_xml"), "<ImageDocument>"));
+        }
+        VERIFY_NONE(
+            lacks(infoOf(folder()),
+                  "Channel 0: DAPI, #0000FF\nChannel 1: GFP, #00FF00\nNot converted: Attachments: Label\n"));
+    }
+
+    void readsCziColoursAndFloats() {
+        for (const auto& [compression, bytes, colours] :
+             {std::array{0, 1, 3}, {5, 1, 3}, {4, 1, 3}, {4, 2, 3}, {6, 2, 3}, {4, 1, 1}, {0, 4, 1}}) {
+            const auto source =
+                openSource(writeCzi(folder(), {{{{}, 20, 71, bytes, colours, true}, compression}}));
+            VERIFY_NONE(mismatch(*source, {1, colours, 1, 20, 71}, bytes == 1 ? Values(lowByte) : patternAt));
+            QCOMPARE(source->description().channels[0].name, colours == 3 ? "DAPI red" : "DAPI");
+        }
+    }
+
+    void composesCziMosaicsByLayerAndSkipsThePyramid() {
+        for (const int compression : {0, 6}) {
+            CziSubblock smaller = tile({}, 100, 9);
+            smaller.scale = 2;
+            const fs::path path = writeCzi(folder(), {tile({0, 0, 0, 250, 280}, 300, 2, compression), smaller,
+                                                      tile({}, 300, 1, compression),
+                                                      tile({0, 0, 0, 400, 500}, 300, 0, compression)});
+            VERIFY_NONE(mismatch(*openSource(path), {1, 1, 1, 700, 800}, [](Place place) {
+                const auto isIn = [&](int y, int x) {
+                    return Range{y, y + 300}.contains(place.y) && Range{x, x + 300}.contains(place.x);
+                };
+                return isIn(250, 280)   ? patternAt(place) + 2
+                       : isIn(0, 0)     ? patternAt(place) + 1
+                       : isIn(400, 500) ? patternAt(place)
+                                        : 0;
+            }));
+            VERIFY_NONE(
+                lacks(infoOf(path), "Not converted: The parts of tiles that their neighbours overlap"));
+            VERIFY_NONE(lacks(infoOf(path), "pyramid"));
+        }
+        VERIFY_NONE(lacks(infoOf(writeCzi(folder(), {tile({}, 8, 0), tile({}, 8, 1)})), "Whole tiles"));
+    }
+
+    void keepsUncoveredAreasOutOfTheNoise() {
+        std::mt19937 random(1);
+        std::normal_distribution<double> noise(1000, 20);
+        std::vector<CziSubblock> tiles;
+        for (int i = 0; i < 4; ++i) {
+            tiles.push_back(tile({0, 0, 0, 203 * i, 195 * i}, 210, i));
+            tiles.back().pixels.values = [&](Place) { return noise(random); };
+        }
+        const NoiseEstimate estimate = estimateNoise(*openSource(writeCzi(folder(), tiles))->volume(0, 0));
+        QVERIFY2(std::abs(estimate.noise - 20) < 2, std::to_string(estimate.noise).c_str());
+        QVERIFY2(std::abs(estimate.background - 1000) < 10, std::to_string(estimate.background).c_str());
+    }
+
+    void makesSeriesOfCziScenesViewsAndIlluminations() {
+        const std::array<std::pair<std::map<char, int>, Place>, 3> series{
+            {{{{'S', 1}}, {1, 2, 2, 5, 7}},
+             {{{'V', 1}, {'I', 1}}, {1, 1, 3, 6, 9}},
+             {{{'V', 1}}, {2, 1, 5, 6, 9}}}};
+        std::vector<CziSubblock> subblocks;
+        for (const auto& [indices, extent] : series) {
+            for (CziSubblock& subblock : cziPlanes(0, extent)) {
+                subblock.indices = indices;
+                subblocks.push_back(subblock);
+            }
+        }
+        const fs::path path = writeCzi(folder(), subblocks);
+        for (int i = 0; i < 3; ++i) {
+            VERIFY_NONE(mismatch(*openSource(path, withSeries(i)), series[2 - i].second));
+        }
+        VERIFY_NONE(lacks(infoOf(path), "Series 1: scene 0, view 1, illumination 1\nSeries 2: B2, view 0"));
+        QCOMPARE(openSource(path, withSeries(2))->description().stagePositionUm, (LengthsUm{3, 80, 70}));
+    }
+
+    void readsACziSetFromAnyOfItsFiles() {
+        std::vector<CziSubblock> subblocks = cziPlanes();
+        for (CziSubblock& subblock : subblocks) {
+            subblock.part = subblock.pixels.corner.t;
+        }
+        const fs::path path = writeCzi(folder(), subblocks);
+        VERIFY_NONE(mismatch(*openSource(folder() / "embryo(1).czi"), exampleExtent));
+        QCOMPARE(openSource(path)->description().files.size(), 2U);
+        QCOMPARE(findSources(folder()), std::vector{path});
+        fs::copy(path, folder() / "embryo (2).czi");
+        QCOMPARE(findSources(folder()).size(), 2U);
+
+        cutBy(folder() / "embryo(1).czi", 100);
+        VERIFY_NONE(lacks(errorOf(path), "23 of 24 planes are readable (embryo(1).czi is truncated)"));
+        fs::rename(folder() / "embryo(1).czi", folder() / "alone(1).czi");
+        VERIFY_NONE(lacks(errorOf(path, asSparse()), "file 1 of the set is missing"));
+        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), firstTimePoint));
+        VERIFY_NONE(lacks(errorOf(folder() / "alone(1).czi"), "the first file"));
+    }
+
+    void doesNotFillWhatACziLacks() {
+        const fs::path cut = writeCzi(folder(), cziPlanes());
+        fs::resize_file(cut, fs::file_size(cut) / 2);
+        QCOMPARE(failureOf(cut).remedy, Remedy::AcceptPartial);
+        VERIFY_NONE(mismatch(*openSource(cut, acceptingPartial()), firstTimePoint));
+
+        const fs::path path =
+            writeCzi(folder(), {tile({}, 8, 0), tile({0, 0, 0, 0, 8}, 8, 0), tile({0, 0, 1}, 8, 0)});
+        VERIFY_NONE(lacks(errorOf(path), "1 of 2 planes are readable"));
+        VERIFY_NONE(mismatch(*openSource(path, asSparse()), {1, 1, 2, 8, 16}, [](Place place) {
+            return place.z == 1 && place.x >= 8 ? 0 : patternAt(place);
+        }));
+    }
+
+    void refusesCziVariantsByName() {
+        VERIFY_NONE(lacks(errorOf(writeCzi(folder(), cziPlanes(1))), "JPEG (Zeiss's compression 1)"));
+        VERIFY_NONE(lacks(errorOf(writeCzi(folder(), cziPlanes(104))), "camera's raw data"));
+        VERIFY_NONE(lacks(errorOf(writeCzi(folder(), {{.pixels = {}, .scale = 2}})), "PALM"));
+        VERIFY_NONE(lacks(errorOf(writeCzi(folder(), {{{}, 0, {{'Q', 1}}}})), "unknown dimension"));
+        CziSubblock masked = tile({0, 0, 0, 4, 4}, 8, 1);
+        masked.attachment = "\x67\xEA\xE3\xCB\xFC\x5B\x2B\x49\xA1\x6A\xEC\xE3\x78\x03\x14\x48";
+        VERIFY_NONE(lacks(errorOf(writeCzi(folder(), {tile({}, 8, 0), masked})), "masks of valid pixels"));
+        VERIFY_NONE(lacks(errorOf(writeCzi(folder(), {tile({}, 8, 0), tile({0, 0, 0, 0, 1 << 28}, 8, 0)})),
+                          "past the limits"));
+    }
+
+    void readsNd2OfBothVersions() {
+        for (const Nd2Plan& plan :
+             {Nd2Plan{}, {2}, {3, true}, {.inPhases = true}, {.version = 2, .inPhases = true}}) {
+            const fs::path path = writeNd2(folder(), plan);
+            VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
+            const auto source = openSource(path, withSeries(1));
+            VERIFY_NONE(mismatch(*source, exampleExtent, patternPlusOne));
+            QCOMPARE(voxelSizeOf(*source), "2 0.5 0.5");
+            QCOMPARE(source->description().series.size(), 2U);
+            QCOMPARE(source->description().series[1].name, plan.version == 3 ? "B2" : "position 1");
+            QCOMPARE(source->description().timeIntervalSeconds, 90);
+            QCOMPARE(source->description().stagePositionUm, (LengthsUm{3, 22, 12}));
+            VERIFY_NONE(lacks(metadataOf(*source, "nd2_experiment"), "<dZStep value=\"2\""));
+            VERIFY_NONE(lacks(infoOf(path), "Channel 0: DAPI, #0000FF"));
+            VERIFY_NONE(lacks(infoOf(path), "Not converted: Further records: RoiMetadata_v1\n"));
+        }
+        VERIFY_NONE(mismatch(*openSource(writeNd2(folder(), {.colour = true})), exampleExtent));
+    }
+
+    void takesAnInterruptedNd2OnlyOnRequest() {
+        const fs::path path = writeNd2(folder(), {.frames = 13});
+        VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
+        VERIFY_NONE(lacks(errorOf(path, withSeries(1)), "15 of 24 planes are readable"));
+        writeNd2(folder(), {.frames = 9});
+        QCOMPARE(failureOf(path).remedy, Remedy::AcceptPartial);
+        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), firstTimePoint));
+        cutBy(path, 600);
+        VERIFY_NONE(lacks(errorOf(path), "ends before the map"));
+        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), firstTimePoint));
+        fs::resize_file(path, 150);
+        VERIFY_NONE(lacks(errorOf(path, acceptingPartial()), "truncated"));
+    }
+
+    void doesNotGuessAtNd2FramesBeyondItsLoops() {
+        const fs::path path = writeNd2(folder(), {.frames = 20});
+        VERIFY_NONE(lacks(errorOf(path), "accounts for 16 of its 20 frames"));
+        QCOMPARE(openSource(path, withAxes("TZ4C3YX"))->description().timePoints, 5);
+        VERIFY_NONE(lacks(errorOf(writeFile(path, bytesOf(0x0C000000) + "jP  \r\n")), "JPEG 2000"));
+    }
+
+    void readsEachImageOfALif() {
+        const fs::path path = writeLif(folder(), {{"a"},
+                                                  {"a", "CTZYX", 16},
+                                                  {"xzy", "TYCZX"},
+                                                  {"scan", "TLZYX"},
+                                                  {"tiles", "TMZCYX"},
+                                                  {"rgb", "TZYXC", 8, true},
+                                                  {"xz", "ZX"}});
+        for (const int series : {0, 1, 2, 3, 4}) {
+            const auto source = openSource(path, withSeries(series));
+            VERIFY_NONE(mismatch(*source, exampleExtent));
+            QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
+            QCOMPARE(source->description().timeIntervalSeconds, 90);
+        }
+        const auto secondTile = openSource(path, withSeries(5));
+        VERIFY_NONE(mismatch(*secondTile, exampleExtent, patternPlusOne));
+        QCOMPARE(secondTile->description().series[5].name, "day 1/tiles, tile 1");
+        QCOMPARE(secondTile->description().stagePositionUm, (LengthsUm{std::nullopt, 3000, -4000}));
+        VERIFY_NONE(lacks(metadataOf(*secondTile, "lif_xml"), "TileScanInfo"));
+        VERIFY_NONE(mismatch(*openSource(path, withSeries(6)), exampleExtent, lowByte));
+        VERIFY_NONE(mismatch(*openSource(path, withSeries(7)), {1, 1, 4, 1, exampleColumns}));
+        VERIFY_NONE(lacks(infoOf(path), "Channel 2: DAPI, #0000FF\nNot converted: FLIM data: day 1/decay"));
+        VERIFY_NONE(lacks(infoOf(path, withSeries(3)), "Channel 2: emission 520 nm"));
+    }
+
+    void noticesATruncatedLif() {
+        const fs::path path = cutBy(writeLif(folder(), {{"a"}, {"b"}}), 1);
+        VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
+        VERIFY_NONE(lacks(errorOf(path, withSeries(1)), "23 of 24 planes are readable"));
+        VERIFY_NONE(lacks(errorOf(cutBy(path, 3000), withSeries(1)), "truncated"));
+        VERIFY_NONE(lacks(errorOf(writeLif(folder(), {})), "only FLIM data"));
+    }
+
+    void readsDeltaVisionTopDown() {
+        for (const int sequence : {0, 1, 2}) {
+            VERIFY_NONE(mismatch(*openSource(writeDeltaVision(folder(), sequence)), exampleExtent));
+            const auto source = openSource(writeDeltaVision(folder(), sequence, 3), withSeries(1));
+            VERIFY_NONE(mismatch(*source, exampleExtent, patternPlusOne));
+            QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
+            QCOMPARE(source->description().timeIntervalSeconds, 90);
+            QCOMPARE(source->description().stagePositionUm, (LengthsUm{3, 20, 110}));
+            QCOMPARE(source->description().channels[1].name, "525 nm");
+        }
+        const fs::path cut = cutBy(writeDeltaVision(folder(), 1), 800);
+        QCOMPARE(failureOf(cut).remedy, Remedy::AcceptPartial);
+        VERIFY_NONE(mismatch(*openSource(cut, acceptingPartial()), firstTimePoint));
+    }
+
+    void readsMrcTopDown() {
+        for (const bool bigEndian : {true, false}) {
+            const auto source = openSource(writeMrc(folder(), bigEndian));
+            VERIFY_NONE(mismatch(*source, oneVolume));
+            QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
+        }
+        const fs::path path = writeMrc(folder(), false);
+        QCOMPARE(voxelSizeOf(*openSource(patched(path, 64, bytesOf(3, 1, 2)))), "0.25 0.5 2");
+        VERIFY_NONE(lacks(errorOf(patched(path, 0, bytesOf(112))), "0 of 4 planes are readable"));
+        VERIFY_NONE(lacks(errorOf(patched(path, 0, bytesOf(1 << 30))), "past the limits"));
+        VERIFY_NONE(lacks(errorOf(patched(path, 12, bytesOf(4))), "complex numbers"));
+    }
+
+    void readsPlainN5() {
+        const fs::path root = folder() / "plain.n5";
+        writeFile(root / "attributes.json", R"({"n5": "4.0.0"})");
+        writeN5Dataset(
+            root / "a", "TZCYX", {}, "zstd",
+            R"("axes": ["x", "y", "c", "z", "t"], "resolution": [500, 250, 1, 2, 90], "units": ["nm", "nm", "", "um", "s"], )");
+        writeFile(root / "b/attributes.json",
+                  R"({"pixelResolution": {"unit": "um", "dimensions": [0.5, 0.25, 2]}})");
+        for (int channel = 0; channel < 3; ++channel) {
+            for (const char* level : {"s0", "s1"}) {
+                writeN5Dataset(root / "b" / ("c" + std::to_string(channel)) / level, "ZYX", {0, channel},
+                               "raw");
+            }
+        }
+        for (const int series : {0, 1}) {
+            const auto source = openSource(root, withSeries(series));
+            VERIFY_NONE(mismatch(*source, series == 0 ? exampleExtent : firstTimePoint));
+            QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
+            QCOMPARE(source->description().series.size(), 2U);
+        }
+        QCOMPARE(openSource(root / "a/attributes.json")->description().timeIntervalSeconds, 90);
+        cutBy(root / "b/c0/s0/2/1/0", 2);
+        VERIFY_NONE(lacks(errorOf(root, withSeries(1)), "damaged, in 2/1/0"));
+        fs::remove_all(root / "a");
+        writeN5Dataset(root / "a", "ZYX", {}, "xz");
+        VERIFY_NONE(lacks(errorOf(root), "compression \"xz\""));
+    }
+
+    void readsBigDataViewersN5() {
+        const fs::path xml = writeBigDataViewerN5(folder());
+        const fs::path root = folder() / "dataset.n5";
+        for (const fs::path& path : {xml, root}) {
+            VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
+            QCOMPARE(voxelSizeOf(*openSource(path)), exampleVoxelSize);
+        }
+        QCOMPARE(findSources(folder()), std::vector{xml});
+        fs::remove(root / "setup2/timepoint1/s0/0/0/1");
+        VERIFY_NONE(lacks(errorOf(xml), "22 of 24 planes are readable (in setup2/timepoint1/s0, it lacks 1"));
+        fs::remove_all(root / "setup1/timepoint1");
+        VERIFY_NONE(lacks(errorOf(xml, asSparse()), "setup1/timepoint1/s0 is missing"));
+        fs::remove(xml);
+        VERIFY_NONE(mismatch(*openSource(root), {2, 1, 4, exampleRows, exampleColumns}));
+    }
+
+    void takesNoOtherAttributesFileForN5() {
+        writeFile(folder() / "attributes.json", R"({"operator": "night shift"})");
+        const fs::path path = writeMrc(folder(), false);
+        QCOMPARE(findSources(folder()), std::vector{path});
+    }
+
+    void givesACommandForOtherVendors() {
+        VERIFY_NONE(lacks(errorOf(writeFile(folder() / "a.oir", "x")), "bfconvert -bigtiff INPUT.oir"));
+        VERIFY_NONE(
+            lacks(errorOf(writeFile(folder() / "a.lof", bytesOf(0x70, 0))), "Leica LOF, is not supported"));
+    }
+
+private:
+    [[nodiscard]] const fs::path& folder() const { return m_scratch->path(); }
+
+    std::optional<Scratch> m_scratch;
+};
+
+QTEST_APPLESS_MAIN(VendorTest)
+#include "vendor_test.moc"
