@@ -109,6 +109,35 @@ class PyaprCheck(unittest.TestCase):
                     slicer[:, :, :], means.astype(float), rtol=0, atol=slack
                 )
 
+    def test_slices_and_filters_guarded_and_quantized_files(self) -> None:
+        stack = make_stack((40, 100, 120), "uint16")
+        stack[21, 50] += 150
+        stack[9, 71, 33] += 900
+        blank = np.full_like(stack, 7)
+        mean = np.full((3, 3, 3), 1 / 27, np.float32)
+        for source, preset in (
+            (stack, "faint"),
+            (stack, "compact"),
+            (stack, "lossless"),
+            (blank, "compact"),
+        ):
+            with self.subTest(preset=preset):
+                self.convert(source, "--preset", preset)
+                ours = self.our_voxels()
+                slicer = pyapr.reconstruction.LazySlicer(str(self.file))
+                self.assert_same(np.array(slicer[5:30, 41:99]), ours[5:30, 41:99])
+                apr, values = pyapr.io.read(str(self.file))
+                filtered = pyapr.reconstruction.reconstruct_constant(
+                    apr, pyapr.filter.convolve(apr, values, mean)
+                )
+                # Across cells of different sizes the two filters differ by less than the noise.
+                wanted = ndimage.uniform_filter(ours.astype(np.float32), 3)
+                self.assertLess(np.abs(filtered - wanted).mean(), 2)
+                around_spot = np.s_[9, 71, 33]
+                self.assertAlmostEqual(
+                    filtered[around_spot], wanted[around_spot], delta=5
+                )
+
     def test_channels_and_time_points(self) -> None:
         volumes = [make_stack((12, 70, 90), "uint16", seed) for seed in range(6)]
         self.convert(np.reshape(volumes, (3, 2, 12, 70, 90)), "--single-file")

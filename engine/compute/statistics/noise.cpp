@@ -3,7 +3,7 @@
 #include "engine/base/volume.h"
 #include "engine/compute/statistics/magnitudes.h"
 #include "engine/compute/statistics/moments.h"
-#include "engine/compute/statistics/noise_slope.h"
+#include "engine/compute/statistics/noise_curve.h"
 #include "engine/compute/statistics/patch_grid.h"
 #include "engine/compute/statistics/patch_noise.h"
 
@@ -183,7 +183,9 @@ NoiseEstimate estimateNoise(const Volume& volume, const Volume* mask, const RunC
         }
     }
     NoiseEstimate estimate = estimateFrom(sample, volume.type());
-    estimate.curve = withMeasuredSlope(estimate.curve, sample.voxels, grid.patch());
+    if (estimate.curve.dark > 0) {
+        estimate.curve = measureNoiseCurve(estimate.curve.dark, sample.voxels, grid.patch());
+    }
     return estimate;
 }
 

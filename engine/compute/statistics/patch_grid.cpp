@@ -11,7 +11,9 @@ constexpr int patchSide = 32;
 constexpr int linePatchLength = 512;
 /// With ten strata, a dark fifth of the stack fills the 10th percentile.
 constexpr int leastStrata = 10;
-constexpr int leastPatches = 128;
+/// The slope of the noise curve needs bright patches too. Single images get fewer, as a series has thousands.
+constexpr int leastPatches = 512;
+constexpr int leastPatchesOfImage = 128;
 constexpr int stackShare = 20;
 
 } // namespace
@@ -41,7 +43,8 @@ Box PatchGrid::box(Stripe stripe) const {
 
 std::vector<Stripe> PatchGrid::sample(int limit) const {
     const std::int64_t share = std::int64_t{planes()} * stripesPerPlane() / stackShare;
-    const int least = std::max(leastStrata, divideUp(leastPatches, patchesAcross()));
+    const int least =
+        std::max(leastStrata, divideUp(planes() > 1 ? leastPatches : leastPatchesOfImage, patchesAcross()));
     const int stripes = std::max(least, static_cast<int>(std::min<std::int64_t>(limit, share)));
     // A compressed plane is often decoded whole, so the planes keep to the share as well.
     const int sparingPlanes =

@@ -3,8 +3,8 @@
 #include "engine/compute/statistics/statistics_plan.h"
 
 #include <bit>
-#include <cfloat>
 #include <numbers>
+#include <numeric>
 #include <optional>
 
 namespace apr {
@@ -75,16 +75,30 @@ private:
 };
 
 /// Noise would leave fewer zeros: the other differences are fine structure on an even ground, such as labels.
-bool isNoiseless(std::span<const float> differences, double deviation) {
-    const auto zeros = std::ranges::count(differences, 0.0F);
-    float smallest = FLT_MAX;
-    for (const float difference : differences) {
-        smallest = difference != 0 ? std::min(smallest, std::abs(difference)) : smallest;
+bool mostlyZero(std::span<const float> differences) {
+    return 3 * std::ranges::count(differences, 0.0F) > 2 * std::ssize(differences);
+}
+
+/// Whether most voxels equal the next, as in small labels, although `deviation` spans many of the steps
+/// between values. Noise does that only where it is clipped, so the lowest and the highest value do not
+/// count.
+bool isPiecewiseConstant(std::span<const float> voxels, double deviation) {
+    const auto [lowest, highest] = std::ranges::minmax(voxels);
+    int unclipped = 0;
+    int repeated = 0;
+    for (std::size_t i = 1; i < voxels.size(); ++i) {
+        const int counts = static_cast<int>(voxels[i] != lowest) & static_cast<int>(voxels[i] != highest);
+        unclipped += counts;
+        repeated += counts & static_cast<int>(voxels[i] == voxels[i - 1]);
     }
-    // Noise of five such steps leaves a twelfth of the differences zero.
-    constexpr double coarseSteps = 5;
-    return 3 * zeros > 2 * std::ssize(differences) ||
-           (4 * zeros > std::ssize(differences) && deviation > coarseSteps * smallest);
+    if (5 * repeated <= 2 * unclipped) {
+        return false;
+    }
+    std::vector<float> values(voxels.begin(), voxels.end());
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    std::adjacent_difference(values.begin(), values.end(), values.begin());
+    return deviation > 2 * *std::min_element(values.begin() + 1, values.end());
 }
 
 StatisticsPlan planPerPatch(std::size_t values, int patches) {
@@ -139,7 +153,8 @@ std::vector<PatchNoise> measurePatches(std::span<const float> patches, Shape pat
             const std::size_t length = differences.size() / count;
             const double deviation = ofDifferences[index].deviation() / clippedShare;
             const bool noiseless =
-                isNoiseless(std::span(differences).subspan(index * length, length), deviation);
+                mostlyZero(std::span(differences).subspan(index * length, length)) ||
+                isPiecewiseConstant(patches.subspan(index * patch.count(), patch.count()), deviation);
             result.push_back({noiseless ? 0 : deviation, ofVoxels[index].mean()});
         }
     }

@@ -331,24 +331,23 @@ std::vector<int> oracleLevels(const Conversion& conversion) {
         }
     }
     for (int level = finest - 1; level >= 1; --level) {
-        const Dense nearby = largestNearby(required););
+        const Dense nearby = largestNearby(required);
+        const Dense& own = conversion.method.splitBoundary ? nearby : required;
+        const int shift = finest - level;
+        auto voxel = result.begin();
+        forEachIndex(shape, [&](int z, int y, int x) {
+            const bool split = nearby.at(z >> shift, y >> shift, x >> shift) > level ||
+                               own.at(z >> shift, y >> shift, x >> shift) >= level;
+            *voxel++ += split ? 1 : 0;
+        });
+        required = halveByMaximum(required);
     }
-    const Dense& own = conversion.method.splitBoundary ? nearby : required;
-    const int shift = finest - level;
-    auto voxel = result.begin();
-    forEachIndex(shape, [&](int z, int y, int x) {
-        const bool split = nearby.at(z >> shift, y >> shift, x >> shift) > level ||
-                           own.at(z >> shift, y >> shift, x >> shift) >= level;
-        *voxel++ += split ? 1 : 0;
-    });
-    required = halveByMaximum(required);
-}
-for (const ChannelInput& channel : conversion.channels) {
-    if (channel.steers && channel.thresholds.guard) {
-        raiseToGuard(conversion, channel, result);
+    for (const ChannelInput& channel : conversion.channels) {
+        if (channel.steers && channel.thresholds.guard) {
+            raiseToGuard(conversion, channel, result);
+        }
     }
-}
-return result;
+    return result;
 }
 
 double oracleMean(const Dense& voxels, int side, int z, int y, int x) {

@@ -18,7 +18,7 @@ namespace {
 
 const std::filesystem::path fixture = APR_FIXTURES "/preset_1.0.json";
 
-/// What the fixture holds: nothing at its default but the common scale floor.
+/// What the fixture holds: nothing at its default but the common scale floor and the guard.
 Settings unusualSettings() {
     return {Preset::Bright,
             {{5, 4, {3, 1, 1}, true}, 0.08F, true},
@@ -26,8 +26,16 @@ Settings unusualSettings() {
             {{1, {{}, 8, 250.5F, {}}}},
             {1, 2},
             "/data/masks/région 1.tif",
+            {},
             40,
             0.7F};
+}
+
+Settings settingsOfText(const std::string& text) {
+    const QTemporaryDir folder;
+    const std::filesystem::path file = folder.filePath("own.json").toStdString();
+    std::ofstream(file) << text;
+    return readPreset(file).settings;
 }
 
 QString failureOf(const std::function<void()>& work) {
@@ -159,6 +167,33 @@ private slots:
         }
         QVERIFY(failureOf([] { static_cast<void>(loadPreset("feint")); }).contains("faint, bright"));
         QVERIFY(failureOf([] { static_cast<void>(loadPreset("absent.json")); }).contains("absent.json"));
+    }
+
+    void theGuardIsANumberOrOff() {
+        for (const char* text : {"off", "0", "4.5", "automatic"}) {
+            Settings settings;
+            setParameterFromText(settings, ParameterId::Guard, text);
+            QCOMPARE(parameterText(settings, ParameterId::Guard), text);
+            QVERIFY(settingsFromJson(settingsToJson(settings)) == settings);
+        }
+        Settings settings;
+        QVERIFY(failureOf([&] {
+                    setParameterFromText(settings, ParameterId::Guard, "-1");
+                }).contains("off or a number"));
+    }
+
+    void aPresetBuildsOnAnyBuiltInOne() {
+        for (const NamedSettings& builtIn : builtInPresets()) {
+            Settings expected = builtIn.settings;
+            expected.method.fields.window = 4;
+            QVERIFY(settingsOfText(fmt::format(R"({{"preset": "{}", "window": 4}})", builtIn.name)) ==
+                    expected);
+        }
+        QCOMPARE(settingsOfText(R"({"preset": "spots", "smoothing": 1})").method.fields.smoothing, 1.0F);
+        const Settings plain = settingsOfText(R"({"preset": "compact", "quantize": null})");
+        QVERIFY(loadPreset("compact").quantize == 1.0F && !plain.quantize);
+        QCOMPARE(commandLineWords(plain),
+                 (std::vector<std::string>{"--preset", "compact", "--quantize", "none"}));
     }
 
     void builtInPresetsLoadByName() {

@@ -1,4 +1,4 @@
-#include "engine/compute/statistics/noise_slope.h"
+#include "engine/compute/statistics/noise_curve.h"
 
 #include "engine/compute/statistics/patch_noise.h"
 
@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cfloat>
+#include <numeric>
 #include <vector>
 
 namespace apr {
@@ -59,10 +60,24 @@ void addQuads(const float* voxels, Shape patch, const NoiseCurve& curve, Octaves
     }
 }
 
+/// The 10th percentile of the patches' means. Those are not clipped, as rare photons belong to the
+/// background.
+float darkLevel(std::span<const float> patches, Shape patch) {
+    std::vector<double> sums;
+    for (auto first = patches.begin(); first != patches.end(); first += patch.count()) {
+        sums.push_back(std::reduce(first, first + patch.count(), 0.0, std::plus<double>()));
+    }
+    const auto tenth = sums.begin() + std::ssize(sums) / 10;
+    std::nth_element(sums.begin(), tenth, sums.end());
+    return static_cast<float>(*tenth / static_cast<double>(patch.count()));
+}
+
 struct Slope {
     double estimate = 0;
     /// Four standard errors above it.
     double upperLimit = HUGE_VAL;
+    /// Otherwise the octave holds only spots of a few voxels, whose own shape would pass for noise.
+    bool isEvenlyBright = false;
 };
 
 /// From the flatter half of an octave's quads.
@@ -82,14 +97,16 @@ Slope slopeOf(const std::vector<Quad>& quads, double dark) {
     const auto count = static_cast<double>(differences.size());
     const double variance = std::pow(clippedDeviation(differences), 2);
     const auto slope = [&](double of) { return (of - dark * dark) / (brightness / count); };
-    return {slope(variance), slope(variance * (1 + 4 * std::sqrt(2 / count)))};
+    return {slope(variance), slope(variance * (1 + 4 * std::sqrt(2 / count))),
+            *median <= 3 * brightness / count};
 }
 
 } // namespace
 
-NoiseCurve withMeasuredSlope(NoiseCurve curve, std::span<const float> patches, Shape patch) {
+NoiseCurve measureNoiseCurve(float dark, std::span<const float> patches, Shape patch) {
+    NoiseCurve curve{dark, darkLevel(patches, patch)};
     Octaves octaves;
-    for (std::size_t first = 0; curve.dark > 0 && first < patches.size(); first += patch.count()) {
+    for (std::size_t first = 0; first < patches.size(); first += patch.count()) {
         addQuads(&patches[first], patch, curve, octaves);
     }
     std::array<Slope, octaveCount> slopes;
@@ -105,7 +122,9 @@ NoiseCurve withMeasuredSlope(NoiseCurve curve, std::span<const float> patches, S
                 std::min<double>(FLT_MAX, curve.background + std::ldexp(double{curve.dark}, octave + 1)));
         }
     }
-    curve.slope = std::max(0.0, std::ranges::min(slopes, {}, &Slope::upperLimit).estimate);
+    if (std::ranges::any_of(slopes, &Slope::isEvenlyBright)) {
+        curve.slope = std::max(0.0, std::ranges::min(slopes, {}, &Slope::upperLimit).estimate);
+    }
     return curve;
 }
 
