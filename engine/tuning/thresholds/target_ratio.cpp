@@ -8,8 +8,8 @@ namespace {
 
 /// A search holds a stack of up to this many voxels; beyond it one streamed pass is quicker than a search.
 constexpr std::int64_t heldVoxels = std::int64_t{1} << 27;
-/// An octave of factors around the guess, which nearly always holds the answer. Each has a guard of its own.
-constexpr int factorsPerPass = 4;
+/// Two octaves of factors around the guess, which nearly always hold the answer.
+constexpr int factorsPerPass = 8;
 /// With so many time points, a better guess from a few of them is worth its cost.
 constexpr int longSeries = 12;
 /// Large stacks have smooth curves, and each refinement may cost another pass.

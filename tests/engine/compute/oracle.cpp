@@ -54,6 +54,7 @@ Dense mapLines(const Dense& field, int axis, const Value& value) {
 
 double mirrored(const Line& line, int index) {
     const int last = static_cast<int>(line.size()) - 1;
+    index = last == 0 ? 0 : index;
     while (index < 0 || index > last) {
         index = index < 0 ? -index : 2 * last - index;
     }

@@ -138,7 +138,8 @@ private slots:
 
     void thresholdsFollowTheShotNoiseOfBrightTissue() {
         const auto stack = photograph(
-            shape, [](int, int y, int) { return y < 40 ? 20 : 3000; }, [](int, int, int) { return 0; });
+            shape, [](int, int y, int) { return 1520 + 1500 * std::tanh((y - 50) / 4.0); },
+            [](int, int, int) { return 0; });
         const Converted followed(seriesOf({stack}), {});
         Settings constant;
         constant.guard = defaultGuard;

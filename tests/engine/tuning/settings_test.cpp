@@ -116,7 +116,7 @@ private slots:
                                                               {Quantize, "3x"}}) {
             Settings settings;
             const QString message = failureOf([&] { setParameterFromText(settings, id, text); });
-            QVERIFY2(message.contains(QLatin1StringView(parameter(id).option)), text.c_str());
+            QVERIFY2(message.contains(QLatin1StringView(parameter(id).key)), text.c_str());
         }
         Settings settings;
         settings.channelThresholds[3].gradient = NAN;
@@ -165,7 +165,9 @@ private slots:
             QVERIFY2(message.contains("typed.json") && message.contains(named),
                      qPrintable(named + ": " + message));
         }
-        QVERIFY(failureOf([] { static_cast<void>(loadPreset("feint")); }).contains("faint, bright"));
+        QVERIFY(failureOf([] {
+                    static_cast<void>(loadPreset("feint"));
+                }).contains("faint, compact, lossless, bright"));
         QVERIFY(failureOf([] { static_cast<void>(loadPreset("absent.json")); }).contains("absent.json"));
     }
 

@@ -215,12 +215,22 @@ private slots:
         }
     }
 
+    void reachesTheTargetOnAStackTooLargeToHold_data() {
+        QTest::addColumn<bool>("guarded");
+        QTest::addColumn<int>("mebibytes");
+        QTest::newRow("no guard") << false << 256;
+        // Each factor of a pass has a guard of its own.
+        QTest::newRow("guard") << true << 900;
+    }
     void reachesTheTargetOnAStackTooLargeToHold() {
+        QFETCH(bool, guarded);
+        QFETCH(int, mebibytes);
         const auto watched =
             std::make_shared<test::WatchedVolume>(makeSpecimen({{300, 700, 700}, SpecimenDensity::Sparse}));
         const ImageSeries series = seriesOf({watched});
-        const Settings settings = withTarget(500);
-        const SeriesThresholds found = find(series, settings, std::size_t{256} << 20);
+        Settings settings = withTarget(500);
+        settings.guard = guarded ? std::nullopt : std::optional(Settings::guardOff);
+        const SeriesThresholds found = find(series, settings, std::size_t{1} * mebibytes << 20);
         QCOMPARE_LT(watched->voxelsRead.load(), series.shape().count() * 3 / 2);
         const auto particles =
             convert(*makeCpuBackend(), conversionFor(settings, series, found, 0)).particles.particles;
