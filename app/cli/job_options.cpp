@@ -67,6 +67,8 @@ std::vector<Option> JobOptions::machineOptions() {
 void JobOptions::addTo(Command& command) {
     addOptions(command, "Options",
                {{"--verify", "", "Read each output back and compare it with the source", &m_job.verify},
+                {"--max-lost", "N", "Verify, and fail an output that lost detail in more than N places",
+                 [this](const std::string& text) { m_job.maxLost = parseIndex(text); }},
                 {"--single-file", "", "Put all time points into one file; napari shows only the first",
                  &m_job.singleFile},
                 {"--no-tree", "", "Leave out the tree, which pyapr's LazySlicer needs", &m_noTree},

@@ -8,6 +8,8 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <ranges>
+
 namespace apr::cli {
 namespace {
 
@@ -18,40 +20,51 @@ struct VerifyCommandOptions {
     VerifyOptions verify;
 };
 
-void printChannel(const ChannelReport& channel, std::size_t index) {
+std::string placeText(const ErrorPlace& place) {
+    return fmt::format("t {}, z {}, y {}, x {}: {}", place.time, place.z, place.y, place.x,
+                       lossText(place.inNoise));
+}
+
+void printChannel(const ChannelReport& channel) {
     constexpr std::size_t shownPlaces = 5;
-    const auto inNoise = [&channel](double error) {
-        return fmt::format("{:.4g} ({:.2f} × noise)", error, std::abs(error) / channel.noise);
-    };
+    const MeasuredError& error = channel.error;
+    const std::vector<std::uint64_t>& perTime = channel.lostPerTimePoint;
+    const auto timesWithLosses = std::ssize(perTime) - std::ranges::count(perTime, 0U);
     printResult("");
-    printResult(fmt::format("Channel {}{}{}", index, channel.name.empty() ? "" : ": ", channel.name));
-    printResult(fmt::format("  Noise          {:.4g}", channel.noise));
-    printResult("  RMSE           " + inNoise(channel.error.rmse));
-    printResult("  Largest error  " + inNoise(channel.error.largest));
-    printResult(fmt::format("  PSNR           {:.1f} dB", channel.error.psnrDb));
-    if (!channel.places.empty()) {
-        printResult("  Worst places");
-    }
-    for (const ErrorPlace& place :
-         std::span(channel.places).first(std::min(shownPlaces, channel.places.size()))) {
-        printResult(fmt::format("    t {}, z {}, y {}, x {}: {}", place.time, place.z, place.y, place.x,
-                                lossText(place.inNoise)));
+    printResult(
+        fmt::format("Channel {}{}{}", channel.channel, channel.name.empty() ? "" : ": ", channel.name));
+    printResult(fmt::format("  Noise          {:.4g} in the dark", channel.noise));
+    printResult(fmt::format("  RMSE           {:.4g} ({:.2f} × noise)", error.rmse, error.rmseInNoise));
+    printResult(fmt::format("  Largest error  {:.4g}{}", error.largest,
+                            channel.largest ? " at " + placeText(*channel.largest) : ""));
+    printResult(fmt::format("  PSNR           {:.1f} dB", error.psnrDb));
+    printResult(fmt::format("  Lost places    {}{}", fmt::group_digits(error.lostPlaces.value_or(0)),
+                            timesWithLosses > 0 && perTime.size() > 1
+                                ? fmt::format(", at {} of {} time points", timesWithLosses, perTime.size())
+                                : ""));
+    for (const ErrorPlace& place : channel.places | std::views::take(shownPlaces)) {
+        printResult("    " + placeText(place));
     }
 }
 
+/// What follows "FILE is intact and belongs to SOURCE".
+std::string verdictEnding(const VerifyReport& report) {
+    const std::vector<ChannelVerdict> verdict = report.verdict();
+    return fmt::format(", {} {}.", lostPlacesOf(verdict) > 0U ? "but" : "and", verdictText(verdict));
+}
+
 void printReport(const VerifyReport& report, const VerifyCommandOptions& options) {
-    printResult(options.file.string() + (options.source.empty()
-                                             ? " is intact. Add --source to compare it with the original."
-                                             : " is intact and belongs to " + options.source.string()));
+    printResult(options.file.string() +
+                (options.source.empty()
+                     ? " is intact. Add --source to compare it with the original."
+                     : " is intact and belongs to " + options.source.string() + verdictEnding(report)));
     if (!report.partial.empty()) {
         printResult("  " + report.partial);
     }
     for (const Message& finding : report.findings) {
         printResult("  " + finding.text());
     }
-    for (std::size_t index = 0; index < report.channels.size(); ++index) {
-        printChannel(report.channels[index], index);
-    }
+    std::ranges::for_each(report.channels, printChannel);
 }
 
 ExitStatus verify(const VerifyCommandOptions& options, const std::stop_token& stop) {
@@ -69,7 +82,7 @@ ExitStatus verify(const VerifyCommandOptions& options, const std::stop_token& st
     bar.clear();
     if (options.json) {
         printResult(reportToJson(report).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
-    } else if (report.passed()) {
+    } else if (report.passed() || !report.channels.empty()) {
         printReport(report, options);
     }
     if (!report.passed()) {
@@ -86,10 +99,13 @@ Command verifyCommand() {
     Command command{"verify",
                     "Check an .apr file for damage, and compare it with its source",
                     "Examples:\n  apr verify cells.apr --source cells.tif\n  apr verify cells.apr\n\n"
-                    "The exit status is 1 if the file is damaged or does not belong to the source.",
+                    "The exit status is 1 if the file is damaged, does not belong to the source, or has "
+                    "more\nlost places than --max-lost allows.",
                     {{"FILE", "", "The .apr file", &options->file, true},
                      {"--source", "INPUT",
                       "What it was converted from; without it, the file is checked alone", &options->source},
+                     {"--max-lost", "N", "Fail a file that lost detail in more than N places; needs --source",
+                      [&chosen](const std::string& text) { chosen.maxLost = parseIndex(text); }},
                      {"--memory", "SIZE", "Roughly the most that buffers may take. Default: 1G",
                       [&chosen](const std::string& text) { chosen.memoryBytes = parseBytes(text); }},
                      {"--json", "", "Print the report as JSON", &options->json}},

@@ -30,24 +30,27 @@ std::vector<ChannelVerdict> recordedVerdict(const AprFacts& facts) {
 /// Empty if the file is what the job would write.
 std::string differenceOf(const OpenedJob& opened, const OutputFile& output, std::size_t verifyBytes,
                          const RunControl& control, JobOutcome& outcome) {
+    const auto takeVerdict = [&](const std::vector<ChannelVerdict>& verdict) -> std::string {
+        if (opened.job.maxLost && lostPlacesOf(verdict) > opened.job.maxLost) {
+            return "has more lost places than are allowed: " + verdictText(verdict);
+        }
+        outcome.addVerdict(verdict);
+        return {};
+    };
     try {
         const AprFile file(output.path, verifyBytes);
         if (file.facts().fingerprint != opened.fingerprint(output)) {
             return "was made from another source, or an earlier state of it, or with other settings";
         }
-        if (!opened.job.verifies() || !file.facts().measuredErrors.empty()) {
+        if (!opened.job.verifies() || lostPlacesOf(recordedVerdict(file.facts()))) {
             file.checkChecksums(control);
-            if (opened.job.verifies()) {
-                outcome.addVerdict(recordedVerdict(file.facts()));
-            }
-            return {};
+            return opened.job.verifies() ? takeVerdict(recordedVerdict(file.facts())) : "";
         }
     } catch (const InputError&) {
         return "is not a complete .apr file";
     }
     const VerifyReport report = verifyApr(output.path, opened.source.get(), {verifyBytes, {}}, control);
-    outcome.addVerdict(report.verdict());
-    return report.passed() ? "" : "fails verification";
+    return report.passed() ? takeVerdict(report.verdict()) : "fails verification";
 }
 
 /// The stack may have grown, or be a new one under the old name. The result of another stack is left alone.

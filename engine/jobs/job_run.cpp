@@ -1,7 +1,9 @@
 #include "engine/jobs/job_run.h"
 
+#include "engine/formats/apr/apr_file.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/jobs/existing_output.h"
+#include "engine/jobs/verify/narrowing_check.h"
 #include "engine/tuning/settings/settings_json.h"
 
 #include <fmt/format.h>
@@ -40,23 +42,75 @@ AprRecord recordFor(const OpenedJob& opened, const SeriesThresholds& thresholds)
     return record;
 }
 
-void noteWeakResults(JobOutcome& outcome, Shape shape) {
-    // A stack with no detail becomes the 4 × 4 × 4 cells of level 2, at most. A tiny one has that few anyway.
-    constexpr double flatParticles = 64;
-    constexpr double flatVoxelsPerParticle = 64;
-    const double ratio = outcome.voxelsPerParticle();
-    if (ratio < poorRatio) {
-        outcome.notes.emplace_back("Nearly every voxel became a particle, so little is saved; more "
-                                   "smoothing or higher thresholds compress more.");
+/// A stack with no detail becomes the 4 × 4 × 4 cells of level 2, at most. A tiny one has that few anyway.
+bool keepsNoDetail(Shape shape, std::uint64_t particles) {
+    constexpr std::uint64_t flatParticles = 64;
+    constexpr std::uint64_t flatVoxelsPerParticle = 64;
+    return particles <= flatParticles &&
+           std::cmp_greater_equal(shape.count(), flatVoxelsPerParticle * particles);
+}
+
+std::string_view adviceToCompress(const Settings& settings, std::span<const Thresholds> channels) {
+    const auto anyChannel = [&](auto holds) { return std::ranges::any_of(channels, holds); };
+    if (anyChannel([](const Thresholds& own) { return own.guard && own.ownNoise.dark == 0; })) {
+        return "without noise there is nothing to leave out, and a compressed TIFF may be smaller";
     }
-    if (ratio >= flatVoxelsPerParticle && ratio * flatParticles >= static_cast<double>(shape.count())) {
+    if (anyChannel([](const Thresholds& own) { return own.guard == 0.0F; })) {
+        return "a lossless file keeps the noise too, which the presets faint and compact leave out";
+    }
+    if (anyChannel([](const Thresholds& own) { return own.guard.has_value(); })) {
+        return settings.quantize ? "nearly all of the stack stands out from its noise"
+                                 : "the preset compact compresses more";
+    }
+    return "more smoothing or higher thresholds compress more";
+}
+
+/// `flatOutputs` are those in which some time point keeps no detail.
+void noteWeakResults(JobOutcome& outcome, const Settings& settings, std::span<const fs::path> flatOutputs) {
+    if (outcome.voxelsPerParticle() < poorRatio) {
         outcome.notes.emplace_back(
-            "No detail was kept: the file holds only the means of a few large cells. Unless the stack is "
-            "blank, check the thresholds and the mask, and keep the raw data.");
+            fmt::format("Nearly every voxel became a particle, so little is saved; {}.",
+                        adviceToCompress(settings, outcome.thresholds)));
+    }
+    if (!flatOutputs.empty()) {
+        outcome.notes.emplace_back(
+            fmt::format("No detail was kept in {}{}: a whole image is only the means of a few large cells. "
+                        "Unless that image is "
+                        "blank, check the thresholds and the mask, and keep the raw data.",
+                        std::ranges::min(flatOutputs).filename().string(),
+                        flatOutputs.size() > 1 ? fmt::format(" and {} more", flatOutputs.size() - 1) : ""));
     }
     if (outcome.readFactor > 1.005) {
         outcome.notes.emplace_back(fmt::format("{:.0f}% of the input was read again while converting.",
                                                100 * (outcome.readFactor - 1)));
+    }
+}
+
+/// Release 1.0 had no guard, and its outputs are skipped all the same.
+void noteSkippedWithoutGuard(const OpenedJob& opened, JobOutcome& outcome) {
+    const auto isGuarded = [](const auto& channel) { return channel.steers && channel.thresholds.guard; };
+    const auto lacksGuard = [&](const fs::path& output) {
+        return std::ranges::none_of(AprFile(output).facts().channels, isGuarded);
+    };
+    if (std::ranges::any_of(opened.outline.channels, isGuarded) &&
+        std::ranges::any_of(outcome.outputs, lacksGuard)) {
+        outcome.notes.emplace_back(
+            "What was skipped is from release 1.0, which could lose small dim objects. The default now keeps "
+            "more: verify it, or convert it again, before you delete the raw data.");
+    }
+}
+
+/// The conversion has read all of the time point, so its every value has been seen.
+void refuseHarmfulNarrowing(const OpenedJob& opened, const Conversion& conversion, int time,
+                            const RunControl& control) {
+    for (std::size_t index = 0; index < conversion.channels.size(); ++index) {
+        const ChannelInput& channel = conversion.channels[index];
+        const std::string fault = narrowingFault(*opened.source, opened.series.channels[index].index, time,
+                                                 *channel.volume, channel.thresholds.guard == 0.0F, control);
+        if (!fault.empty()) {
+            throw InputError(opened.job.input,
+                             fault + "; rescale them, subtract their offset or renumber labels first");
+        }
     }
 }
 
@@ -106,6 +160,7 @@ void JobRun::findMissingOutputs(const Lease& lease, const JobControl& control) {
     }
     m_outcome.notes = m_opened.source->description().notes;
     m_missing = missingOutputs(m_opened, makeRoomToVerify(lease), opening, m_outcome);
+    noteSkippedWithoutGuard(m_opened, m_outcome);
 }
 
 std::size_t JobRun::prepare(const Lease& lease, const JobControl& control) {
@@ -154,6 +209,7 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
     std::uint64_t particles = 0;
     std::uint64_t writtenBytes = 0;
     double readFactor = 1;
+    bool isFlat = false;
     {
         AprRecord record = m_record;
         record.fingerprint = m_opened.fingerprint(output);
@@ -174,6 +230,8 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
             conversion.spillFolder = m_opened.outputFolder();
             const ConversionResult result =
                 convert(*lease.backend, conversion, beginStage(JobStage::Converting, convertWork, control));
+            refuseHarmfulNarrowing(m_opened, conversion, time, {control.stop, {}});
+            isFlat = isFlat || keepsNoDetail(result.particles.shape, result.particles.particles->size());
             writer.addTimePoint(result.particles, time, beginStage(JobStage::Writing, writeWork, control));
             particles += result.particles.particles->size();
             readFactor = std::max(readFactor, result.readFactor);
@@ -194,6 +252,9 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
     const std::scoped_lock lock(m_mutex);
     m_outcome.addVerdict(report.verdict());
     m_outcome.outputs.push_back(output.path);
+    if (isFlat) {
+        m_flatOutputs.push_back(output.path);
+    }
     m_outcome.readFactor = std::max(m_outcome.readFactor, readFactor);
     m_outcome.fileBytes += moved ? writtenBytes : fileBytes;
     m_outcome.particles += particles;
@@ -219,7 +280,7 @@ void JobRun::checkInputBeforeCommit() {
 JobOutcome JobRun::takeOutcome(bool complete) {
     std::ranges::sort(m_outcome.outputs);
     if (complete) {
-        noteWeakResults(m_outcome, m_opened.series.shape());
+        noteWeakResults(m_outcome, m_opened.job.settings, m_flatOutputs);
     }
     return std::move(m_outcome);
 }

@@ -54,6 +54,7 @@ private:
     /// Guards the rest while outputs are written.
     std::mutex m_mutex;
     JobOutcome m_outcome;
+    std::vector<std::filesystem::path> m_flatOutputs;
     std::size_t m_outputsRead = 0;
     std::chrono::steady_clock::time_point m_nextInputCheck;
 };

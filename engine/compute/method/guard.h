@@ -275,14 +275,15 @@ public:
           m_rounding(roundsToCounts ? 0.5F : 2 * FLT_MIN) {}
 
     /// How far the `value` of a cell of `voxels` voxels lies beyond `limits`, in units of the noise there:
-    /// negative if it is too dark, and 0 if nothing is lost. Hiding voxels that are not finite gives
-    /// infinity.
-    [[nodiscard]] APR_HOST_DEVICE float excess(float value, float voxels, const Limits& limits) const {
+    /// negative if it is too dark, and 0 if nothing is lost. `mean` is that of the voxels which set the
+    /// limits. Hiding voxels that are not finite gives infinity.
+    [[nodiscard]] APR_HOST_DEVICE float excess(float value, float voxels, const Limits& limits,
+                                               float mean) const {
+        if (limits.low == INFINITY || (std::isnan(mean) && !std::isnan(value))) {
+            return INFINITY;
+        }
         if (!limits.exclude(value)) {
             return 0;
-        }
-        if (limits.low == INFINITY) {
-            return INFINITY;
         }
         const float allowed =
             m_rounding + fabsf(value) * 0x1p-20F + m_steps.step(value + m_steps.noise.at(value), voxels) / 2;

@@ -93,13 +93,15 @@ private:
                 worst = {excess, inBlock(voxel.z), inBlock(voxel.y), inBlock(voxel.x)};
             }
         };
+        const auto meanAt = [&](Shape at) { return limits.fine.mean.row(at.z / 2, at.y / 2)[at.x / 2]; };
         const Shape shape = particles.voxels.shape;
         if (const int shift = particles.shiftAt(corner, 1); shift > 1) {
             const float value = particles.valueAt(corner, shift);
             const float voxels =
                 voxelsInCell(shape, 1 << shift, corner.z >> shift, corner.y >> shift, corner.x >> shift);
             forCells(corner, 4, 2, [&](Shape at) {
-                note(at, rule.excess(value, voxels, limits.inheritedOf(at.z / 2, at.y / 2)(at.x / 2)));
+                note(at, rule.excess(value, voxels, limits.inheritedOf(at.z / 2, at.y / 2)(at.x / 2),
+                                     meanAt(at)));
             });
             return;
         }
@@ -107,13 +109,14 @@ private:
             const Limits own = limits.ownOf(at.z / 2, at.y / 2)(at.x / 2);
             if (!particles.isSplit(at, 1)) {
                 note(at, rule.excess(particles.valueAt(at, 1),
-                                     voxelsInCell(shape, 2, at.z / 2, at.y / 2, at.x / 2), own));
+                                     voxelsInCell(shape, 2, at.z / 2, at.y / 2, at.x / 2), own, meanAt(at)));
             } else if (particles.voxels.rule.quantize > 1 && std::isfinite(own.low)) {
                 // Only coarse quantizing can make a voxel's own value stray.
                 forCells(at, 2, 1, [&](Shape voxel) {
                     const float source = particles.voxels.voxels.row(voxel.z, voxel.y)[voxel.x];
-                    note(voxel, rule.excess(particles.valueAt(voxel, 0), 1,
-                                            limits.rule.around(source, source, GuardRule::voxelShare)));
+                    note(voxel,
+                         rule.excess(particles.valueAt(voxel, 0), 1,
+                                     limits.rule.around(source, source, GuardRule::voxelShare), source));
                 });
             }
         });

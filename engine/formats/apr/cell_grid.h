@@ -43,4 +43,21 @@ struct CellGrid {
     }
 };
 
+/// Gives each of `fineColumns` the item of its parent. `coarse` starts at the parent of the first.
+template <class Item>
+void repeatRow(const Item* __restrict coarse, Range fineColumns, Item* __restrict fine) {
+    int count = fineColumns.size();
+    if (fineColumns.begin % 2 != 0) {
+        *fine++ = *coarse++;
+        --count;
+    }
+    for (int i = 0; i < count / 2; ++i) {
+        fine[2 * i] = coarse[i];
+        fine[2 * i + 1] = coarse[i];
+    }
+    if (count % 2 != 0) {
+        fine[count - 1] = coarse[count / 2];
+    }
+}
+
 } // namespace apr

@@ -21,22 +21,6 @@ constexpr int pieceVoxels = 1 << 18;
 constexpr std::uint8_t noLevel = 0;
 
 template <class Item>
-void repeatRow(const Item* __restrict coarse, Range fineColumns, Item* __restrict fine) {
-    int count = fineColumns.size();
-    if (fineColumns.begin % 2 != 0) {
-        *fine++ = *coarse++;
-        --count;
-    }
-    for (int i = 0; i < count / 2; ++i) {
-        fine[2 * i] = coarse[i];
-        fine[2 * i + 1] = coarse[i];
-    }
-    if (count % 2 != 0) {
-        fine[count - 1] = coarse[count / 2];
-    }
-}
-
-template <class Item>
 void repeatCells(const CellGrid<Item>& coarse, int z, int y, const CellGrid<Item>& fine) {
     const Item* parents = coarse.row(z / 2, y / 2) + (fine.box.x.begin / 2 - coarse.box.x.begin);
     repeatRow(parents, fine.box.x, fine.row(z, y));

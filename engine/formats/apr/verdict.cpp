@@ -39,7 +39,7 @@ const ChannelVerdict& worstChannelOf(std::span<const ChannelVerdict> channels) {
 
 std::string lossText(double inNoise) {
     if (inNoise == HUGE_VAL) {
-        return "NaN or infinity mixed with other values";
+        return "a NaN or infinity that does not come back";
     }
     const double size = std::abs(inNoise);
     const bool isWhole = size >= 10 && size < 1e6;

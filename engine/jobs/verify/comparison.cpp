@@ -1,193 +1,236 @@
 #include "engine/jobs/verify/comparison.h"
 
-#include "engine/base/ordered_pipeline.h"
-#include "engine/formats/apr/reconstruction.h"
+#include "engine/base/platform/subnormals.h"
+#include "engine/compute/cpu/cpu_backend.h"
+#include "engine/compute/pipeline/limit_stage.h"
+#include "engine/compute/pipeline/pass_plan.h"
+#include "engine/jobs/verify/voxel_check.h"
 
 #include <tbb/concurrent_queue.h>
 #include <tbb/parallel_for_each.h>
+#include <tbb/task_arena.h>
 
-// The source is read in pieces, and each piece is checked in tiles of whole rows. A tile holds the cells of
-// the finest levels whole. Coarser cells are summed up plane by plane, and checked as they are completed.
+// The source streams through the guard's own stage of limits, in slabs and bands as a conversion does. What
+// has its limits is checked in pieces of whole blocks, which hold the cells of the finest levels whole.
+// Coarser cells are summed up row by row, and checked as they are completed.
 namespace apr {
 namespace {
 
-constexpr int tileShift = 4;
-constexpr int tileSide = 1 << tileShift;
-static_assert(tileSide == ErrorPlaces::boxSide);
-constexpr int tileVoxels = 1 << 18;
+constexpr int blockSide = LossRule::blockSide;
+constexpr int blockShift = 3;
+static_assert(1 << blockShift == blockSide);
 
-int tileRowsOf(Shape shape) {
-    return roundUp(divideUp(tileVoxels, std::min(tileSide, shape.z) * shape.x), tileSide);
+int pieceRowsOf(Shape shape) {
+    constexpr int pieceVoxels = 1 << 18;
+    return roundUp(divideUp(pieceVoxels, std::min(blockSide, shape.z) * shape.x), blockSide);
 }
 
-/// For the voxels of `piece`, and for the reconstruction, sums and errors of the tiles that `threads` check.
-std::size_t bytesToCheck(Shape piece, int tileRows, std::size_t voxelBytes, int threads) {
-    const Shape tile{std::min(tileSide, piece.z), std::min(tileRows, piece.y), piece.x};
-    // One plane of the sums over cells of side 2, and a byte per voxel for the coarser sums and the errors.
-    const std::size_t sumBytes = sizeof(VoxelSum) / 3 * tile.y * tile.x + tile.count();
-    const int tiles = divideUp(piece.z, tile.z) * divideUp(piece.y, tile.y);
-    return piece.count() * voxelBytes + std::min(threads, tiles) * (tile.count() * voxelBytes + sumBytes);
+/// The voxels and limits of one band.
+class BandStream {
+public:
+    BandStream(Backend& backend, const SourceImage& source, const NoiseCurve& noise, const Box& band,
+               int slabPlanes)
+        : m_limits(backend, source.voxels->shape(), {source.deviations, noise, source.intensityThreshold},
+                   cellsCovering(band, 2), slabPlanes),
+          m_voxels(backend, source.voxels, m_limits.voxels(),
+                   slabPlanes + LimitStage::lagVoxels + LimitStage::halo.ahead),
+          m_band(band) {
+        if (source.mask) {
+            m_mask.emplace(backend, asByteMask(source.mask), band, slabPlanes + LimitStage::lagVoxels);
+        }
+    }
+
+    /// Takes in the slab that ends at `planeEnd`. The result may be empty, and is valid until the next call.
+    SourceBlocks advance(int planeEnd) {
+        m_voxels.loadTo(planeEnd + LimitStage::halo.ahead);
+        if (m_mask) {
+            m_mask->loadTo(planeEnd);
+        }
+        m_limits.advance(m_voxels, m_mask ? &*m_mask : nullptr, planeEnd);
+        const Range cells = m_limits.lastCells().z;
+        return {{Range{2 * cells.begin, 2 * cells.end}.clippedTo(m_band.z), m_band.y, m_band.x},
+                m_voxels.type(),
+                m_voxels.grid().view<std::byte>(),
+                m_limits.limits()};
+    }
+
+private:
+    LimitStage m_limits;
+    VoxelRing m_voxels;
+    std::optional<VoxelRing> m_mask;
+    Box m_band;
+};
+
+struct Plan {
+    int slabPlanes;
+    int bandRows;
+    /// The pieces that are checked at once.
+    int threads;
+};
+
+std::size_t bytesFor(const Backend& cpu, const SourceImage& source, const Plan& plan) {
+    const Shape shape = source.voxels->shape();
+    // A band in the middle has its halo on both sides.
+    const int rows = std::min(plan.bandRows, shape.y);
+    const int first = (shape.y - rows) / 2 / blockSide * blockSide;
+    TallyingBackend tally(cpu);
+    const BandStream stream(tally, source, {}, {{0, shape.z}, {first, first + rows}, {0, shape.x}},
+                            plan.slabPlanes);
+    const Shape piece{std::min(blockSide, shape.z), std::min(pieceRowsOf(shape), rows), shape.x};
+    const int pieces =
+        divideUp(std::min(plan.slabPlanes + blockSide, shape.z), piece.z) * divideUp(rows, piece.y);
+    // One plane of the sums over cells of side 2, and the coarser sums.
+    const std::size_t sumBytes = sizeof(VoxelSum) / 2 * piece.y * piece.x;
+    return tally.bytes() +
+           std::min(plan.threads, pieces) * (VoxelCheck::bytesFor(piece, VoxelType::Float32) + sumBytes);
 }
 
-/// The levels whose cells are larger than a tile.
+Plan fastestPlan(Shape shape) {
+    constexpr std::int64_t voxelsPerThread = 1 << 20;
+    const int threads = tbb::this_task_arena::max_concurrency();
+    // A source's planes may each be decoded by one thread.
+    const std::int64_t planes =
+        std::max<std::int64_t>(threads, threads * voxelsPerThread / shape.y / shape.x);
+    return {
+        roundUp(static_cast<int>(std::min<std::int64_t>(planes, shape.z)), blockSide),
+        roundUp(static_cast<int>(std::min<std::int64_t>(shape.y, maxBandPlaneVoxels / shape.x)), blockSide),
+        threads};
+}
+
+/// Thinner slabs come first, as bands read their halos twice.
+Plan planWithin(const Backend& cpu, const SourceImage& source, std::size_t memoryBytes) {
+    const Shape shape = source.voxels->shape();
+    Plan plan = fastestPlan(shape);
+    while (bytesFor(cpu, source, plan) > memoryBytes) {
+        if (plan.slabPlanes > blockSide) {
+            plan.slabPlanes = roundUp(plan.slabPlanes / 2, blockSide);
+        } else if (plan.bandRows > blockSide) {
+            const int evenRows = divideUp(shape.y, divideUp(shape.y, plan.bandRows) + 1);
+            plan.bandRows = std::min(roundUp(evenRows, blockSide), plan.bandRows - blockSide);
+        } else {
+            plan.threads = 1;
+            break;
+        }
+    }
+    return plan;
+}
+
+/// The levels whose cells are larger than a block.
 class CoarseLevels {
 public:
-    CoarseLevels(const StoredImage& image, int tileLevel)
-        : m_levels(image.particles.shape), m_check(image), m_planes(tileLevel) {}
+    explicit CoarseLevels(const StoredImage& image) : m_levels(image.particles.shape), m_check(image) {}
 
-    /// Takes the sums of `level` in the order of their planes, and of the rows in each.
+    /// Takes each row of the sums of `level` once, in any order.
     void add(int level, const SumGrid& sums) {
-        if (level == 0) {
-            return;
-        }
-        const Shape grid = m_levels.grid(level);
-        const Shape parentGrid = m_levels.grid(level - 1);
-        auto& planes = m_planes[level - 1];
-        for (int z = sums.box.z.begin; z < sums.box.z.end; ++z) {
-            std::vector<VoxelSum>& storage = planes[z / 2];
-            storage.resize(static_cast<std::size_t>(parentGrid.y) * parentGrid.x);
-            const auto parents =
-                SumGrid::packed({{z / 2, z / 2 + 1}, {0, parentGrid.y}, {0, parentGrid.x}}, storage.data());
-            addToParents(sums.part({z, z + 1}, sums.box.y), parents);
-            if (sums.box.y.end == grid.y && (z % 2 == 1 || z + 1 == grid.z)) {
-                m_check.checkCells(level - 1, parents);
-                add(level - 1, parents);
-                planes.erase(z / 2);
+        for (int z = sums.box.z.begin; z < sums.box.z.end && level > 0; ++z) {
+            for (int y = sums.box.y.begin; y < sums.box.y.end; ++y) {
+                addRow(level, sums.part({z, z + 1}, {y, y + 1}));
             }
         }
     }
 
 private:
+    struct ParentRow {
+        std::vector<VoxelSum> sums;
+        int childRows = 0;
+    };
+
+    void addRow(int level, const SumGrid& children) {
+        const Box box = coarsened(children.box, 1);
+        const std::array key{level - 1, box.z.begin, box.y.begin};
+        ParentRow& row = m_begun[key];
+        row.sums.resize(box.x.end);
+        const auto parents = SumGrid::packed(box, row.sums.data());
+        addToParents(children, parents);
+        const Shape grid = m_levels.grid(level);
+        if (++row.childRows ==
+            std::min(2, grid.z - 2 * box.z.begin) * std::min(2, grid.y - 2 * box.y.begin)) {
+            m_check.checkCells(level - 1, parents);
+            add(level - 1, parents);
+            m_begun.erase(key);
+        }
+    }
+
     Levels m_levels;
     ValueCheck m_check;
-    /// For each level, the planes that are begun but not complete.
-    std::vector<std::map<int, std::vector<VoxelSum>>> m_planes;
+    /// By level, plane and row.
+    std::map<std::array<int, 3>, ParentRow> m_begun;
 };
 
-struct TileResult {
-    Box box;
-    ErrorTotals errors;
-    /// On the coarsest level that a tile holds whole.
-    std::vector<VoxelSum> sums;
-};
-
-template <class Voxel>
 class Comparison {
 public:
-    Comparison(const StoredImage& image, const Volume& source, int time, const RunControl& control)
+    Comparison(const StoredImage& image, int threads, const RunControl& control)
         : m_image(image),
-          m_source(source),
-          m_time(time),
           m_control(control),
-          m_levels(source.shape()),
-          m_reconstruction(reconstruct(image.particles, 0, ReconstructionMode::Constant, image.fileName)),
-          m_shift(std::min(tileShift, m_levels.finest())),
-          m_tileRows(tileRowsOf(source.shape())) {}
+          m_levels(image.particles.shape),
+          m_shift(std::min(blockShift, m_levels.finest())),
+          m_threads(threads),
+          m_coarse(image) {}
 
-    ErrorTotals run(std::size_t memoryBytes) {
-        const std::vector<Box> pieces = planPieces(memoryBytes);
-        const int tileLevel = m_levels.finest() - m_shift;
-        CoarseLevels coarse(m_image, tileLevel);
-        ErrorTotals errors;
-        runOrdered<Piece>(
-            pieces.size(), memoryBytes / bytesFor(pieces.front().shape()),
-            [&](std::size_t index, Piece& piece) { checkPiece(pieces[index], piece); },
-            [&](std::size_t, Piece& piece) {
-                for (TileResult& tile : piece.tiles) {
-                    errors.merge(tile.errors);
-                    coarse.add(tileLevel, SumGrid::packed(coarsened(tile.box, m_shift), tile.sums.data()));
-                }
-            },
-            m_control);
-        return errors;
+    void check(const SourceBlocks& source) {
+        std::vector<Piece> pieces;
+        for (const Range z : cutAtMultiples(source.box.z, blockSide)) {
+            for (const Range y : cutAtMultiples(source.box.y, pieceRowsOf(m_levels.voxels()))) {
+                pieces.push_back({{z, y, source.box.x}, {}, {}});
+            }
+        }
+        const auto checkOne = [&](Piece& piece) { checkPiece(source, piece); };
+        if (m_threads > 1) {
+            tbb::parallel_for_each(pieces, checkOne);
+        } else {
+            std::ranges::for_each(pieces, checkOne);
+        }
+        for (Piece& piece : pieces) {
+            m_errors.merge(piece.errors);
+            m_coarse.add(m_levels.finest() - m_shift,
+                         SumGrid::packed(coarsened(piece.box, m_shift), piece.sums.data()));
+        }
     }
+
+    [[nodiscard]] const ErrorTotals& errors() const { return m_errors; }
 
 private:
     struct Piece {
-        HostBuffer voxels;
-        std::vector<TileResult> tiles;
+        Box box;
+        ErrorTotals errors;
+        /// On the coarsest level that a block holds whole.
+        std::vector<VoxelSum> sums;
     };
 
     struct Scratch {
-        std::vector<Voxel> reconstruction;
-        std::array<std::vector<VoxelSum>, tileShift + 1> sums;
-        std::vector<float> errors;
+        explicit Scratch(const StoredImage& image) : voxels(image), cells(image) {}
+
+        VoxelCheck voxels;
+        ValueCheck cells;
+        std::array<std::vector<VoxelSum>, blockShift + 1> sums;
     };
 
-    [[nodiscard]] std::size_t bytesFor(Shape piece) const {
-        return bytesToCheck(piece, m_tileRows, sizeof(Voxel), tbb::this_task_arena::max_concurrency());
-    }
-
-    /// Whole chunks of the source, if they fit, so that none is decoded twice.
-    [[nodiscard]] std::vector<Box> planPieces(std::size_t memoryBytes) const {
-        const Shape chunk = m_source.chunkShape();
-        const Box whole = Box::whole(m_source.shape());
-        int planes = roundUp(chunk.z, tileSide);
-        int rows = roundUp(std::max(chunk.y, m_tileRows), tileSide);
-        const auto isTooLarge = [&] {
-            const Shape piece{std::min(planes, whole.z.end), std::min(rows, whole.y.end), whole.x.end};
-            return piece.count() * sizeof(Voxel) > memoryBytes / 2 || bytesFor(piece) > memoryBytes;
-        };
-        while (isTooLarge() && std::max(planes, rows) > tileSide) {
-            int& longer = rows >= planes ? rows : planes;
-            longer = roundUp(longer / 2, tileSide);
+    void checkPiece(SourceBlocks source, Piece& piece) {
+        m_control.throwIfCancelled();
+        // As the backends do, or the limits would not be the guard's.
+        const FlushSubnormals flush;
+        std::unique_ptr<Scratch> scratch;
+        if (!m_idleScratch.try_pop(scratch)) {
+            scratch = std::make_unique<Scratch>(m_image);
         }
-        std::vector<Box> pieces;
-        for (const Range z : cutAtMultiples(whole.z, planes)) {
-            for (const Range y : cutAtMultiples(whole.y, rows)) {
-                pieces.push_back({z, y, whole.x});
-            }
-        }
-        return pieces;
+        source.box = piece.box;
+        piece.errors = scratch->voxels.check(source);
+        const SumGrid sums = checkCells(source, *scratch);
+        piece.sums.assign(sums.items, sums.items + sums.box.shape().count());
+        m_idleScratch.push(std::move(scratch));
     }
 
-    void checkPiece(const Box& box, Piece& piece) {
-        constexpr std::size_t readBytes = std::size_t{4} << 20;
-        piece.voxels.reserve(box.shape().count() * sizeof(Voxel));
-        const auto voxels = CellGrid<Voxel>::packed(box, piece.voxels.template as<Voxel>());
-        tbb::parallel_for_each(splitForReading(m_source, box, readBytes), [&](const Box& part) {
-            m_control.throwIfCancelled();
-            readInto(m_source, voxels.part(part.z, part.y));
-        });
-        piece.tiles.clear();
-        for (const Range z : cutAtMultiples(box.z, tileSide)) {
-            for (const Range y : cutAtMultiples(box.y, m_tileRows)) {
-                piece.tiles.push_back({{z, y, box.x}, {}, {}});
-            }
-        }
-        tbb::parallel_for_each(piece.tiles, [&](TileResult& tile) {
-            m_control.throwIfCancelled();
-            Scratch scratch;
-            m_idleScratch.try_pop(scratch);
-            checkTile(voxels.part(tile.box.z, tile.box.y), scratch, tile);
-            m_idleScratch.push(std::move(scratch));
-        });
-    }
-
-    static void readInto(const Volume& volume, const CellGrid<Voxel>& voxels) {
-        volume.read(voxels.box, reinterpret_cast<std::byte*>(voxels.items),
-                    voxels.planeStride * sizeof(Voxel));
-    }
-
-    void checkTile(const CellGrid<Voxel>& source, Scratch& scratch, TileResult& result) {
+    /// Returns the sums of the coarsest level that it has checked.
+    SumGrid checkCells(const SourceBlocks& source, Scratch& scratch) const {
         const Box& box = source.box;
-        const auto stored = CellGrid<Voxel>::in(scratch.reconstruction, box);
-        readInto(*m_reconstruction, stored);
-        for (int z = box.z.begin; z < box.z.end; ++z) {
-            result.errors.addVoxels(source.row(z, box.y.begin), stored.row(z, box.y.begin),
-                                    stored.planeStride);
-        }
-        result.errors.places.search(source, stored, m_levels.voxels(), m_time, scratch.errors);
-        ValueCheck check(m_image);
-        check.checkVoxels(source);
         // The sums over cells of side 2 outweigh the voxels, so only one plane of them is held.
         const SumGrid sideFour = zeroSums(scratch.sums[2], coarsened(box, 2));
         SumGrid sums = sideFour;
         for (const Range planes : cutAtMultiples(box.z, 2)) {
-            sums = sumVoxels(source.part(planes, box.y), scratch.sums[1]);
-            if (m_shift > 0) {
-                check.checkCells(m_levels.finest() - 1, sums);
-            }
+            sums = visitVoxelType(source.type, [&]<class Voxel>(Voxel) {
+                return sumVoxels(source.voxels.as<Voxel>(), {planes, box.y, box.x}, scratch.sums[1]);
+            });
+            scratch.cells.checkCells(m_levels.finest() - 1, sums);
             addToParents(sums, sideFour);
         }
         for (int shift = 2; shift <= m_shift; ++shift) {
@@ -197,35 +240,54 @@ private:
                 addToParents(sums, zeroSums(scratch.sums[shift], coarsened(box, shift)));
                 sums = SumGrid::packed(coarsened(box, shift), scratch.sums[shift].data());
             }
-            check.checkCells(m_levels.finest() - shift, sums);
+            scratch.cells.checkCells(m_levels.finest() - shift, sums);
         }
-        result.sums.assign(sums.items, sums.items + sums.box.shape().count());
+        return sums;
     }
 
     const StoredImage& m_image;
-    const Volume& m_source;
-    int m_time;
     const RunControl& m_control;
     Levels m_levels;
-    std::shared_ptr<const Volume> m_reconstruction;
     int m_shift;
-    int m_tileRows;
+    int m_threads;
+    CoarseLevels m_coarse;
+    ErrorTotals m_errors;
     /// As many as were in use at once, which may be far fewer than there are threads.
-    tbb::concurrent_queue<Scratch> m_idleScratch;
+    tbb::concurrent_queue<std::unique_ptr<Scratch>> m_idleScratch;
 };
 
 } // namespace
 
 std::size_t leastComparisonBytes(Shape shape, VoxelType type) {
-    const Shape piece{std::min(tileSide, shape.z), std::min(tileSide, shape.y), shape.x};
-    return bytesToCheck(piece, tileSide, bytesPerVoxel(type), 1);
+    return bytesFor(*makeCpuBackend(), {std::make_shared<MemoryVolume>(shape, type, nullptr)},
+                    {blockSide, blockSide, 1});
 }
 
-ErrorTotals compareWithSource(const StoredImage& image, const Volume& source, int time,
+std::size_t mostComparisonBytes(const SourceImage& source) {
+    return bytesFor(*makeCpuBackend(), source, fastestPlan(source.voxels->shape()));
+}
+
+ErrorTotals compareWithSource(Backend& cpu, const StoredImage& image, const SourceImage& source,
                               std::size_t memoryBytes, const RunControl& control) {
-    return visitVoxelType(source.type(), [&]<class Voxel>(Voxel) {
-        return Comparison<Voxel>(image, source, time, control).run(memoryBytes);
-    });
+    const Backend::WorkScope scope(cpu, control.stop);
+    const Plan plan = planWithin(cpu, source, memoryBytes);
+    const Box whole = Box::whole(source.voxels->shape());
+    Comparison comparison(image, plan.threads, control);
+    for (const Range rows : cutAtMultiples(whole.y, plan.bandRows)) {
+        if (rows != whole.y) {
+            // Bands differ in size, so one has no use for the buffers of another.
+            cpu.releaseIdleMemory();
+        }
+        BandStream stream(cpu, source, image.noise, {whole.z, rows, whole.x}, plan.slabPlanes);
+        for (const Range planes : cutAtMultiples(whole.z, plan.slabPlanes)) {
+            if (const SourceBlocks blocks = stream.advance(planes.begin + plan.slabPlanes);
+                !blocks.box.empty()) {
+                comparison.check(blocks);
+            }
+            control.advance((rows.begin + 1.0 * rows.size() * planes.end / whole.z.end) / whole.y.end);
+        }
+    }
+    return comparison.errors();
 }
 
 } // namespace apr

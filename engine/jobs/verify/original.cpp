@@ -60,7 +60,9 @@ Original originalOf(const AprFile& file, const ImageSource& source, const Source
     const SourceDescription& found = source.description();
     AprOrigin origin = file.facts().origin.value_or(AprOrigin());
     const Shape wanted = file.facts().origin ? origin.shape : stored.shape;
-    if (found.shape != wanted || found.type != stored.type) {
+    // Quiet integer stacks get float32 values.
+    const bool keepsFractions = file.facts().origin && stored.type == VoxelType::Float32;
+    if (found.shape != wanted || (found.type != stored.type && !keepsFractions)) {
         throw Mismatch(fmt::format("it was made from {} voxels of {}, but the source has {} of {}",
                                    shapeText(wanted), voxelTypeName(stored.type), shapeText(found.shape),
                                    voxelTypeName(found.type)));

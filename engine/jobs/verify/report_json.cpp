@@ -1,29 +1,31 @@
 #include "engine/jobs/verify/report_json.h"
 
-#include <nlohmann/json.hpp>
+#include "engine/base/json_values.h"
+#include "engine/formats/apr/studio_attribute.h"
 
 namespace apr {
 namespace {
 
 using Json = nlohmann::json;
 
+Json placeToJson(const ErrorPlace& place, const char* sizeKey) {
+    return {{"t", place.time}, {"z", place.z}, {"y", place.y}, {"x", place.x}, {sizeKey, place.inNoise}};
+}
+
 Json channelToJson(const ChannelReport& channel) {
     Json places = Json::array();
     for (const ErrorPlace& place : channel.places) {
-        places.push_back({{"t", place.time},
-                          {"z", place.z},
-                          {"y", place.y},
-                          {"x", place.x},
-                          {"loss_in_noise", place.inNoise}});
+        places.push_back(placeToJson(place, "loss_in_noise"));
     }
-    return {{"name", channel.name},
-            {"rmse", channel.error.rmse},
-            {"psnr_db", channel.error.psnrDb},
-            {"max_error", channel.error.largest},
-            {"noise", channel.noise},
-            {"rmse_in_noise", channel.error.rmse / channel.noise},
-            {"max_error_in_noise", channel.error.largest / channel.noise},
-            {"places", places}};
+    Json json = measuredErrorToJson(channel.error);
+    json.update({{"name", channel.name},
+                 {"channel", channel.channel},
+                 {"noise", channel.noise},
+                 {"max_error_in_noise", channel.largest ? std::abs(channel.largest->inNoise) : 0},
+                 {"max_error_at", channel.largest ? placeToJson(*channel.largest, "error_in_noise") : Json()},
+                 {"lost_places_per_time_point", channel.lostPerTimePoint},
+                 {"places", places}});
+    return json;
 }
 
 } // namespace
@@ -33,8 +35,11 @@ Json reportToJson(const VerifyReport& report) {
     for (const ChannelReport& channel : report.channels) {
         channels.push_back(channelToJson(channel));
     }
+    const std::vector<ChannelVerdict> verdict = report.verdict();
     return {{"passed", report.passed()},
             {"fault", report.passed() ? Json() : Json(report.fault)},
+            {"verdict", verdict.empty() ? Json() : Json(verdictText(verdict))},
+            {"lost_places", valueOrNull(lostPlacesOf(verdict))},
             {"partial", report.partial.empty() ? Json() : Json(report.partial)},
             {"findings", textsOf(report.findings)},
             {"channels", channels}};

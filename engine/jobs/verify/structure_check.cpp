@@ -11,6 +11,21 @@ namespace {
 
 constexpr int cellsAtOnce = 1 << 21;
 
+/// Whether `children` are those of `parents`, and nothing else is. Most particles come this way.
+bool areAllChildren(std::span<const std::uint16_t> parents, int width,
+                    std::span<const std::uint16_t> children) {
+    const bool lastIsSingle = !parents.empty() && 2 * parents.back() + 1 == width;
+    const std::size_t pairs = parents.size() - (lastIsSingle ? 1 : 0);
+    if (children.size() != parents.size() + pairs) {
+        return false;
+    }
+    std::uint16_t differences = 0;
+    for (std::size_t i = 0; i < pairs; ++i) {
+        differences |= (children[2 * i] ^ 2 * parents[i]) | (children[2 * i + 1] ^ (2 * parents[i] + 1));
+    }
+    return differences == 0 && (!lastIsSingle || children.back() == width - 1);
+}
+
 /// Whether each child of `parents` is either a particle or split, and nothing else is.
 bool areTheChildren(std::span<const std::uint16_t> parents, int width,
                     std::span<const std::uint16_t> particles, std::span<const std::uint16_t> split) {
@@ -45,8 +60,9 @@ void checkRows(const ParticleSet& set, const RowBand& rows, const std::string& f
     for (int y = rows.y.begin; y < rows.y.end; ++y) {
         const auto parentColumns = parents.row(y / 2).columns;
         if ((rows.level == 1 && parentColumns.empty()) ||
-            !areTheChildren(parentColumns, width, particles.row(y).columns,
-                            finest ? RowReader::Row().columns : split.row(y).columns)) {
+            !(finest
+                  ? areAllChildren(parentColumns, width, particles.row(y).columns)
+                  : areTheChildren(parentColumns, width, particles.row(y).columns, split.row(y).columns))) {
             throwDamaged(fileName,
                          "its particles and its tree disagree at level " + std::to_string(rows.level));
         }

@@ -1,14 +1,27 @@
 #include "engine/jobs/verify/value_check.h"
 
+#include "engine/compute/steps/value_steps.h"
+
 #include <fmt/format.h>
 
 #include <limits>
 
 namespace apr {
 
+namespace {
+
+/// Of a float mean that was rounded once, as a share of the mean magnitude of its voxels.
+constexpr double floatRounding = 0x1p-22;
+/// The backends flush subnormal numbers to 0.
+constexpr double flushed = 2.0 * std::numeric_limits<float>::min();
+
+} // namespace
+
 ValueCheck::ValueCheck(const StoredImage& image)
     : m_image(image),
       m_levels(image.particles.shape),
+      // A mean that differs from the conversion's in its last bit must not get half the step.
+      m_steps{NoiseRule(image.noise), image.quantize * (1 + 0x1p-16F)},
       m_particles(image.particles, false, 0, image.fileName) {
     if (image.particles.tree && image.hasExactMeans) {
         m_tree.emplace(image.particles, true, 0, image.fileName);
@@ -17,6 +30,17 @@ ValueCheck::ValueCheck(const StoredImage& image)
 
 template <class Voxel>
 void ValueCheck::checkRows(RowReader& rows, int level, const SumGrid& sums) {
+    const double leastSlack = halfStep(-FLT_MAX, {level, 0, 0, 0}) + flushed;
+    // Most values pass this test, which needs no division.
+    const auto isClose = [leastSlack](Voxel value, const VoxelSum& sum) {
+        const double excess = value * sum.count - sum.total;
+        if constexpr (std::is_integral_v<Voxel>) {
+            return (2 * excess > -sum.count && 2 * excess <= sum.count) ||
+                   std::abs(excess) < leastSlack * sum.count;
+        } else {
+            return std::abs(excess) < leastSlack * sum.count + floatRounding * std::abs(sum.total);
+        }
+    };
     for (int z = sums.box.z.begin; z < sums.box.z.end; ++z) {
         rows.load(level, z, sums.box.y);
         for (int y = sums.box.y.begin; y < sums.box.y.end; ++y) {
@@ -24,9 +48,7 @@ void ValueCheck::checkRows(RowReader& rows, int level, const SumGrid& sums) {
             const auto* value = row.values<Voxel>();
             const VoxelSum* cells = sums.row(z, y);
             for (const int x : row.columns) {
-                // Most values pass this test, which needs no division.
-                const double excess = 2 * (*value * cells[x].count - cells[x].total);
-                if (!std::is_integral_v<Voxel> || excess <= -cells[x].count || excess > cells[x].count) {
+                if (!isClose(*value, cells[x])) {
                     require(*value, cells[x], {level, z, y, x});
                 }
                 ++value;
@@ -46,21 +68,29 @@ void ValueCheck::checkCells(int level, const SumGrid& sums) {
     });
 }
 
-bool ValueCheck::accepts(double value, const VoxelSum& sum, int level) const {
+double ValueCheck::halfStep(float mean, const Cell& cell) const {
+    const int side = m_levels.cellSide(cell.level);
+    return m_image.quantize > 0
+               ? m_steps.step(mean, voxelsInCell(m_levels.voxels(), side, cell.z, cell.y, cell.x)) / 2
+               : 0;
+}
+
+bool ValueCheck::accepts(double value, const VoxelSum& sum, const Cell& cell) const {
     if (sum.count == 0) {
         return !std::isfinite(value);
     }
     const double mean = sum.mean();
-    if (m_image.particles.type == VoxelType::Float32) {
-        // Our means are rounded once, and LibAPR's at each level. The backends flush subnormal numbers to 0.
-        const double rounding = m_image.hasExactMeans ? 0x1p-22 : 1e-5;
+    const double quantized = halfStep(static_cast<float>(mean), cell);
+    if (m_image.particles.type == VoxelType::Float32 || quantized > 0.5) {
+        // LibAPR rounds at each level.
+        const double rounding = m_image.hasExactMeans ? floatRounding : 1e-5;
         return std::abs(value - mean) <=
-               rounding * sum.magnitude / sum.count + 2.0 * std::numeric_limits<float>::min();
+               quantized + rounding * std::max(sum.magnitude / sum.count, mean) + flushed;
     }
     // The sums of over 2³² voxels may have been rounded.
     double slack = sum.count > 0x1p32 ? 1e-6 : 0.0;
     if (!m_image.hasExactMeans) {
-        slack = m_levels.finest() - level + (m_image.quantization ? 1 : 0);
+        slack = m_levels.finest() - cell.level + (m_image.quantization ? 1 : 0);
     }
     const auto rounded = [](double exact) {
         return static_cast<std::uint16_t>(std::clamp(std::floor(exact + 0.5), 0.0, 65535.0));
@@ -73,7 +103,7 @@ bool ValueCheck::accepts(double value, const VoxelSum& sum, int level) const {
 }
 
 void ValueCheck::require(double value, const VoxelSum& sum, const Cell& cell) const {
-    if (accepts(value, sum, cell.level)) {
+    if (accepts(value, sum, cell)) {
         return;
     }
     const int side = m_levels.cellSide(cell.level);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/compute/method/noise_rule.h"
 #include "engine/formats/apr/quantization.h"
 #include "engine/formats/apr/row_reader.h"
 #include "engine/jobs/verify/original.h"
@@ -14,6 +15,12 @@ struct StoredImage {
     std::optional<Quantization> quantization;
     /// Otherwise LibAPR wrote it, which truncates at each level and weights the voxels at the edge unevenly.
     bool hasExactMeans = true;
+    int time = 0;
+    /// Q, if the values are rounded to steps of `noise`, and else 0.
+    float quantize = 0;
+    /// Errors are in units of this noise, or of the positive `leastNoise` where that is more.
+    NoiseCurve noise = {};
+    float leastNoise = 1;
 };
 
 /// Compares the values of particles and tree cells with the source. Throws Mismatch. For one thread.
@@ -23,24 +30,12 @@ public:
 
     void checkCells(int level, const SumGrid& sums);
 
-    template <class Voxel>
-    void checkVoxels(const CellGrid<Voxel>& voxels) {
-        const Box& box = voxels.box;
-        for (int z = box.z.begin; z < box.z.end; ++z) {
-            m_particles.load(m_levels.finest(), z, box.y);
-            for (int y = box.y.begin; y < box.y.end; ++y) {
-                const RowReader::Row row = m_particles.row(y);
-                const auto* value = row.values<Voxel>();
-                const Voxel* source = voxels.row(z, y);
-                for (const int x : row.columns) {
-                    if (*value != source[x]) {
-                        require(*value, sumOf(source[x]), {m_levels.finest(), z, y, x});
-                    }
-                    ++value;
-                }
-            }
-        }
+    void checkVoxel(float value, float voxel, int z, int y, int x) const {
+        require(value, sumOf(voxel), {m_levels.finest(), z, y, x});
     }
+
+    /// No step that the conversion took is wider than these.
+    [[nodiscard]] const ValueRule& steps() const { return m_steps; }
 
 private:
     struct Cell {
@@ -52,11 +47,13 @@ private:
 
     template <class Voxel>
     void checkRows(RowReader& rows, int level, const SumGrid& sums);
-    [[nodiscard]] bool accepts(double value, const VoxelSum& sum, int level) const;
+    [[nodiscard]] bool accepts(double value, const VoxelSum& sum, const Cell& cell) const;
+    [[nodiscard]] double halfStep(float mean, const Cell& cell) const;
     void require(double value, const VoxelSum& sum, const Cell& cell) const;
 
     const StoredImage& m_image;
     Levels m_levels;
+    ValueRule m_steps;
     RowReader m_particles;
     std::optional<RowReader> m_tree;
 };

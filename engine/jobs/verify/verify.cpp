@@ -2,15 +2,19 @@
 
 #include "engine/base/run_control.h"
 #include "engine/base/safe_output.h"
+#include "engine/compute/cpu/cpu_backend.h"
 #include "engine/compute/statistics/noise.h"
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/studio_attribute.h"
 #include "engine/formats/hdf5/objects.h"
 #include "engine/jobs/verify/comparison.h"
+#include "engine/jobs/verify/narrowing_check.h"
 #include "engine/jobs/verify/original.h"
 #include "engine/jobs/verify/structure_check.h"
+#include "engine/tuning/settings/settings_json.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 namespace apr {
 namespace {
@@ -18,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t leastCacheBytes = std::size_t{8} << 20;
+constexpr std::size_t mostCacheBytes = std::size_t{128} << 20;
 
 void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, const RunControl& control) {
     const SourceDescription& stored = file.description();
@@ -40,43 +45,102 @@ void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, c
     }
 }
 
-ChannelReport compareChannel(const AprFile& file, const ImageSeries& source, int channel,
-                             std::size_t memoryBytes, const RunControl& control) {
-    const SourceDescription& stored = file.description();
-    const auto& volumes = source.channels[channel].timePoints;
-    ErrorTotals errors;
-    for (int time = 0; time < stored.timePoints; ++time) {
-        const StoredImage image{stored.path.string(), file.particles(channel, time),
-                                file.quantization(channel, time), isOurs(file, channel)};
-        try {
-            errors.merge(compareWithSource(image, *volumes[time], time, memoryBytes,
-                                           partOf(control, time, stored.timePoints)));
-        } catch (const Mismatch& mismatch) {
-            throw Mismatch(
-                stored.timePoints * stored.channelCount() == 1
-                    ? mismatch.what()
-                    : fmt::format("in channel {} at time point {}, {}", channel, time, mismatch.what()));
+/// The mask of the conversion, if there was one and it still opens. Without it, more counts as lost.
+std::shared_ptr<const Volume> recordedMask(const AprFacts& facts, const ImageSeries& series,
+                                           VerifyReport& report) {
+    try {
+        const fs::path path =
+            facts.origin ? settingsFromJson(nlohmann::json::parse(facts.settingsJson)).mask : "";
+        auto mask = openMask(path, series);
+        if (mask) {
+            report.findings.push_back(
+                fmt::format("What lies outside the mask {} does not count as lost.", path.string()));
         }
+        return mask;
+    } catch (const Error& error) {
+        report.findings.push_back(
+            fmt::format("What a mask left out counts as lost, as none could be read: {}.", error.what()));
+        return nullptr;
     }
-    const double storedNoise = file.facts().origin ? file.facts().channels[channel].noise : 0.0;
-    const double noise =
-        storedNoise > 0 ? storedNoise : estimateNoise(*volumes.front(), nullptr, {control.stop, {}}).noise;
-    ChannelReport report{stored.channels[channel].name,
-                         source.channels[channel].index,
-                         errors.measured(),
-                         noise,
-                         {},
-                         errors.places.list(),
-                         {}};
-    report.error.rmseInNoise = report.error.rmse / noise;
-    for (ErrorPlace& place : report.places) {
-        place.inNoise /= -noise;
-    }
-    return report;
 }
 
+/// Compares the channels of a file with its source.
+struct ChannelCheck {
+    const AprFile& file;
+    const ImageSource& source;
+    const Original& original;
+    std::shared_ptr<const Volume> mask;
+    std::size_t memoryBytes;
+    std::unique_ptr<Backend> cpu = makeCpuBackend();
+
+    [[nodiscard]] StoredImage imageOf(int channel, int time, const RunControl& control) const {
+        const ChannelRecord& record = file.facts().channels[channel];
+        StoredImage image{file.description().path.string(),
+                          file.particles(channel, time),
+                          file.quantization(channel, time),
+                          isOurs(file, channel),
+                          time,
+                          record.quantize.value_or(0)};
+        const bool isRecorded = time < std::ssize(record.noiseCurves);
+        image.noise = isRecorded ? record.noiseCurves[time] : NoiseCurve();
+        image.leastNoise = image.noise.dark;
+        if (image.noise.dark <= 0) {
+            const NoiseEstimate estimate = estimateNoise(*original.series.channels[channel].timePoints[time],
+                                                         mask.get(), {control.stop, {}});
+            image.noise = isRecorded ? image.noise : estimate.curve;
+            image.leastNoise = estimate.noise;
+        }
+        return image;
+    }
+
+    [[nodiscard]] ErrorTotals compare(const StoredImage& image, int channel,
+                                      const RunControl& control) const {
+        const ChannelSeries& series = original.series.channels[channel];
+        const Thresholds& thresholds = file.facts().channels[channel].thresholds;
+        // A lossless file is held to its voxels. The means around an exact cell may well differ from it.
+        const bool isLossless = thresholds.guard == 0.0F && image.quantize <= 1;
+        const SourceImage voxels{series.timePoints[image.time], mask, thresholds.intensity,
+                                 isLossless ? 0 : defaultGuard};
+        ErrorTotals errors;
+        try {
+            errors = compareWithSource(*cpu, image, voxels, memoryBytes, control);
+        } catch (const Mismatch& mismatch) {
+            throw Mismatch(file.description().timePoints * file.description().channelCount() == 1
+                               ? mismatch.what()
+                               : fmt::format("in channel {} at time point {}, {}", channel, image.time,
+                                             mismatch.what()));
+        }
+        const std::string fault =
+            narrowingFault(source, series.index, original.origin.times[image.time], *voxels.voxels,
+                           thresholds.guard == 0.0F, {control.stop, {}});
+        if (!fault.empty()) {
+            throw AprFileError(image.fileName, "it does not hold its source, as " + fault);
+        }
+        return errors;
+    }
+
+    [[nodiscard]] ChannelReport reportOn(int channel, const RunControl& control) const {
+        const SourceDescription& stored = file.description();
+        ChannelReport report;
+        report.name = stored.channels[channel].name;
+        report.channel = original.series.channels[channel].index;
+        report.noise = file.facts().origin ? file.facts().channels[channel].noise : 0;
+        ErrorTotals all;
+        for (int time = 0; time < stored.timePoints; ++time) {
+            const StoredImage image = imageOf(channel, time, control);
+            const ErrorTotals errors = compare(image, channel, partOf(control, time, stored.timePoints));
+            report.noise = report.noise > 0 ? report.noise : image.leastNoise;
+            report.lostPerTimePoint.push_back(errors.lostPlaces());
+            all.merge(errors);
+        }
+        all.describe(report);
+        return report;
+    }
+};
+
 std::string valuesFinding(const AprFacts& facts) {
-    return fmt::format("Every value is the {}mean of its voxels{}.", facts.quantization ? "quantized " : "",
+    const bool isQuantized = facts.quantization || facts.channels.front().quantize;
+    return fmt::format("Every value is the {}mean of its voxels{}.", isQuantized ? "quantized " : "",
                        facts.origin ? ""
                                     : ", within LibAPR's truncation and apart from cells cut by the edge");
 }
@@ -91,7 +155,35 @@ std::size_t cacheBytesOf(std::size_t memoryBytes, const ImageSource* source) {
     const std::size_t comparison =
         source != nullptr ? leastComparisonBytes(source->description().shape, source->description().type) : 0;
     const std::size_t left = std::max(leastCacheBytes, memoryBytes - std::min(memoryBytes, comparison));
-    return std::min({memoryBytes / 2, left, 2 * AprFile::defaultCacheBytes});
+    return std::min({memoryBytes / 2, left, mostCacheBytes});
+}
+
+/// Empty unless the report has more lost places than are allowed.
+std::string excessOf(const VerifyReport& report, const VerifyOptions& options) {
+    const std::vector<ChannelVerdict> verdict = report.verdict();
+    return options.maxLost && lostPlacesOf(verdict) > options.maxLost
+               ? fmt::format("{}, and the limit for lost places is {}", verdictText(verdict),
+                             *options.maxLost)
+               : "";
+}
+
+std::vector<ChannelReport> compareChannels(const AprFile& file, const ImageSource& source,
+                                           const Original& original, std::size_t memoryBytes,
+                                           VerifyReport& report, const RunControl& control) {
+    const ChannelCheck check{file, source, original, recordedMask(file.facts(), original.series, report),
+                             memoryBytes - cacheBytesOf(memoryBytes, &source)};
+    std::vector<ChannelReport> channels;
+    const auto count = static_cast<int>(original.series.channels.size());
+    for (int channel = 0; channel < count; ++channel) {
+        channels.push_back(check.reportOn(channel, partOf(control, channel, count)));
+        if (const float least = file.facts().channels[channel].thresholds.intensity;
+            least != Thresholds::noIntensityThreshold) {
+            report.findings.push_back(fmt::format("In channel {}, what is no brighter than the intensity "
+                                                  "threshold of {:g} does not count as lost.",
+                                                  channels.back().channel, least));
+        }
+    }
+    return channels;
 }
 
 /// Throws AprFileError or Mismatch if the file does not pass. With no `source` it is checked alone.
@@ -102,13 +194,10 @@ void check(const AprFile& file, const ImageSource* source, const VerifyOptions& 
     const double aloneShare = original ? 0.2 : 1.0;
     checkAlone(file, !original, report, spanOf(control, 0, aloneShare));
 
-    std::vector<ChannelReport> channels;
-    const int channelCount = original ? static_cast<int>(original->series.channels.size()) : 0;
-    for (int channel = 0; channel < channelCount; ++channel) {
-        channels.push_back(compareChannel(file, original->series, channel, options.memoryBytes / 2,
-                                          partOf(spanOf(control, aloneShare, 1), channel, channelCount)));
+    if (original) {
+        report.channels = compareChannels(file, *source, *original, options.memoryBytes, report,
+                                          spanOf(control, aloneShare, 1));
     }
-    report.channels = std::move(channels);
     report.partial = partialText(original ? original->origin : file.facts().origin);
     report.findings.push_back(fmt::format("The particles cover every voxel exactly once{}.",
                                           file.facts().hasTree ? ", and the tree fits them" : ""));
@@ -136,6 +225,11 @@ VerifyReport reportOn(const fs::path& path, const ImageSource* source, const fs:
             source = opened.get();
         }
         check(file, source, options, report, control);
+        if (const std::string excess = excessOf(report, options); !excess.empty()) {
+            report.fault = fmt::format("{}: {}", path.string(), excess);
+        } else if (options.maxLost && source == nullptr) {
+            report.fault = path.string() + ": its lost places cannot be counted without the source";
+        }
     } catch (const AprFileError& error) {
         report.fault = error.what();
     } catch (const Mismatch& mismatch) {
@@ -157,6 +251,14 @@ std::vector<ChannelVerdict> VerifyReport::verdict() const {
 
 std::size_t leastVerifyBytes(Shape shape, VoxelType type) {
     return leastCacheBytes + leastComparisonBytes(shape, type);
+}
+
+std::size_t mostVerifyBytes(const std::shared_ptr<const Volume>& volume,
+                            const std::shared_ptr<const Volume>& mask) {
+    // The file holds a value and a column for each voxel at most, and a seventh more for the tree.
+    const std::size_t cacheBytes = std::min(mostCacheBytes, leastCacheBytes + 7 * volume->shape().count());
+    const std::size_t comparison = mostComparisonBytes({volume, mask});
+    return comparison + std::clamp(comparison, cacheBytes, mostCacheBytes);
 }
 
 VerifyReport verifyApr(const fs::path& file, const ImageSource* source, const VerifyOptions& options,
@@ -185,6 +287,9 @@ VerifyReport verifyAndRecord(const SafeOutput& output, const ImageSource& source
         throw refusal(fault);
     } catch (const Mismatch& fault) {
         throw refusal(fault);
+    }
+    if (const std::string excess = excessOf(report, options); !excess.empty()) {
+        throw OutputError(output.destination(), "it was not written, as " + excess);
     }
     std::vector<MeasuredError> errors;
     std::ranges::transform(report.channels, std::back_inserter(errors), &ChannelReport::error);

@@ -68,11 +68,14 @@ struct VerifyOptions {
 
 /// The smallest VerifyOptions::memoryBytes that verification keeps to.
 [[nodiscard]] std::size_t leastVerifyBytes(Shape shape, VoxelType type);
+/// All that it has a use for with such a volume and optional mask, on the calling thread's oneTBB arena.
+[[nodiscard]] std::size_t mostVerifyBytes(const std::shared_ptr<const Volume>& volume,
+                                          const std::shared_ptr<const Volume>& mask);
 
 /// Checks the checksums and the structure of `file`, and with a `source` (the whole one, before any
-/// selection) that every value is the mean of its voxels. Streams, on the calling thread's oneTBB arena. What
-/// is wrong with the file is reported, not thrown. Throws Cancelled, or InputError if the source cannot be
-/// read.
+/// selection) that every value is the mean of its voxels, and counts the lost places. Streams, on the calling
+/// thread's oneTBB arena. What is wrong with the file is reported, not thrown. Throws Cancelled, or
+/// InputError if the source cannot be read.
 [[nodiscard]] VerifyReport verifyApr(const std::filesystem::path& file, const ImageSource* source,
                                      const VerifyOptions& options = {}, const RunControl& control = {});
 

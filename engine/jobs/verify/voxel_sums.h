@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/compute/steps/grid_view.h"
 #include "engine/formats/apr/cell_grid.h"
 
 #include <cmath>
@@ -13,7 +14,7 @@
 
 namespace apr {
 
-/// Of the finite voxels in a cell. Doubles hold the sums of integers exactly. Verification shares no
+/// Of the finite voxels in a cell. Doubles hold the sums of integers exactly. The means share no
 /// arithmetic with the conversion, so that a fault there cannot hide itself.
 struct VoxelSum {
     double total = 0.0;
@@ -71,12 +72,12 @@ inline VoxelSum sumOf(float voxel) {
 
 /// The sums over cells of side 2 for whole rows of voxels that start at a cell's corner.
 template <class Voxel>
-SumGrid sumVoxels(const CellGrid<Voxel>& voxels, std::vector<VoxelSum>& storage) {
-    const SumGrid sums = SumGrid::in(storage, coarsened(voxels.box, 1));
-    const int width = voxels.box.x.end;
+SumGrid sumVoxels(const GridView<Voxel>& voxels, const Box& box, std::vector<VoxelSum>& storage) {
+    const SumGrid sums = SumGrid::in(storage, coarsened(box, 1));
+    const int width = box.x.end;
     std::vector<int> totals(roundUp(width, 2));
-    for (const Range planes : cutAtMultiples(voxels.box.z, 2)) {
-        for (const Range rows : cutAtMultiples(voxels.box.y, 2)) {
+    for (const Range planes : cutAtMultiples(box.z, 2)) {
+        for (const Range rows : cutAtMultiples(box.y, 2)) {
             const int rowCount = planes.size() * rows.size();
             const auto row = [&](int i) {
                 return voxels.row(planes.begin + i / rows.size(), rows.begin + i % rows.size());

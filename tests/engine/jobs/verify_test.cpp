@@ -1,6 +1,5 @@
 #include "engine/formats/apr/apr_file.h"
 #include "engine/formats/apr/apr_writer.h"
-#include "engine/jobs/verify/error_measures.h"
 #include "engine/jobs/verify/verify.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
@@ -72,6 +71,7 @@ private slots:
                 const MeasuredError found = report.channels.at(0).error;
                 const MeasuredError wanted = plainError(*source.volume(0, 0), *AprFile(m_file).volume(0, 0));
                 QCOMPARE(found.largest, wanted.largest);
+                QCOMPARE(report.channels[0].largest.has_value(), wanted.largest > 0);
                 QVERIFY(std::abs(found.rmse - wanted.rmse) < 1e-6);
                 QVERIFY(wanted.rmse == 0 ? std::isinf(found.psnrDb)
                                          : std::abs(found.psnrDb - wanted.psnrDb) < 1e-6);
@@ -128,28 +128,6 @@ private slots:
         QCOMPARE(faultAgainst(source), "");
     }
 
-    void findsASpotThatWasLostWithinASmallCell() {
-        const Shape shape{16, 16, 16};
-        std::vector<std::uint16_t> source(shape.count(), 100);
-        std::vector<std::uint16_t> stored = source;
-        const auto at = [&](std::vector<std::uint16_t>& voxels) {
-            return CellGrid<std::uint16_t>::packed(Box::whole(shape), voxels.data());
-        };
-        for (int i = 0; i < 64; ++i) {
-            const int z = 4 + i / 16;
-            const int y = 8 + i / 4 % 4;
-            const int x = 4 + i % 4;
-            at(source).row(z, y)[x] += z < 6 && y < 10 && x < 6 ? 640 : 0;
-            at(stored).row(z, y)[x] += 80;
-        }
-        ErrorPlaces places;
-        std::vector<float> scratch;
-        places.search(at(source), at(stored), shape, 0, scratch);
-        const ErrorPlace worst = places.list().at(0);
-        QCOMPARE((std::array{worst.z, worst.y, worst.x}), (std::array{4, 8, 4}));
-        QCOMPARE(worst.inNoise, 70);
-    }
-
     void leavesOutVoxelsThatAreNotFinite() {
         test::BlobSource source({40, 50, 60}, VoxelType::Float32);
         source.volumes[0] = changed(*source.volumes[0], [](double value, int z, int y, int x) {
@@ -199,16 +177,19 @@ private slots:
         for (int time = 0; time < 2; ++time) {
             source.volumes[time] =
                 test::makeVolume(source.facts.shape, VoxelType::UInt16, [time](int z, int y, int x) {
-                    const bool inBall = time == 1 && std::hypot(z - 20, y - 64, x - 31) <= 4;
-                    return 100 + (z * 7 + y * 13 + x * 29) % 9 + (inBall ? 4 : 0);
+                    const bool isSpot = time == 1 && z == 21 && y == 64 && x == 31;
+                    return 100 + (z * 7 + y * 13 + x * 29) % 9 + (isSpot ? 60 : 0);
                 });
         }
         test::writeApr(m_file, source);
         const VerifyReport report = verifyApr(m_file, &source);
-        const ErrorPlace worst = report.channels.at(0).places.at(0);
-        QCOMPARE(worst.time, 1);
-        QVERIFY(std::hypot(worst.z - 20, worst.y - 64, worst.x - 31) <= 4);
-        QVERIFY(-worst.inNoise > 2 * std::abs(report.channels[0].places.at(1).inNoise));
+        const ChannelReport& channel = report.channels.at(0);
+        QCOMPARE(channel.lostPerTimePoint, (std::vector<std::uint64_t>{0, 1}));
+        const ErrorPlace worst = channel.places.at(0);
+        QCOMPARE((std::array{worst.time, worst.z, worst.y, worst.x}), (std::array{1, 20, 64, 30}));
+        const ErrorPlace largest = channel.largest.value();
+        QCOMPARE((std::array{largest.time, largest.z, largest.y, largest.x}), (std::array{1, 21, 64, 31}));
+        QVERIFY(largest.inNoise < worst.inNoise && worst.inNoise < 0);
         VerifyOptions frugal;
         frugal.memoryBytes = 1;
         QCOMPARE(verifyApr(m_file, &source, frugal).channels.at(0).error.rmse, report.channels[0].error.rmse);

@@ -1,6 +1,7 @@
 #include "engine/formats/readers/array/packed_array.h"
 
 #include "engine/formats/readers/array/element_type.h"
+#include "engine/formats/readers/array/narrowing_tally.h"
 #include "engine/formats/readers/read_failure.h"
 
 #include <algorithm>
@@ -55,9 +56,14 @@ bool isPackedVoxels(const Loop& loop, ElementType type) {
 }
 
 void copyWalk(ElementType type, const std::byte* in, const Walk& walk, std::byte* out) {
+    NarrowingTally* const tally =
+        NarrowingTally::isNeededFor(type) ? NarrowingTally::Scope::current() : nullptr;
     for (std::int64_t i = 0; i < walk.outer.count; ++i) {
         convertRows(type, in + i * walk.outer.inStride, out + i * walk.outer.outStride, walk.middle,
                     walk.inner);
+        if (tally != nullptr) {
+            tally->add(type, in + i * walk.outer.inStride, walk.middle, walk.inner);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 #include "engine/formats/readers/array/region.h"
 
 #include "engine/base/geometry.h"
-#include "engine/formats/readers/array/element_type.h"
+#include "engine/formats/readers/array/narrowing_tally.h"
 
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>
@@ -88,10 +88,12 @@ void forEachChunkInParallel(const Index& shape, const Index& chunk, const Region
     }
     std::vector<ChunkPart> parts;
     forEachChunk(shape, chunk, region, [&](const ChunkPart& part) { parts.push_back(part); });
+    NarrowingTally* const tally = NarrowingTally::Scope::current();
     // Without isolation, a thread that waits here could start another read while it holds its caller's
     // buffer.
     tbb::this_task_arena::isolate([&] {
         tbb::parallel_for_each(parts, [&](const ChunkPart& part) {
+            const NarrowingTally::Scope scope(tally);
             visit(part);
             publishVoxels();
         });

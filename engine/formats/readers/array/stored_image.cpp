@@ -2,6 +2,7 @@
 
 #include "engine/formats/readers/array/chunk_cache.h"
 #include "engine/formats/readers/array/element_type.h"
+#include "engine/formats/readers/array/narrowing_tally.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
@@ -9,6 +10,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <map>
 #include <set>
 
 namespace apr::readers {
@@ -23,8 +25,10 @@ struct MappedArray {
 
 class ArrayVolume final : public Volume {
 public:
-    ArrayVolume(std::shared_ptr<const MappedArray> image, int channel, int time)
+    ArrayVolume(std::shared_ptr<const MappedArray> image, int channel, int time,
+                std::shared_ptr<NarrowingTally> narrowing)
         : m_image(std::move(image)),
+          m_narrowing(std::move(narrowing)),
           m_channel(channel),
           m_time(time),
           m_axes{m_image->map.storedAxis('Z'), m_image->map.storedAxis('Y'), m_image->map.storedAxis('X')} {}
@@ -41,6 +45,7 @@ public:
     }
 
     void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
+        const NarrowingTally::Scope scope(m_narrowing.get());
         const int planesAtOnce = m_axes[0] < 0 ? 1 : box.z.size();
         try {
             for (int z = box.z.begin; z < box.z.end && !box.empty(); z += planesAtOnce) {
@@ -72,6 +77,7 @@ private:
     }
 
     std::shared_ptr<const MappedArray> m_image;
+    std::shared_ptr<NarrowingTally> m_narrowing;
     int m_channel;
     int m_time;
     /// The stored axes of z, y and x, or -1.
@@ -87,7 +93,16 @@ public:
     [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const override {
         requireIndex("channel", channel, description().channelCount());
         requireIndex("time point", time, description().timePoints);
-        return std::make_shared<ArrayVolume>(m_image, channel, time);
+        return std::make_shared<ArrayVolume>(m_image, channel, time, narrowing(channel, time));
+    }
+
+    /// Null unless the voxels are float32.
+    [[nodiscard]] std::shared_ptr<NarrowingTally> narrowing(int channel, int time) const {
+        if (description().type != VoxelType::Float32) {
+            return nullptr;
+        }
+        const std::scoped_lock lock(m_mutex);
+        return m_narrowing.try_emplace({channel, time}, std::make_shared<NarrowingTally>()).first->second;
     }
 
     [[nodiscard]] std::size_t decodedChunkBytes() const override {
@@ -108,6 +123,8 @@ private:
     }
 
     std::shared_ptr<const MappedArray> m_image;
+    mutable std::mutex m_mutex;
+    mutable std::map<std::pair<int, int>, std::shared_ptr<NarrowingTally>> m_narrowing;
 };
 
 /// Serves the volumes of a stored array, whatever the order of its axes.
@@ -204,7 +221,7 @@ void describeShape(SourceDescription& description, const Axes& axes) {
 void describeType(SourceDescription& description, ElementType type) {
     description.sourceType = type.name();
     description.type = type.voxelType();
-    if (type.bytes >= 4 && !type.isVoxelType()) {
+    if (NarrowingTally::isNeededFor(type)) {
         description.notes.push_back(fmt::format(
             "Its {} values are stored as float32, which keeps 7 significant digits.", type.name()));
     }
@@ -306,3 +323,9 @@ std::shared_ptr<const ImageSource> makeSource(StoredImage image, const OpenReque
 }
 
 } // namespace apr::readers
+
+apr::Narrowing apr::narrowingOf(const ImageSource& source, int channel, int time) {
+    const auto* stored = dynamic_cast<const readers::ArraySource*>(&source);
+    const auto tally = stored != nullptr ? stored->narrowing(channel, time) : nullptr;
+    return tally ? tally->total() : Narrowing();
+}
