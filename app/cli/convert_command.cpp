@@ -51,7 +51,7 @@ std::vector<Job> planJobs(ConvertOptions options, const std::stop_token& stop) {
     }
     std::vector<BatchInput> inputs;
     if (options.recursive) {
-        inputs = findBatchInputs(options.inputs, {stop, {}});
+        inputs = findBatchInputs(options.inputs, {stop, {}}, model.source.pattern);
     } else {
         for (const fs::path& input : options.inputs) {
             inputs.push_back({input, {}});

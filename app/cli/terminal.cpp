@@ -30,9 +30,10 @@ std::string adviceFor(const Message& message) {
         return "Say what its axes are (--axes), such as ZYX, or ZC2YX for two channels.";
     case Remedy::SetPattern:
         return fmt::format(
-            "Say what the names count. The likeliest is --pattern {}, where {{z}} is the plane, "
-            "{{c}} the channel, {{t}} the time point, {{s}} a series, and * is ignored.",
-            shellQuoted(message.pattern));
+            "Say what the names count{} --pattern {}, where {{z}} is the plane, {{c}} the channel, "
+            "{{t}} the time point, {{s}} a series, and * is ignored.",
+            message.pattern.empty() ? ", as in" : ". The likeliest is",
+            shellQuoted(message.pattern.empty() ? "img_t{t}_z{z}.tif" : message.pattern));
     case Remedy::ChooseSeries:
         return "Choose which one to use with --series.";
     case Remedy::ChooseRegion:

@@ -70,11 +70,12 @@ std::set<fs::path> namesWrittenBy(const Job& job) {
 
 } // namespace
 
-std::vector<BatchInput> findBatchInputs(std::span<const fs::path> roots, const RunControl& control) {
+std::vector<BatchInput> findBatchInputs(std::span<const fs::path> roots, const RunControl& control,
+                                        const std::string& namePattern) {
     std::vector<BatchInput> inputs;
     std::set<fs::path> seen;
     for (const fs::path& root : roots) {
-        for (const fs::path& path : findSources(root, control)) {
+        for (const fs::path& path : findSources(root, control, namePattern)) {
             const fs::path whole = plainAbsolute(path);
             if (seen.insert(whole).second) {
                 inputs.push_back({path, whole.lexically_relative(plainAbsolute(root)).parent_path()});

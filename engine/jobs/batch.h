@@ -15,9 +15,11 @@ struct BatchInput {
     bool operator==(const BatchInput&) const = default;
 };
 
-/// The stacks in these files and folder trees, each once. Throws InputError and Cancelled.
+/// The stacks in these files and folder trees, each once. `namePattern` is SourceOptions::pattern.
+/// Throws InputError and Cancelled.
 [[nodiscard]] std::vector<BatchInput> findBatchInputs(std::span<const std::filesystem::path> roots,
-                                                      const RunControl& control = {});
+                                                      const RunControl& control = {},
+                                                      const std::string& namePattern = {});
 
 struct BatchNaming {
     /// Empty for beside each input.

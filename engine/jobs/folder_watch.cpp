@@ -63,7 +63,7 @@ FolderWatch::News FolderWatch::poll(Clock::time_point now, const RunControl& con
     News news;
     std::map<fs::path, Stack> present;
     std::optional<std::set<fs::path>> openFiles;
-    for (const BatchInput& input : findBatchInputs({&m_folder, 1}, control)) {
+    for (const BatchInput& input : findBatchInputs({&m_folder, 1}, control, m_options.pattern)) {
         const auto known = m_stacks.find(input.path);
         Stack& stack = present[input.path] =
             known != m_stacks.end() ? known->second : Stack{{sourceLocation(input.path)}, 0, now, false, {}};

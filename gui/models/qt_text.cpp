@@ -21,8 +21,9 @@ QString remedyText(const Message& message) {
     case Remedy::SetAxes:
         return QObject::tr("Say what its axes are, such as ZYX, or ZC2YX for two channels.");
     case Remedy::SetPattern:
-        return QObject::tr("Say what the names count. The likeliest pattern is %1")
-            .arg(QString::fromStdString(message.pattern));
+        return message.pattern.empty() ? QObject::tr("A pattern can say what the names count.")
+                                       : QObject::tr("Say what the names count. The likeliest pattern is %1")
+                                             .arg(QString::fromStdString(message.pattern));
     case Remedy::ChooseSeries:
         return QObject::tr("While the stack is open, the list under its name chooses the series.");
     case Remedy::ChooseRegion:

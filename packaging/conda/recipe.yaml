@@ -34,9 +34,12 @@ outputs:
         - jxrlib 1.1.*
         - libdeflate 1.25.*
         - libhwy 1.4.*
+        - libpng 1.6.*
         - libtiff 4.7.*
+        - libzip 1.12.*
         - lz4-c 1.10.*
         - nlohmann_json 3.12.*
+        - openjpeg 2.5.*
         - pugixml 1.15.*
         - tbb-devel 2023.1.*
         - zlib 1.3.*

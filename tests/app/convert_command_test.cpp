@@ -24,6 +24,23 @@ private slots:
         QCOMPARE(AprFile(folder / "é 细胞.apr").description().shape, (Shape{16, 128, 128}));
     }
 
+    void aPatternServesABatchAndIsRemembered() {
+        const JobFolder folder;
+        for (int file = 0; file < 12; ++file) {
+            folder.addStack("raw/brain" + std::to_string(file / 6) + (file % 2 == 0 ? "/left/" : "/right/") +
+                                std::to_string(file % 6 / 2) + ".tif",
+                            {1, 32, 40}, file);
+        }
+        const Finished doubt = runApr(folder, {"info", "raw/brain0"});
+        QCOMPARE(doubt.status, 1);
+        QVERIFY2(doubt.errors.contains("--pattern '{c}/{z}.tif'"), qPrintable(doubt.errors));
+        QCOMPARE(runApr(folder, {"convert", "-r", "raw", "-o", "out", "--pattern", "{c}/{z}.tif"}).status, 0);
+        const AprFile file(folder / "out/brain1.apr");
+        QCOMPARE(file.description().shape, (Shape{3, 32, 40}));
+        QCOMPARE(file.description().channels.at(1).name, "right");
+        QCOMPARE(runApr(folder, {"verify", "out/brain1.apr", "--source", "raw/brain1"}).status, 0);
+    }
+
     void refusesBadInput_data() {
         QTest::addColumn<int>("status");
         QTest::addColumn<QString>("message");

@@ -224,10 +224,16 @@ std::string readTextDataset(hid_t parent, const std::string& name) {
     constexpr std::size_t deflatesLargestRatio = 1032;
     const Handle dataset = own(H5Dopen2, parent, name.c_str(), H5P_DEFAULT);
     const Handle type = own(H5Dget_type, dataset);
-    if (call(H5Tget_class, type) != H5T_STRING || call(H5Tis_variable_str, type) > 0 ||
+    if (call(H5Tget_class, type) != H5T_STRING ||
         call(H5Sget_simple_extent_npoints, own(H5Dget_space, dataset)) != 1 ||
         H5Tget_size(type) / deflatesLargestRatio > H5Dget_storage_size(dataset)) {
         throw Failure(name + " is not a text");
+    }
+    if (call(H5Tis_variable_str, type) > 0) {
+        char* item = nullptr;
+        call(H5Dread, dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, static_cast<void*>(&item));
+        const std::unique_ptr<char, herr_t (*)(void*)> owner(item, H5free_memory);
+        return item != nullptr ? item : "";
     }
     std::string text(H5Tget_size(type), '\0');
     call(H5Dread, dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, text.data());

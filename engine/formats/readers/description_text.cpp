@@ -34,6 +34,9 @@ std::vector<std::pair<std::string, std::string>> describe(const SourceDescriptio
     add("Size", fmt::format("T {} × C {} × Z {} × Y {} × X {}", description.timePoints,
                             description.channelCount(), shape.z, shape.y, shape.x));
     add("Axes", description.axes, description.axesOrigin);
+    if (!description.pattern.empty()) {
+        add("Pattern", description.pattern);
+    }
     add("Type",
         description.sourceType +
             (description.sourceType == stored ? "" : fmt::format(", converted as {}", stored)),
@@ -77,6 +80,9 @@ nlohmann::json descriptionToJson(const SourceDescription& description) {
         std::array{description.timePoints, description.channelCount(), shape.z, shape.y, shape.x};
     facts["axes"] = description.axes;
     facts["axes_origin"] = description.axesOrigin;
+    if (!description.pattern.empty()) {
+        facts["pattern"] = description.pattern;
+    }
     facts["dtype"] = description.sourceType;
     facts["dtype_origin"] = description.typeOrigin;
     facts["stored_dtype"] = voxelTypeName(description.type);

@@ -1,7 +1,7 @@
 #include "engine/formats/readers/find_sources.h"
 
 #include "engine/base/platform/input_file.h"
-#include "engine/formats/readers/folder/tiff_folder.h"
+#include "engine/formats/readers/folder/plane_folder.h"
 #include "engine/formats/readers/format_table.h"
 
 #include <ranges>
@@ -13,12 +13,12 @@ namespace {
 
 using namespace readers;
 
-/// Damaged files count too, but most XML files are no images at all.
+/// Damaged files count too.
 bool isListedAs(const Format& format, const fs::path& file) {
     try {
         return format.storeFiles.empty() && !isHidden(file) && format.hasExtension(file) &&
                (format.isPart == nullptr || !format.isPart(file)) &&
-               (!endsWithAny(file, {".xml"}) || format.recognises(InputFile(file).head(signatureBytes)));
+               (format.isStack == nullptr || format.isStack(file));
     } catch (const ReadFailure&) {
         return false;
     }
@@ -34,8 +34,8 @@ std::vector<fs::path> partsOf(const Format& format, const fs::path& file) {
 }
 
 /// `visited` keeps links from leading the search in a circle.
-void search(const fs::path& folder, const RunControl& control, std::set<fs::path>& visited,
-            std::vector<fs::path>& found) {
+void search(const fs::path& folder, const std::string& pattern, const RunControl& control,
+            std::set<fs::path>& visited, std::vector<fs::path>& found) {
     control.throwIfCancelled();
     try {
         if (!visited.insert(fs::canonical(folder)).second) {
@@ -43,17 +43,24 @@ void search(const fs::path& folder, const RunControl& control, std::set<fs::path
         }
         if (const Format* store = formatOfStore(folder)) {
             // The first folder is the one that the user gave.
-            if (visited.size() == 1 || store->isPart == nullptr || !store->isPart(folder)) {
+            if (pattern.empty() &&
+                (visited.size() == 1 || store->isPart == nullptr || !store->isPart(folder))) {
                 found.push_back(folder);
             }
             return;
         }
         const FolderListing listing = listFolder(folder);
-        const std::vector<fs::path> here = sourcesIn(folder, listing, control);
+        const std::vector<fs::path> here = pattern.empty() ? sourcesIn(folder, listing, control)
+                                           : holdsFilesOf(folder, NamePattern(pattern))
+                                               ? std::vector{folder}
+                                               : std::vector<fs::path>();
         found.insert(found.end(), here.begin(), here.end());
+        const std::optional<NamePattern> channels =
+            pattern.empty() && here.empty() ? channelFoldersIn(folder, listing) : std::nullopt;
+        found.insert(found.end(), channels ? 1 : 0, folder);
         for (const fs::path& child : listing.folders) {
-            if (!isHidden(child)) {
-                search(child, control, visited, found);
+            if (!isHidden(child) && !(channels && channels->enters(child))) {
+                search(child, pattern, control, visited, found);
             }
         }
     } catch (const fs::filesystem_error&) {
@@ -72,7 +79,7 @@ std::vector<fs::path> sourcesIn(const fs::path& folder, const FolderListing& lis
         sources.push_back(source);
         std::ranges::transform(parts, std::inserter(accounted, accounted.end()), &fs::path::filename);
     };
-    if (const std::vector<fs::path> planes = planeFilesAmong(listing.visible(isTiffName)); !planes.empty()) {
+    if (const std::vector<fs::path> planes = planeFilesIn(folder, listing); !planes.empty()) {
         add(folder, planes);
     }
     // From the end, so that a file which refers to others comes before them.
@@ -88,14 +95,15 @@ std::vector<fs::path> sourcesIn(const fs::path& folder, const FolderListing& lis
     return sources;
 }
 
-std::vector<fs::path> findSources(const fs::path& root, const RunControl& control) {
+std::vector<fs::path> findSources(const fs::path& root, const RunControl& control,
+                                  const std::string& pattern) {
     std::error_code unreadable;
     if (!fs::is_directory(root, unreadable)) {
         return {root};
     }
     std::set<fs::path> visited;
     std::vector<fs::path> found;
-    search(root, control, visited, found);
+    search(root, pattern, control, visited, found);
     return found;
 }
 

@@ -3,8 +3,11 @@
 #include "engine/base/text.h"
 #include "engine/formats/readers/folder/tiff_folder.h"
 #include "engine/formats/readers/hdf5/hdf5_formats.h"
+#include "engine/formats/readers/meso_spim_raw.h"
 #include "engine/formats/readers/n5/n5.h"
+#include "engine/formats/readers/png/png_planes.h"
 #include "engine/formats/readers/read_failure.h"
+#include "engine/formats/readers/text/file_names.h"
 #include "engine/formats/readers/tiff/conventions.h"
 #include "engine/formats/readers/tiff/ome_xml.h"
 #include "engine/formats/readers/vendor/vendor_formats.h"
@@ -83,7 +86,24 @@ constexpr std::array formats{
            looksLikeOmeXml,
            [](const OpenRequest& request) { return assembleTiff(planOmeCompanion(request), request); },
            linkedFiles},
-    Format{"BigDataViewer", ".xml", {}, isBigDataViewerXml, openBigDataViewer, hdf5PartsOf},
+    Format{"BigDataViewer",
+           ".xml",
+           {},
+           isBigDataViewerXml,
+           openBigDataViewer,
+           hdf5PartsOf,
+           {},
+           [](const fs::path& file) { return isBigDataViewerXml(InputFile(file).head(signatureBytes)); }},
+    Format{.name = "PNG",
+           .extensions = ".png",
+           .signature = "\x89PNG",
+           .open = openPng,
+           .isStack = [](const fs::path&) { return false; }},
+    Format{.name = "mesoSPIM raw",
+           .extensions = ".raw",
+           .open = openMesoSpimRaw,
+           .isStack = hasMesoSpimSideFile},
+    Format{.name = "zipped Zarr", .extensions = ".ozx .zarr.zip", .signature = "PK\3\4", .open = openZarr},
     Format{"Imaris", ".ims", {}, isHdf5Signature, openAnyHdf5, hdf5PartsOf},
     Format{.name = "OME-Zarr",
            .extensions = ".zarr",

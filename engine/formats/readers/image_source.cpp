@@ -2,7 +2,7 @@
 
 #include "engine/formats/readers/array/chunk_cache.h"
 #include "engine/formats/readers/find_sources.h"
-#include "engine/formats/readers/folder/tiff_folder.h"
+#include "engine/formats/readers/folder/plane_folder.h"
 #include "engine/formats/readers/format_table.h"
 #include "engine/formats/readers/hdf5/hdf5_formats.h"
 #include "engine/formats/readers/read_failure.h"
@@ -30,6 +30,9 @@ StoredImage openFile(const OpenRequest& request, const std::string& dataset = {}
 }
 
 StoredImage openFolder(OpenRequest request) {
+    if (!request.options.pattern.empty()) {
+        return openPlaneFolder(request, {});
+    }
     if (const Format* store = formatOfStore(request.path)) {
         return store->open(request);
     }
@@ -39,24 +42,18 @@ StoredImage openFolder(OpenRequest request) {
     }
     const FolderListing listing = listFolder(request.path);
     const std::size_t tiffs = listing.visible(isTiffName).size();
-    if (tiffs > 1) {
-        return openTiffFolder(request, listing);
-    }
-    std::vector<std::string> names;
-    for (const fs::path& source : sourcesIn(request.path, listing)) {
-        names.push_back(source.filename().string());
-    }
-    if (names.empty()) {
-        fail("the folder holds no images{}",
-             listing.folders.empty() ? "" : ", only other folders: open one of those");
-    }
-    if (names.size() > 1) {
+    const std::vector<fs::path> sources =
+        tiffs > 1 ? std::vector<fs::path>() : sourcesIn(request.path, listing);
+    if (sources.size() > 1) {
+        std::vector<std::string> names;
+        std::ranges::transform(sources, std::back_inserter(names),
+                               [](const fs::path& source) { return source.filename().string(); });
         fail("it holds separate images ({}): open the files themselves", listSome(names));
     }
-    if (tiffs == 1) {
-        return openTiffFolder(request, listing);
+    if (sources.empty() || tiffs == 1 || sources.front() == request.path) {
+        return openPlaneFolder(request, listing);
     }
-    request.path /= names.front();
+    request.path = sources.front();
     return openFile(request);
 }
 
@@ -66,6 +63,9 @@ StoredImage openLocation(OpenRequest request) {
     const std::string dataset = given.substr(std::min(given.size(), request.path.string().size() + 1));
     if (isStoreMetadata(request.path) && fs::exists(request.path)) {
         request.path = fs::absolute(request.path).parent_path();
+    }
+    if (!request.options.pattern.empty() && fs::is_regular_file(request.path)) {
+        throw SettingsError(request.path, "it is a file, and a pattern of names is for a folder");
     }
     return fs::is_directory(request.path) ? openFolder(request) : openFile(request, dataset);
 }
@@ -106,7 +106,7 @@ std::string sourceName(const fs::path& path) {
     if (!fs::is_directory(location, noCurrentFolder) || isStoreName(name)) {
         name = name.stem();
     }
-    while (name.has_extension() && endsWithAny(name, {".ome", ".companion"})) {
+    while (name.has_extension() && endsWithAny(name, {".ome", ".companion", ".zarr"})) {
         name = name.stem();
     }
     return name.string();

@@ -9,12 +9,12 @@ namespace apr::gui {
 namespace {
 
 void addFound(std::vector<BatchInput>& inputs, std::span<const std::filesystem::path> roots,
-              const RunControl& control) {
+              const std::string& pattern, const RunControl& control) {
     std::set<std::filesystem::path> listed;
     for (const BatchInput& input : inputs) {
         listed.insert(input.path);
     }
-    std::ranges::copy_if(findBatchInputs(roots, control), std::back_inserter(inputs),
+    std::ranges::copy_if(findBatchInputs(roots, control, pattern), std::back_inserter(inputs),
                          [&](const BatchInput& found) { return !listed.contains(found.path); });
 }
 
@@ -100,7 +100,7 @@ void BatchDraft::replan() {
                         choices = m_choices](const TaskContext& context) {
         Plan plan{inputs, {}, {}, {}};
         try {
-            addFound(plan.inputs, roots, context.control);
+            addFound(plan.inputs, roots, choices.source.pattern, context.control);
             plan.make(choices, queued, context.control);
         } catch (const Error& error) {
             plan.problem = messageText(error.message());

@@ -132,13 +132,52 @@ std::string guessLetters(const Index& shape) {
     return rank == 4 && !few(4) ? "TZYX" : time + "CZYX";
 }
 
-std::string completeLetters(std::string letters, std::size_t rank) {
-    constexpr std::string_view likeliest = "ZTC";
-    const std::size_t unknown = letters.find_first_not_of(axisLetters);
-    if (const std::size_t unused = likeliest.find_first_not_of(letters); unknown != none && unused != none) {
-        letters[unknown] = likeliest[unused];
+std::string abbreviateAxes(std::string_view names) {
+    constexpr auto words =
+        std::to_array<std::pair<std::string_view, std::string_view>>({{"WAVELENGTH", "E"},
+                                                                      {"LAMBDA", "E"},
+                                                                      {"SPECTRAL", "E"},
+                                                                      {"SPECTRUM", "E"},
+                                                                      {"EMISSION", "E"},
+                                                                      {"EXCITATION", "E"},
+                                                                      {"LIFETIME", "H"},
+                                                                      {"ANGLE", "A"},
+                                                                      {"PHASE", "P"},
+                                                                      {"VIEW", "V"},
+                                                                      {"ILLUMINATION", "V"},
+                                                                      {"TILE", "R"},
+                                                                      {"POSITION", "R"},
+                                                                      {"CHANNEL", "C"},
+                                                                      {"TIME", "T"}});
+    std::string letters = upperCase(names);
+    for (const auto& [word, letter] : words) {
+        if (const std::size_t at = letters.find(word); at != none) {
+            letters.replace(at, word.size(), letter);
+        }
     }
-    return namesAllAxes(letters, rank) ? letters : std::string();
+    return letters;
+}
+
+std::string completeLetters(std::string letters, std::size_t rank) {
+    constexpr std::string_view spectral = "EWL";
+    constexpr std::string_view otherNotSpatial = "AHMPRV";
+    std::string named;
+    const bool hasPlane = letters.find('Y') != none && letters.find('X') != none;
+    char* unknown = nullptr;
+    for (char& letter : letters) {
+        if (hasPlane && (spectral.find(letter) != none || otherNotSpatial.find(letter) != none)) {
+            letter = spectral.find(letter) != none ? 'C' : 'T';
+        } else if (axisLetters.find(letter) == none && unknown == nullptr) {
+            unknown = &letter;
+        } else {
+            named += letter;
+        }
+    }
+    constexpr std::string_view likeliest = "ZTC";
+    if (const std::size_t unused = likeliest.find_first_not_of(letters); unknown != nullptr) {
+        named += * unknown = unused != none ? likeliest[unused] : '?';
+    }
+    return letters.size() == rank && namesAllAxes(named, named.size()) ? letters : std::string();
 }
 
 AxisMap::AxisMap(const Axes& stored, std::string_view wanted) : m_axes(stored) {

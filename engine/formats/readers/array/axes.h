@@ -36,7 +36,12 @@ using Axes = std::vector<Axis>;
 /// The likeliest meaning of the axes of an array that does not name them.
 [[nodiscard]] std::string guessLetters(const Index& shape);
 
-/// Replaces one unknown letter by the likeliest one that is unused. Empty if an axis still has no name.
+/// In upper case, with a letter in place of each word such as "time" or "wavelength". Axes other than TCZYX
+/// get tifffile's letters.
+[[nodiscard]] std::string abbreviateAxes(std::string_view names);
+
+/// Makes channels of wavelengths, and time points of angles, phases and the like. Then replaces one unknown
+/// letter by the likeliest one that is unused. Empty if an axis still has no name.
 [[nodiscard]] std::string completeLetters(std::string letters, std::size_t rank);
 
 /// Finds a time point, channel and plane in a stored array.

@@ -266,6 +266,12 @@ int OpenRequest::series(std::size_t count, std::size_t byDefault) const {
     return chosen;
 }
 
+Message unknownVersionNote(std::string_view format, std::string_view version) {
+    return fmt::format(
+        "It is {} of version {}, which this program does not know. Check its size, axes and voxel size.",
+        format, version);
+}
+
 void requireSupportedSize(const Axes& axes) {
     const Index lengths = lengthsOf(axes);
     if (product(lengths) == 0) {

@@ -59,6 +59,9 @@ struct OpenRequest {
     [[nodiscard]] int series(std::size_t count, std::size_t byDefault = 0) const;
 };
 
+/// For a file that is read as if it were of the newest version that is known.
+[[nodiscard]] Message unknownVersionNote(std::string_view format, std::string_view version);
+
 /// Fails if the lengths are empty or past the limits.
 void requireSupportedSize(const Axes& axes);
 

@@ -1,6 +1,5 @@
 #include "engine/formats/readers/folder/tiff_folder.h"
 
-#include "engine/formats/readers/folder/file_grid.h"
 #include "engine/formats/readers/format_table.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
@@ -12,7 +11,6 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
 namespace apr::readers {
 namespace fs = std::filesystem;
@@ -26,35 +24,49 @@ TiffPlan planFile(const fs::path& path, const SourceOptions& options = {}) {
     }
 }
 
-std::string pageFormatOf(const fs::path& path) {
-    return planFile(path).files->file(0).pages().front().format->summary();
-}
-
-/// Whether the file's own metadata says what belongs to it, so that names do not matter.
-bool describesItself(const TiffPlan& plan) {
+bool linksFiles(const TiffPlan& plan) {
     return plan.files->size() > 1 || plan.description.series.size() > 1;
 }
 
-/// Plans a file as one of many. Programs that split a stack copy its description, which then promises more
-/// planes.
+/// Plans a file as one of many, whose name gives its place. Programs that split a stack copy its description,
+/// which then promises more planes.
 TiffPlan planMember(const fs::path& path) {
     TiffPlan plan = planFile(path);
+    if (linksFiles(plan)) {
+        const LengthsUm size = plan.description.voxelSizeUm;
+        const std::string origin = plan.description.voxelSizeOrigin;
+        plan = planPlainTiff(OpenedTiff({path, {}}),
+                             "the metadata of its files describes more than their own pages");
+        plan.description.voxelSizeUm = size;
+        plan.description.voxelSizeOrigin = origin;
+    }
     const TiffFile& file = plan.files->file(0);
-    if (!describesItself(plan) && file.imagePages().size() == 1 && file.damage().empty() &&
-        plan.description.format != "OME-TIFF") {
+    if (file.imagePages().size() == 1 && file.damage().empty() && plan.description.format != "OME-TIFF") {
         plan.setAxes({}, file.imagePages());
     }
     return plan;
 }
 
-bool isStack(const TiffPlan& plan) {
-    return lengthAlong(plan.axes, 'Z') > 1 || lengthAlong(plan.axes, 'T') > 1;
+/// MetaMorph gives each plane its height, and no step.
+std::optional<double> metaMorphStepUm(const fs::path& folder, const FileGrid& grid) {
+    const auto z = std::ranges::find(grid.axes, 'Z', &Axis::letter);
+    if (z == grid.axes.end() || !grid.gap.empty()) {
+        return std::nullopt;
+    }
+    const std::int64_t stride = product(lengthsOf({z + 1, grid.axes.end()}));
+    return evenStepUm(z->length, [&](std::int64_t plane) {
+        try {
+            return planFile(folder / grid.files[plane * stride]).description.stagePositionUm[0];
+        } catch (const ReadFailure&) {
+            return std::optional<double>();
+        }
+    });
 }
 
-/// Repeats the plan of the first file for every file of the grid.
-TiffPlan planGrid(const FileGrid& grid) {
-    const auto first = std::ranges::find_if(grid.files, [](const fs::path& file) { return !file.empty(); });
-    const TiffPlan inner = planMember(*first);
+} // namespace
+
+StoredImage openTiffGrid(const OpenRequest& request, const FileGrid& grid) {
+    const TiffPlan inner = planMember(request.path / grid.firstFile());
     TiffPlan plan = inner;
     plan.files = std::make_shared<TiffSet>();
     plan.files->expectLike(inner.files->file(0));
@@ -63,109 +75,40 @@ TiffPlan planGrid(const FileGrid& grid) {
                          [](const Axis& axis) { return axis.length > 1; });
     plan.setAxes(axes);
     auto next = plan.planes.begin();
-    for (const fs::path& file : grid.files) {
-        const std::uint32_t index = file.empty() ? 0 : plan.files->add(file);
+    for (const std::string& file : grid.files) {
+        const std::uint32_t index = file.empty() ? 0 : plan.files->add(request.path / file);
         for (const PlaneLocation& plane : inner.planes) {
             *next++ = {index, file.empty() ? PlaneLocation::nowhere : plane.page};
         }
     }
-    plan.shortfallCause = grid.missing.empty()
-                              ? first->filename().string() + ": " + inner.shortfallCause
-                              : "there is a gap in the numbering: missing " + listSome(grid.missing);
+    plan.shortfallCause = grid.gap.empty() ? grid.firstFile() + ": " + inner.shortfallCause : grid.gap;
+    SourceDescription& description = plan.description;
     if (lengthAlong(grid.axes, 'Z') > 1 && lengthAlong(inner.axes, 'Z') > 1) {
-        plan.axesDoubt = "both the names of its files and the pages within them seem to count z";
-    }
-    SourceDescription& description = plan.description;
-    if (lengthAlong(grid.axes, 'C') > 1) {
-        description.channels.clear();
-    }
-    if (std::ssize(grid.channelNames) == lengthAlong(axes, 'C')) {
-        for (const std::string& name : grid.channelNames) {
-            description.channels.push_back({name, {}});
+        if (request.options.pattern.empty()) {
+            plan.axesDoubt = "both the names of its files and the pages within them seem to count z";
+        } else {
+            description.notes.emplace_back("Its files hold stacks, which are joined along z.");
         }
+    } else if (description.format == "MetaMorph TIFF" && !description.voxelSizeUm[0]) {
+        description.voxelSizeUm[0] = metaMorphStepUm(request.path, grid);
     }
-    description.notes.insert(description.notes.end(), grid.notes.begin(), grid.notes.end());
-    return plan;
-}
-
-TiffPlan planByNames(const OpenRequest& request, std::vector<NameGroup> groups) {
-    const TiffPlan firstFile = planMember(groups.front().front().path);
-    const std::string example = groups.front().front().path.filename().string();
-    std::string taken = lettersOf(firstFile.axes);
-    const std::vector<NameFamily> families = findFamilies(std::move(groups), taken, pageFormatOf);
-    if (families.empty() || (isStack(firstFile) && !families.front().isLabelled())) {
-        fail("it holds separate images, such as {}, rather than numbered planes: open the files themselves",
-             example);
-    }
-    const std::vector<NamedSeries> series = listSeries(families);
-    const int chosen = request.series(series.size());
-    TiffPlan plan = planGrid(FileGrid(series[chosen]));
-    SourceDescription& description = plan.description;
-    const bool guessed = !std::ranges::all_of(series[chosen].family->fields, &NameField::labelled);
     description.format = "Folder of TIFF files";
-    description.axesOrigin = guessed ? "assumed from the numbers in the file names" : "file names";
     description.files.clear();
-    description.seriesIndex = chosen;
-    description.series.clear();
-    for (const NamedSeries& each : series) {
-        description.series.push_back({series.size() > 1 ? each.name : "", {}});
-    }
-    return plan;
+    return assembleTiff(std::move(plan), request);
 }
 
-void noteSkipped(SourceDescription& description, const FolderListing& listing) {
-    std::unordered_set<fs::path::string_type> used;
-    for (const fs::path& file : description.files) {
-        used.insert(file.filename().native());
-    }
-    std::vector<std::string> skipped;
-    for (const std::vector<fs::path>* entries : {&listing.files, &listing.folders}) {
-        for (const fs::path& entry : *entries) {
-            if (!used.contains(entry.filename().native())) {
-                skipped.push_back(entry.filename().string());
-            }
-        }
-    }
-    if (!skipped.empty()) {
-        description.notes.push_back(fmt::format("Skipped: {}.", listSome(skipped, 20)));
-    }
+StoredImage openTiffInFolder(const OpenRequest& request, const std::string& name) {
+    return assembleTiff(planFile(request.path / name, request.options), request);
 }
 
-} // namespace
-
-StoredImage openTiffFolder(const OpenRequest& request, const FolderListing& listing) {
-    std::vector<NameGroup> groups = groupByPattern(listing.visible(isTiffName));
-    const fs::path first = groups.front().front().path;
-    TiffPlan plan = planFile(first);
-    if (!describesItself(plan) && (groups.size() > 1 || groups.front().size() > 1)) {
-        plan = planByNames(request, std::move(groups));
-    } else if (request.options.series) {
-        plan = planFile(first, request.options);
-    }
-    StoredImage image = assembleTiff(std::move(plan), request);
-    noteSkipped(image.description, listing);
-    return image;
+FileKind kindOfTiff(const fs::path& file) {
+    const TiffPlan plan = planMember(file);
+    return {fmt::format("{} × {}", plan.planes.size(), plan.files->file(0).pages().front().format->summary()),
+            lengthAlong(plan.axes, 'Z') > 1 || lengthAlong(plan.axes, 'T') > 1};
 }
 
-std::vector<fs::path> planeFilesAmong(const std::vector<fs::path>& tiffs) {
-    std::vector<fs::path> planes;
-    for (const NameGroup& group : groupByPattern(tiffs)) {
-        bool arePlanes = group.size() > 1;
-        try {
-            if (arePlanes) {
-                const TiffPlan plan = planMember(group.front().path);
-                arePlanes = !isStack(plan) && !describesItself(plan);
-            }
-        } catch (const std::runtime_error&) {
-            arePlanes = false;
-        }
-        if (arePlanes) {
-            std::ranges::transform(group, std::back_inserter(planes), &NumberedName::path);
-        } else if (planes.empty()) {
-            break;
-        }
-    }
-    return planes;
+bool describesItself(const fs::path& file) {
+    return linksFiles(planFile(file));
 }
 
 std::vector<fs::path> linkedFiles(const fs::path& file) {

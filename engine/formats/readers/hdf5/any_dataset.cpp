@@ -22,6 +22,14 @@ struct Candidate {
     ElementType type;
 };
 
+/// Luxendo keeps the levels of a pyramid beside the image, as Data_2_2_2 and so on.
+bool isLuxendoLevel(hid_t file, const std::string& path) {
+    const std::size_t name = path.rfind("/Data_");
+    return name != std::string::npos &&
+           path.find_first_not_of("_0123456789", name + 5) == std::string::npos &&
+           std::ranges::count(path.substr(name), '_') == 3 && hdf5::exists(file, path.substr(1, name + 4));
+}
+
 /// The datasets of numbers. Lists and tables count only if there is nothing with two axes.
 std::vector<Candidate> listCandidates(hid_t file) {
     std::vector<std::string> paths;
@@ -39,7 +47,7 @@ std::vector<Candidate> listCandidates(hid_t file) {
         // Groups and links that lead nowhere do not open.
         const Handle dataset(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
         if (const auto type = dataset >= 0 ? elementTypeOf(dataset) : std::nullopt;
-            type && product(shapeOf(dataset)) > 0) {
+            type && product(shapeOf(dataset)) > 0 && !isLuxendoLevel(file, path)) {
             candidates.push_back({path, shapeOf(dataset), *type});
         }
     }
@@ -93,13 +101,13 @@ void readAxes(StoredImage& image, const Dataset& dataset) {
     if (const auto tags = hdf5::readText(dataset.handle(), "axistags")) {
         const Json json = parseJson(*tags, origin);
         for (const Json& axis : member(json, "axes")) {
-            const std::string key = upperCase(textOf(member(axis, "key")));
+            const std::string key = abbreviateAxes(textOf(member(axis, "key")));
             letters += key.size() == 1 ? key : "?";
         }
     }
     for (const char* name : {"axes", "DIMENSION_LABELS"}) {
         if (const auto text = letters.empty() ? hdf5::readText(dataset.handle(), name) : std::nullopt) {
-            letters = upperCase(*text);
+            letters = abbreviateAxes(*text);
             origin = std::string(name) + " attribute";
         }
     }
@@ -117,6 +125,32 @@ void readVoxelSize(StoredImage& image, const std::vector<double>& sizes) {
         }
     }
     image.description.voxelSizeOrigin = "element_size_um attribute";
+}
+
+/// Luxendo describes its dataset Data in JSON, in the dataset "metadata" beside it.
+void readLuxendoMetadata(SourceDescription& description, hid_t file, const std::string& group) {
+    std::string text;
+    try {
+        text = hdf5::readTextDataset(file, group + "/metadata");
+    } catch (const hdf5::Failure&) {
+        return;
+    }
+    if (text.find("processingInformation") == std::string::npos) {
+        return;
+    }
+    const Json json = parseJson(trimmed(text), "Luxendo metadata");
+    const Json& facts = member(json, "processingInformation");
+    const auto size = [&](const char* key) {
+        return toVoxelSize(numberOf(member(member(facts, "voxel_size_um"), key)), "um");
+    };
+    description.format = "Luxendo HDF5";
+    description.voxelSizeUm = {size("depth"), size("height"), size("width")};
+    description.voxelSizeOrigin = "Luxendo metadata";
+    description.metadata.push_back({"luxendo_metadata", std::move(text)});
+    if (const std::string version = textOf(member(facts, "version"));
+        !version.empty() && !version.starts_with("1.")) {
+        description.notes.push_back(unknownVersionNote("Luxendo HDF5", version));
+    }
 }
 
 void findUnwrittenPlanes(StoredImage& image, const Dataset& dataset, const SourceOptions& options) {
@@ -164,6 +198,9 @@ StoredImage openDataset(const OpenRequest& request, hid_t file, const std::strin
     readVoxelSize(image, hdf5::readNumbers(dataset->handle(), "element_size_um"));
     findUnwrittenPlanes(image, *dataset, request.options);
     const std::string group = path.substr(0, std::max<std::size_t>(1, path.rfind('/')));
+    if (path.ends_with("/Data")) {
+        readLuxendoMetadata(description, file, group);
+    }
     std::string attributes = attributesAsText(file, "/");
     attributes += (group == "/" ? "" : attributesAsText(file, group)) + attributesAsText(file, path);
     description.metadata.push_back({"hdf5_attributes", std::move(attributes)});
@@ -212,7 +249,11 @@ StoredImage openHdf5(const OpenRequest& request, const std::string& dataset) {
             return openBigDataViewer(xml);
         }
     }
-    return openDataset(request, file, dataset);
+    StoredImage image = openDataset(request, file, dataset);
+    if (const auto version = hdf5::readText(file, "ImarisVersion"); version && dataset.empty()) {
+        image.description.notes.push_back(unknownVersionNote("Imaris", *version));
+    }
+    return image;
 }
 
 } // namespace apr::readers

@@ -6,7 +6,9 @@
 #include "engine/formats/readers/text/units.h"
 #include "engine/formats/readers/text/xml.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 #include <algorithm>
 
@@ -14,17 +16,31 @@ namespace apr::readers {
 namespace fs = std::filesystem;
 namespace {
 
-/// The setups that differ only in their channel: one tile, angle and illumination.
+/// The setups that differ only in their channel: one tile, angle and illumination, at the same time points.
 struct View {
     std::string name;
     std::vector<pugi::xml_node> setups;
+    /// The time points at which the XML says that it was not imaged.
+    std::set<std::int64_t> missingTimes;
 };
 
-std::vector<View> groupSetups(pugi::xml_node setups) {
+/// Leaves out the setups that were never imaged.
+std::vector<View> groupSetups(pugi::xml_node sequence, const Index& times) {
+    std::map<int, std::set<std::int64_t>> missingBySetup;
+    for (const pugi::xml_node missing : sequence.child("MissingViews").children()) {
+        if (const std::int64_t time = missing.attribute("timepoint").as_llong(-1);
+            std::ranges::binary_search(times, time)) {
+            missingBySetup[missing.attribute("setup").as_int(-1)].insert(time);
+        }
+    }
     std::vector<View> views;
     std::map<std::string, std::size_t> byKey;
     std::map<std::string, int> uses;
-    for (const pugi::xml_node setup : setups.children("ViewSetup")) {
+    for (const pugi::xml_node setup : sequence.child("ViewSetups").children("ViewSetup")) {
+        const std::set<std::int64_t>& missing = missingBySetup[setup.child("id").text().as_int()];
+        if (missing.size() == times.size()) {
+            continue;
+        }
         std::string name;
         for (const pugi::xml_node attribute : setup.child("attributes")) {
             if (const std::string_view kind = attribute.name();
@@ -33,18 +49,19 @@ std::vector<View> groupSetups(pugi::xml_node setups) {
             }
         }
         // A channel that occurs again under the same attributes belongs to another view.
-        const std::string key = name + '|' + setup.child("size").text().get();
+        const std::string key =
+            fmt::format("{}|{}|{}", name, setup.child("size").text().get(), fmt::join(missing, ","));
         const int repeat = uses[key + '|' + setup.child("attributes").child("channel").text().get()]++;
         const auto [found, isNew] = byKey.try_emplace(fmt::format("{}|{}", key, repeat), views.size());
         if (isNew) {
-            views.push_back({name.empty() ? setup.child("name").text().get() : name, {}});
+            views.push_back({name.empty() ? setup.child("name").text().get() : name, {}, missing});
         }
         views[found->second].setups.push_back(setup);
     }
     return views;
 }
 
-/// A range, or a pattern such as "0-10:2,15".
+/// A range, a list, or a pattern such as "0-10:2, 15, 30-20". Ascending, as BigDataViewer orders them.
 Index timePointsOf(pugi::xml_node node) {
     std::string pattern =
         fmt::format("{}-{}", node.child("first").text().as_int(), node.child("last").text().as_int());
@@ -56,8 +73,9 @@ Index timePointsOf(pugi::xml_node node) {
                                                                           : entry.child("id").text().get());
         }
     }
+    std::erase_if(pattern, [](unsigned char letter) { return letter <= ' '; });
     Index times;
-    for (const std::string_view item : splitText(pattern, ", \t\r\n")) {
+    for (const std::string_view item : splitText(pattern, ",")) {
         Index numbers;
         for (const std::string_view number : splitText(item, "-:")) {
             numbers.push_back(parseInteger(number.substr(0, 12)).value_or(-1));
@@ -66,14 +84,17 @@ Index timePointsOf(pugi::xml_node node) {
             fail("its time points, \"{}\", are not understood", item);
         }
         const std::int64_t step = numbers.size() > 2 ? std::max<std::int64_t>(1, numbers[2]) : 1;
-        for (std::int64_t time = numbers[0]; time <= numbers[numbers.size() > 1 ? 1 : 0]; time += step) {
+        const std::int64_t span = numbers[numbers.size() > 1 ? 1 : 0] - numbers[0];
+        for (std::int64_t offset = 0; offset <= std::abs(span); offset += step) {
             if (std::ssize(times) == limits::datasets) {
                 fail("it claims more than the {} time points that are supported", limits::datasets);
             }
-            times.push_back(time);
+            times.push_back(numbers[0] + (span < 0 ? -offset : offset));
         }
     }
-    return times;
+    std::ranges::sort(times);
+    times.erase(std::ranges::unique(times).begin(), times.end());
+    return times.empty() ? Index{0} : times;
 }
 
 fs::path dataFileOf(const fs::path& xml, pugi::xml_node root) {
@@ -126,6 +147,14 @@ void describe(SourceDescription& description, const View& view) {
             description.stagePositionUm = lengthsIn(tile.child("location").text().get(), unit, toMicrometres);
         }
     }
+    std::vector<std::string> missing;
+    std::ranges::transform(view.missingTimes, std::back_inserter(missing),
+                           [](std::int64_t time) { return std::to_string(time); });
+    if (!missing.empty()) {
+        description.notes.push_back(fmt::format("Its XML says that these time points were not imaged, and "
+                                                "the others are counted without them: {}.",
+                                                listSome(missing)));
+    }
     description.channels.clear();
     for (const pugi::xml_node setup : view.setups) {
         description.channels.push_back({channelName(setup), {}});
@@ -169,20 +198,26 @@ StoredImage openBigDataViewer(const OpenRequest& request) {
     std::string text = InputFile(request.path).wholeText();
     const pugi::xml_document document = parseXml(text, "XML");
     const pugi::xml_node sequence = document.child("SpimData").child("SequenceDescription");
-    const std::vector<View> views = groupSetups(sequence.child("ViewSetups"));
+    Index times = timePointsOf(sequence.child("Timepoints"));
+    const std::vector<View> views = groupSetups(sequence, times);
     const int chosen = request.series(views.size());
     Index setups;
     for (const pugi::xml_node setup : views[chosen].setups) {
         setups.push_back(setup.child("id").text().as_int());
     }
-    StoredImage image = openVolumes(dataFileOf(request.path, document.child("SpimData")),
-                                    timePointsOf(sequence.child("Timepoints")), setups, request);
+    std::erase_if(times, [&](std::int64_t time) { return views[chosen].missingTimes.contains(time); });
+    StoredImage image =
+        openVolumes(dataFileOf(request.path, document.child("SpimData")), times, setups, request);
     SourceDescription& description = image.description;
     describe(description, views[chosen]);
     description.seriesIndex = chosen;
     description.series.clear();
     for (const View& view : views) {
         description.series.push_back({view.name, {}});
+    }
+    if (const std::string_view version = document.child("SpimData").attribute("version").as_string("0.2");
+        version != "0.2") {
+        description.notes.push_back(unknownVersionNote("BigDataViewer XML", version));
     }
     description.metadata.push_back({"bigdataviewer_xml", std::move(text)});
     return image;

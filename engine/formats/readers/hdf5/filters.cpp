@@ -9,6 +9,7 @@
 namespace apr::readers {
 namespace {
 
+constexpr H5Z_filter_t lzfFilterId = 32000;
 constexpr H5Z_filter_t lz4FilterId = 32004;
 constexpr H5Z_filter_t zstdFilterId = 32015;
 
@@ -30,6 +31,34 @@ std::size_t decodeLz4(ByteView in, std::span<std::byte> out) {
         in = in.subspan(4 + stored);
     }
     return total;
+}
+
+/// A byte below 32 starts a run of literal bytes. Any other gives the length and distance of a repeat.
+std::size_t decodeLzf(ByteView in, std::span<std::byte> out) {
+    std::size_t read = 0;
+    std::size_t written = 0;
+    const auto next = [&] {
+        if (read == in.size()) {
+            failOnDamagedChunk();
+        }
+        return std::to_integer<std::size_t>(in[read++]);
+    };
+    while (read < in.size()) {
+        const std::size_t code = next();
+        const bool literal = code < 32;
+        const std::size_t length = literal ? code + 1 : (code >> 5) + 2 + (code >> 5 == 7 ? next() : 0);
+        const std::size_t distance = literal ? 0 : ((code & 31) << 8) + next() + 1;
+        if (length > out.size() - written || distance > written || (literal && length > in.size() - read)) {
+            failOnDamagedChunk();
+        }
+        // A repeat may overlap its own output, so it goes byte by byte.
+        const std::byte* from = literal ? in.data() + read : out.data() + written - distance;
+        for (std::size_t i = 0; i < length; ++i) {
+            out[written++] = from[i];
+        }
+        read += literal ? length : 0;
+    }
+    return written;
 }
 
 std::size_t checkFletcher32(ByteView in, std::span<std::byte> out) {
@@ -98,6 +127,8 @@ Codec decoderFor(H5Z_filter_t filter, std::span<const unsigned> values) {
         return scaleOffsetDecoder(values);
     case hdf5::bloscFilterId:
         return codecs::blosc;
+    case lzfFilterId:
+        return decodeLzf;
     case lz4FilterId:
         return decodeLz4;
     case zstdFilterId:
@@ -108,9 +139,8 @@ Codec decoderFor(H5Z_filter_t filter, std::span<const unsigned> values) {
 }
 
 std::string_view filterName(H5Z_filter_t filter, std::string_view stated) {
-    static const std::map<H5Z_filter_t, std::string_view> known{{307, "bzip2"},        {32000, "LZF"},
-                                                                {32008, "bitshuffle"}, {32013, "ZFP"},
-                                                                {32017, "SZ"},         {32026, "Blosc 2"}};
+    static const std::map<H5Z_filter_t, std::string_view> known{
+        {307, "bzip2"}, {32008, "bitshuffle"}, {32013, "ZFP"}, {32017, "SZ"}, {32026, "Blosc 2"}};
     const auto found = known.find(filter);
     return found != known.end() ? found->second : stated.empty() ? "unnamed" : stated;
 }

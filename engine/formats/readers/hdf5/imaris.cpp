@@ -11,7 +11,17 @@
 namespace apr::readers {
 namespace {
 
-constexpr std::string_view fullResolution = "/DataSet/ResolutionLevel 0";
+constexpr std::string_view unnamed = "(name not specified)";
+
+/// Where one of a file's images is. The first is DataSet, the second DataSet1.
+struct Groups {
+    explicit Groups(int index)
+        : fullResolution(fmt::format("/DataSet{}/ResolutionLevel 0", index > 0 ? std::to_string(index) : "")),
+          info(fmt::format("/DataSetInfo{}", index > 0 ? std::to_string(index) : "")) {}
+
+    std::string fullResolution;
+    std::string info;
+};
 
 /// The attributes of a group that may be absent. Imaris writes all of them as text.
 class Section {
@@ -74,16 +84,15 @@ ChannelDescription describeChannel(const Section& channel) {
         rgb = rgb << 8 | std::lround(255 * std::clamp(parseNumber(part).value_or(0), 0.0, 1.0));
     }
     const std::string name = channel.text("Name");
-    return {name == "(name not specified)" ? "" : name,
-            parts.size() == 3 ? std::optional(rgb) : std::nullopt};
+    return {name == unnamed ? "" : name, parts.size() == 3 ? std::optional(rgb) : std::nullopt};
 }
 
-void describe(StoredImage& image, hid_t file) {
+void describe(StoredImage& image, hid_t file, const std::string& info) {
     SourceDescription& description = image.description;
     description.format = "Imaris";
     description.axesOrigin = "Imaris layout";
     description.voxelSizeOrigin = "Imaris extents";
-    const Section extents(file, "/DataSetInfo/Image");
+    const Section extents(file, info + "/Image");
     const std::string unit = extents.text("Unit").empty() ? "um" : extents.text("Unit");
     for (int axis = 0; axis < 3; ++axis) {
         const auto low = extents.number(fmt::format("ExtMin{}", 2 - axis));
@@ -96,10 +105,9 @@ void describe(StoredImage& image, hid_t file) {
     }
     description.channels.clear();
     for (std::int64_t channel = 0; channel < lengthAlong(image.axes, 'C'); ++channel) {
-        description.channels.push_back(
-            describeChannel({file, fmt::format("/DataSetInfo/Channel {}", channel)}));
+        description.channels.push_back(describeChannel({file, fmt::format("{}/Channel {}", info, channel)}));
     }
-    const Section times(file, "/DataSetInfo/TimeInfo");
+    const Section times(file, info + "/TimeInfo");
     const std::int64_t count = lengthAlong(image.axes, 'T');
     const auto first = secondsOf(times.text("TimePoint1"));
     if (const auto last = secondsOf(times.text(fmt::format("TimePoint{}", count)));
@@ -108,16 +116,16 @@ void describe(StoredImage& image, hid_t file) {
             toSeconds(std::round(1e3 * (*last - *first)) / static_cast<double>(count - 1), "ms");
     }
     std::string text;
-    for (const std::string& name : Section(file, "/DataSetInfo").members()) {
-        text += attributesAsText(file, "/DataSetInfo/" + name);
+    for (const std::string& name : Section(file, info).members()) {
+        text += attributesAsText(file, fmt::format("{}/{}", info, name));
     }
     description.metadata.push_back({"imaris_dataset_info", std::move(text)});
 }
 
 /// The datasets are padded to whole chunks.
-Index trueSize(hid_t file) {
-    const Section channel(file, fmt::format("{}/TimePoint 0/Channel 0", fullResolution));
-    const Section image(file, "/DataSetInfo/Image");
+Index trueSize(hid_t file, const Groups& groups) {
+    const Section channel(file, groups.fullResolution + "/TimePoint 0/Channel 0");
+    const Section image(file, groups.info + "/Image");
     Index size;
     for (const std::string letter : {"Z", "Y", "X"}) {
         size.push_back(channel.count("ImageSize" + letter) > 0 ? channel.count("ImageSize" + letter)
@@ -129,20 +137,34 @@ Index trueSize(hid_t file) {
 } // namespace
 
 StoredImage openImaris(const OpenRequest& request) {
-    std::ignore = request.series(1);
     DatasetGrid grid;
     grid.file = hdf5::openFile(request.path);
     const hid_t file = grid.file;
-    const Section times(file, "/DataSetInfo/TimeInfo");
-    grid.timePoints = std::max(Section(file, std::string(fullResolution)).countNumbered("TimePoint "),
-                               times.count("FileTimePoints"));
-    grid.channels = Section(file, fmt::format("{}/TimePoint 0", fullResolution)).countNumbered("Channel ");
-    grid.volume = trueSize(file);
-    grid.pathOf = [](std::int64_t time, std::int64_t channel) {
-        return fmt::format("{}/TimePoint {}/Channel {}/Data", fullResolution, time, channel);
+    const Section root(file, "/");
+    const std::int64_t count =
+        std::max({std::int64_t{1}, root.count("NumberOfDataSets"), root.countNumbered("DataSet")});
+    const int chosen = request.series(count);
+    const Groups groups(chosen);
+    grid.timePoints = std::max(Section(file, groups.fullResolution).countNumbered("TimePoint "),
+                               Section(file, groups.info + "/TimeInfo").count("FileTimePoints"));
+    grid.channels = Section(file, groups.fullResolution + "/TimePoint 0").countNumbered("Channel ");
+    grid.volume = trueSize(file, groups);
+    grid.pathOf = [groups](std::int64_t time, std::int64_t channel) {
+        return fmt::format("{}/TimePoint {}/Channel {}/Data", groups.fullResolution, time, channel);
     };
     StoredImage image = assembleGrid(std::move(grid), request);
-    describe(image, file);
+    describe(image, file, groups.info);
+    SourceDescription& description = image.description;
+    description.seriesIndex = chosen;
+    description.series.resize(count);
+    for (int index = 0; count > 1 && index < count; ++index) {
+        const std::string name = Section(file, Groups(index).info + "/Image").text("Name");
+        description.series[index] = {name == unnamed ? "" : name, lengthsText(trueSize(file, Groups(index)))};
+    }
+    if (const std::string version = root.text("ImarisVersion");
+        !version.empty() && !version.starts_with("5.")) {
+        description.notes.push_back(unknownVersionNote("Imaris", version));
+    }
     return image;
 }
 

@@ -72,7 +72,7 @@ N5Array::N5Array(fs::path folder, const Json& attributes, std::shared_ptr<ChunkC
         fail("its chunks of {} do not fit its shape, or are past the limits", lengthsText(chunk));
     }
     const Index grid = m_census.grid();
-    for (const std::int64_t number : listChunkFiles(m_folder, "", "/", reversed(grid))) {
+    for (const std::int64_t number : listChunkFiles(ZarrStore(m_folder), m_folder, "", "/", reversed(grid))) {
         m_census.stored.push_back(ravel(reversed(unravel(number, reversed(grid))), grid));
     }
     std::ranges::sort(m_census.stored);

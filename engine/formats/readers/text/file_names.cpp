@@ -6,10 +6,8 @@
 
 namespace apr::readers {
 namespace fs = std::filesystem;
-namespace {
-
-/// A text whose plain order is the natural one: each number, without its leading zeros, follows its length.
-std::string sortKey(std::string_view name) {
+// Each number, without its leading zeros, follows its length.
+std::string naturalKey(std::string_view name) {
     constexpr std::string_view digits = "0123456789";
     std::string key;
     for (std::string_view rest = name; !rest.empty();) {
@@ -26,8 +24,6 @@ std::string sortKey(std::string_view name) {
     return key.append(1, '\0').append(name);
 }
 
-} // namespace
-
 bool endsWithAny(const fs::path& path, std::initializer_list<std::string_view> endings) {
     const std::string_view name = path.native();
     return std::ranges::any_of(endings, [&](std::string_view ending) {
@@ -40,7 +36,7 @@ bool isHidden(const fs::path& path) {
 }
 
 bool naturallyBefore(const fs::path& left, const fs::path& right) {
-    return sortKey(left.string()) < sortKey(right.string());
+    return naturalKey(left.string()) < naturalKey(right.string());
 }
 
 FolderListing listFolder(const fs::path& folder) {
@@ -53,7 +49,7 @@ FolderListing listFolder(const fs::path& folder) {
     for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder)) {
         std::error_code brokenLink;
         const std::string name = entry.path().filename().string();
-        entries.push_back({sortKey(name), name, entry.is_directory(brokenLink)});
+        entries.push_back({naturalKey(name), name, entry.is_directory(brokenLink)});
     }
     std::ranges::sort(entries, {}, &Entry::key);
     FolderListing listing;

@@ -13,6 +13,9 @@ namespace apr::readers {
 
 [[nodiscard]] bool isHidden(const std::filesystem::path& path);
 
+/// A text whose plain order is that of naturallyBefore().
+[[nodiscard]] std::string naturalKey(std::string_view name);
+
 /// Orders numbers within names by value, so that 2 precedes 10.
 [[nodiscard]] bool naturallyBefore(const std::filesystem::path& left, const std::filesystem::path& right);
 

@@ -68,7 +68,8 @@ std::optional<double> convert(std::optional<double> value, std::string_view unit
 }
 
 bool isPrintResolution(double sizeUm) {
-    constexpr std::array dotsPerInch{1.0, 2.54, 72.0, 75.0, 96.0, 120.0, 144.0, 150.0, 300.0, 600.0};
+    constexpr std::array dotsPerInch{1.0,  2.54,  64.0,  72.0,  75.0,  93.0,
+                                     96.0, 120.0, 144.0, 150.0, 300.0, 600.0};
     return std::ranges::any_of(dotsPerInch,
                                [&](double dots) { return std::abs(sizeUm * dots / inchUm - 1) < 1e-3; });
 }

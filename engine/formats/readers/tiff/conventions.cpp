@@ -33,8 +33,8 @@ TiffPlan OpenedTiff::startPlan(std::string format, std::string axesOrigin,
 }
 
 LengthsUm OpenedTiff::sizeFromResolution(std::string_view unitY, std::string_view unitX) const {
-    // The last two are tifffile's extension.
-    constexpr std::array units{"", "", "inch", "cm", "mm", "um"};
+    // The third is the inch. The last two are tifffile's extension.
+    constexpr std::array units{"", "", "", "cm", "mm", "um"};
     const std::uint64_t code = directory.integer(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
     const auto size = [&](int tag, std::string_view unit) {
         const std::optional<double> resolution = directory.rational(tag);
@@ -60,6 +60,17 @@ TiffPlan planTiff(const OpenedTiff& tiff) {
 }
 
 namespace {
+
+/// The microscopes of FEI and Thermo Fisher give the pixel size in metres, among their settings.
+void readElectronMicroscopeSettings(const TiffDirectory& directory, SourceDescription& description) {
+    const std::string text = directory.text(tags::feiSettings);
+    if (const KeyValues keys(text); keys.number("PixelWidth")) {
+        description.voxelSizeUm = {std::nullopt, toVoxelSize(keys.number("PixelHeight"), "m"),
+                                   toVoxelSize(keys.number("PixelWidth"), "m")};
+        description.voxelSizeOrigin = "FEI settings";
+        description.metadata.push_back({"fei_settings", text});
+    }
+}
 
 struct PageGroup {
     const PageFormat* format;
@@ -131,6 +142,7 @@ TiffPlan planPlainTiff(const OpenedTiff& tiff, std::string doubt) {
     plan.axesDoubt = pages.size() > 1 ? std::move(doubt) : "";
     description.voxelSizeUm = tiff.sizeFromResolution();
     description.voxelSizeOrigin = "TIFF resolution tags";
+    readElectronMicroscopeSettings(tiff.directory, description);
     return plan;
 }
 

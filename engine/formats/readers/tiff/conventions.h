@@ -19,6 +19,7 @@ struct OpenedTiff {
     [[nodiscard]] TiffPlan startPlan(std::string format, std::string axesOrigin,
                                      std::string descriptionName = "image_description") const;
     /// Along y and x. The resolution tags count pixels per `unit`, by default the unit that the TIFF names.
+    /// If that is the inch, which TIFF assumes where a writer knows none, the size is unknown.
     [[nodiscard]] LengthsUm sizeFromResolution(std::string_view unitY = {},
                                                std::string_view unitX = {}) const;
 };
@@ -31,6 +32,10 @@ struct OpenedTiff {
 [[nodiscard]] std::optional<TiffPlan> planScanImage(const OpenedTiff& tiff);
 [[nodiscard]] std::optional<TiffPlan> planImageJ(const OpenedTiff& tiff);
 [[nodiscard]] std::optional<TiffPlan> planShaped(const OpenedTiff& tiff);
+
+/// The distance between `count` planes, if their heights are known and rise evenly.
+[[nodiscard]] std::optional<double>
+evenStepUm(std::int64_t count, const std::function<std::optional<double>(std::int64_t)>& heightUm);
 
 /// Takes the pages as z. `doubt` says why they may well be something else.
 [[nodiscard]] TiffPlan planPlainTiff(const OpenedTiff& tiff, std::string doubt = {});

@@ -133,15 +133,6 @@ std::optional<TiffPlan> planImageJ(const OpenedTiff& tiff) {
     } else {
         plan.setAxes(axes, pages);
     }
-    // tifffile calls the planes of a stack channels unless it is told their axis.
-    constexpr std::int64_t usualChannels = 7;
-    if (count() > usualChannels && lengthAlong(plan.axes, 'C') == count()) {
-        plan.description.notes.emplace_back(
-            fmt::format("Its description says that its {} pages are channels, but they may be planes, with "
-                        "the axes ZYX.",
-                        count()),
-            Remedy::SetAxes);
-    }
     readCalibration(tiff, keys, plan.description);
     noteValueCalibration(keys, plan.description);
     try {

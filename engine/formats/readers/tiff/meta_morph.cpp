@@ -4,6 +4,10 @@
 #include "engine/formats/readers/text/xml.h"
 #include "engine/formats/readers/tiff/conventions.h"
 
+#include <tiff.h>
+
+#include <cmath>
+
 namespace apr::readers {
 namespace {
 
@@ -67,14 +71,24 @@ TiffPlan planStack(const OpenedTiff& tiff, const TiffDirectory::Entry& planeTabl
     return plan;
 }
 
+const char* propertyIn(const pugi::xml_document& document, std::string_view id) {
+    const auto hasId = [id](pugi::xml_node node) { return node.attribute("id").value() == id; };
+    return document.find_node(hasId).attribute("value").value();
+}
+
+std::optional<double> heightUmOf(const OpenedTiff& tiff, PlaneLocation plane) {
+    const std::string text =
+        TiffDirectory(*tiff.stream, tiff.file->pages()[plane.page].directory).text(TIFFTAG_IMAGEDESCRIPTION);
+    return text.starts_with("<MetaData>")
+               ? parseNumber(propertyIn(parseXml(text, "MetaMorph description"), "z-position"))
+               : std::nullopt;
+}
+
 /// Newer versions write ordinary pages, each with an XML list of properties.
 TiffPlan planSeries(const OpenedTiff& tiff) {
     const pugi::xml_document document = parseXml(tiff.description, "MetaMorph description");
     TiffPlan plan = planPlainTiff(tiff);
-    const auto property = [&](std::string_view id) {
-        const auto hasId = [id](pugi::xml_node node) { return node.attribute("id").value() == id; };
-        return document.find_node(hasId).attribute("value").value();
-    };
+    const auto property = [&](std::string_view id) { return propertyIn(document, id); };
     const auto number = [&](std::string_view id) { return parseNumber(property(id)); };
     SourceDescription& description = plan.description;
     description.format = "MetaMorph TIFF";
@@ -82,14 +96,33 @@ TiffPlan planSeries(const OpenedTiff& tiff) {
     const std::string_view unit = property("spatial-calibration-state") == std::string_view("on")
                                       ? property("spatial-calibration-units")
                                       : "";
-    description.voxelSizeUm = {std::nullopt, toVoxelSize(number("spatial-calibration-y"), unit),
-                               toVoxelSize(number("spatial-calibration-x"), unit)};
+    const std::int64_t planes = std::ssize(plan.planes) - (tiff.file->damage().empty() ? 0 : 1);
+    description.voxelSizeUm = {
+        evenStepUm(planes, [&](std::int64_t plane) { return heightUmOf(tiff, plan.planes[plane]); }),
+        toVoxelSize(number("spatial-calibration-y"), unit),
+        toVoxelSize(number("spatial-calibration-x"), unit)};
     description.stagePositionUm = {number("z-position"), number("stage-position-y"),
                                    number("stage-position-x")};
     return plan;
 }
 
 } // namespace
+
+std::optional<double> evenStepUm(std::int64_t count,
+                                 const std::function<std::optional<double>(std::int64_t)>& heightUm) {
+    if (count < 2) {
+        return std::nullopt;
+    }
+    const std::optional<double> first = heightUm(0);
+    const std::optional<double> second = heightUm(1);
+    const std::optional<double> last = heightUm(count - 1);
+    if (!first || !second || !last) {
+        return std::nullopt;
+    }
+    // An autofocus also moves the stage, but not by even steps.
+    const double step = (*last - *first) / static_cast<double>(count - 1);
+    return std::abs(*second - *first - step) <= std::abs(step) / 4 ? toVoxelSize(step, "um") : std::nullopt;
+}
 
 std::optional<TiffPlan> planMetaMorph(const OpenedTiff& tiff) {
     const TiffDirectory::Entry* planeTable = tiff.directory.find(tags::metaMorphPlanes);

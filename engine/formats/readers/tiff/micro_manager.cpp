@@ -101,6 +101,15 @@ std::string summaryText(const TiffStream& stream) {
     return {};
 }
 
+/// 0 for a file that is no NDTiff.
+std::uint32_t ndTiffVersion(const TiffStream& stream) {
+    constexpr std::uint32_t ndTiffMark = 483729;
+    const std::string head = stream.file.head(16);
+    return head.size() == 16 && numberAt<std::uint32_t>(head, 8, stream.order) == ndTiffMark
+               ? numberAt<std::uint32_t>(head, 12, stream.order)
+               : 0;
+}
+
 /// Older versions write numbers as strings.
 std::optional<double> numberIn(const Json& object, std::string_view key) {
     const Json& value = member(object, key);
@@ -262,6 +271,10 @@ void keepMicroManagerMetadata(const OpenedTiff& tiff, SourceDescription& descrip
 }
 
 std::optional<TiffPlan> planMicroManager(const OpenedTiff& tiff) {
+    if (const std::uint32_t version = ndTiffVersion(*tiff.stream); version > 3) {
+        return planPlainTiff(
+            tiff, fmt::format("it is NDTiff of version {}, which this program does not know", version));
+    }
     const std::string text =
         tiff.directory.find(tags::microManagerPlane) != nullptr ? summaryText(*tiff.stream) : "";
     if (text.empty()) {

@@ -1,5 +1,6 @@
 #include "engine/formats/readers/tiff/ome_xml.h"
 
+#include "engine/formats/readers/array/stored_image.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
 #include "engine/formats/readers/text/units.h"
@@ -19,8 +20,9 @@ std::optional<double> quantity(pugi::xml_node node, const std::string& name, con
                    node.attribute(name + "Unit").as_string(defaultUnit));
 }
 
-LengthsUm lengths(pugi::xml_node node, const std::string& prefix, Conversion convert) {
-    const auto along = [&](char letter) { return quantity(node, prefix + letter, "um", convert); };
+LengthsUm lengths(pugi::xml_node node, const std::string& prefix, const char* defaultUnit,
+                  Conversion convert) {
+    const auto along = [&](char letter) { return quantity(node, prefix + letter, defaultUnit, convert); };
     return {along('Z'), along('Y'), along('X')};
 }
 
@@ -97,11 +99,17 @@ SeriesDescription OmeImage::summary() const {
 }
 
 void OmeImage::describe(SourceDescription& description) const {
-    description.voxelSizeUm = lengths(m_pixels, "PhysicalSize", toVoxelSize);
+    const std::string_view schema = m_image.parent().attribute("xmlns").value();
+    if (const std::string_view version = schema.substr(schema.rfind('/') + 1);
+        schema.find("/Schemas/OME/") != std::string_view::npos && version > "2016-06") {
+        description.notes.push_back(unknownVersionNote("OME-XML", version));
+    }
+    description.voxelSizeUm = lengths(m_pixels, "PhysicalSize", "um", toVoxelSize);
     description.timeIntervalSeconds = timeInterval();
-    description.stagePositionUm = lengths(childNamed(m_pixels, "Plane"), "Position", toMicrometres);
+    // A position without a unit is in the stage's own "reference frame".
+    description.stagePositionUm = lengths(childNamed(m_pixels, "Plane"), "Position", "", toMicrometres);
     if (description.stagePositionUm == LengthsUm{}) {
-        description.stagePositionUm = lengths(childNamed(m_image, "StageLabel"), "", toMicrometres);
+        description.stagePositionUm = lengths(childNamed(m_image, "StageLabel"), "", "", toMicrometres);
     }
     description.channels.clear();
     if (samplesPerPixel() > 1) {

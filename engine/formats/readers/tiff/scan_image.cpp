@@ -134,6 +134,9 @@ std::optional<TiffPlan> planScanImage(const OpenedTiff& tiff) {
     const std::string software = tiff.directory.text(TIFFTAG_SOFTWARE);
     const bool inSoftware = software.starts_with("SI.");
     const std::optional<Scan> scan = findScan(inSoftware ? software : tiff.description);
+    if (!scan && tiff.description.starts_with("frameNumbers")) {
+        return planPlainTiff(tiff, "it comes from a version of ScanImage whose settings are not understood");
+    }
     if (!scan || tiff.description.starts_with("ImageJ=")) {
         return std::nullopt;
     }

@@ -83,6 +83,20 @@ std::string guessWithSamples(const ShapedArray& array) {
     return samples < 0 ? letters : letters.insert(samples, "S");
 }
 
+/// tifffile marks a resolution as per inch unless it is told otherwise, and writes 1 without a unit for none.
+void readCalibration(const OpenedTiff& tiff, const ShapedArray& array, SourceDescription& description) {
+    if (array.unit.empty()) {
+        return;
+    }
+    const bool unset = tiff.directory.integer(TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH) == RESUNIT_NONE &&
+                       tiff.directory.rational(TIFFTAG_XRESOLUTION) == 1;
+    if (!description.voxelSizeUm[2] && !unset) {
+        description.voxelSizeUm = tiff.sizeFromResolution(array.unit, array.unit);
+    }
+    description.voxelSizeUm[0] = toVoxelSize(array.spacing, array.unit);
+    description.voxelSizeOrigin = "description and TIFF resolution tags";
+}
+
 void nameAxes(TiffPlan& plan, const ShapedArray& array, std::span<const std::uint32_t> pages) {
     std::string letters = array.letters;
     if (!namesAllAxes(letters, array.shape.size())) {
@@ -114,6 +128,7 @@ std::optional<TiffPlan> planShaped(const OpenedTiff& tiff) {
     if (!array) {
         return std::nullopt;
     }
+    const ShapedArray first = *array;
     tiff.file->addUnlistedPages(array->pageCount());
     const std::vector<std::uint32_t> pages = tiff.file->imagePages();
     const bool planeByPlane = array->pageCount() == 1 && (pages.size() > 1 || !tiff.file->damage().empty());
@@ -129,8 +144,10 @@ std::optional<TiffPlan> planShaped(const OpenedTiff& tiff) {
     }
     if (!array || planeByPlane) {
         const bool manyAxes = !planeByPlane && arrays.front().pageRank > 1;
-        return planPlainTiff(tiff,
-                             manyAxes ? "its shape description does not account for all of its pages" : "");
+        TiffPlan plain = planPlainTiff(
+            tiff, manyAxes ? "its shape description does not account for all of its pages" : "");
+        readCalibration(tiff, first, plain.description);
+        return plain;
     }
     TiffPlan plan = tiff.startPlan("TIFF with tifffile's shape description", "tifffile's shape description");
     SourceDescription& description = plan.description;
@@ -142,12 +159,8 @@ std::optional<TiffPlan> planShaped(const OpenedTiff& tiff) {
     const ShapedArray& chosen = arrays[description.seriesIndex];
     nameAxes(plan, chosen, std::span(pages).subspan(chosen.firstPage));
     description.voxelSizeUm = tiff.sizeFromResolution();
-    if (!description.voxelSizeUm[2]) {
-        description.voxelSizeUm = tiff.sizeFromResolution(chosen.unit, chosen.unit);
-    }
-    description.voxelSizeUm[0] = toVoxelSize(chosen.spacing, chosen.unit);
-    description.voxelSizeOrigin =
-        chosen.unit.empty() ? "TIFF resolution tags" : "description and TIFF resolution tags";
+    description.voxelSizeOrigin = "TIFF resolution tags";
+    readCalibration(tiff, chosen, description);
     return plan;
 }
 

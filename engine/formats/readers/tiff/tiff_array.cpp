@@ -253,6 +253,19 @@ Shortfall findShortfall(const TiffPlan& plan, const std::vector<FileCheck>& chec
     return shortfall;
 }
 
+/// Unless it is told their axis, tifffile calls the planes of a stack channels, or colours if there are 3
+/// or 4.
+void noteChannelsThatMayBePlanes(StoredImage& image, const PageFormat& format) {
+    constexpr std::int64_t usualChannels = 7;
+    const std::int64_t channels = lengthAlong(image.axes, 'C');
+    if ((channels > usualChannels || format.planar) && lettersOf(image.axes).size() == 3) {
+        image.description.notes.emplace_back("It says that it holds " + std::to_string(channels) +
+                                                 (format.planar ? " colours" : " channels") +
+                                                 " of one plane, but they may be planes, with the axes ZYX.",
+                                             Remedy::SetAxes);
+    }
+}
+
 void describePixels(const TiffDirectory& directory, const PageFormat& format,
                     SourceDescription& description) {
     description.typeOrigin =
@@ -304,6 +317,9 @@ StoredImage assembleTiff(TiffPlan plan, const OpenRequest& request) {
     for (std::size_t i = 0; i < pageAxes.size(); ++i) {
         const bool absent = pageAxes[i].length == 1 && i != PageFormat::Rows && i != PageFormat::Columns;
         image.axes.push_back(absent ? Axis{} : pageAxes[i]);
+    }
+    if (request.options.axes.empty() && plan.files->size() == 1) {
+        noteChannelsThatMayBePlanes(image, layout.format);
     }
     image.array = std::make_shared<TiffArray>(plan, layout, request.cache);
     return image;

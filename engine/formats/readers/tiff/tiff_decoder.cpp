@@ -1,6 +1,7 @@
 #include "engine/formats/readers/tiff/tiff_decoder.h"
 
 #include "engine/formats/readers/array/byte_order.h"
+#include "engine/formats/readers/array/jpeg_2000.h"
 #include "engine/formats/readers/array/packed_array.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
@@ -57,8 +58,8 @@ std::string_view compressionName(std::uint16_t code) {
     if (const TIFFCodec* codec = TIFFFindCODEC(code)) {
         return codec->name;
     }
-    if (code == 34712 || (code >= 33003 && code <= 33005)) {
-        return "JPEG 2000";
+    if (code == 33003) {
+        return "JPEG 2000 in YCbCr";
     }
     return code == 50002 || code == 52546 ? "JPEG XL" : code == 34933 ? "PNG" : "an unknown one";
 }
@@ -94,6 +95,12 @@ TiffDecoder::TiffDecoder(const TiffDirectory& directory, const PageLayout& layou
     : m_layout(&layout), m_client{&directory.stream().file, 0, {}}, m_tiff(openClient(m_client), TIFFClose) {
     const auto compression =
         static_cast<std::uint16_t>(directory.integer(TIFFTAG_COMPRESSION, COMPRESSION_NONE));
+    // Aperio's 33003 holds colours as YCbCr.
+    m_isJpeg2000 = compression == COMPRESSION_JP2000 || compression == 33004 || compression == 33005 ||
+                   (compression == 33003 && layout.format.samples == 1);
+    if (m_isJpeg2000) {
+        return;
+    }
     if (TIFFIsCODECConfigured(compression) == 0) {
         fail("its compression, {} (TIFF code {}), is not supported: save it uncompressed or with LZW or "
              "deflate",
@@ -114,6 +121,12 @@ TiffDecoder::TiffDecoder(const TiffDirectory& directory, const PageLayout& layou
 
 void TiffDecoder::decode(std::int64_t chunk, std::span<std::byte> stored, std::span<std::byte> out) {
     const PageFormat& format = m_layout->format;
+    if (m_isJpeg2000) {
+        const Index shape = m_layout->shapeOfChunk(chunk);
+        decodeJpeg2000(stored, shape[PageFormat::Columns], shape[PageFormat::InterleavedSamples],
+                       format.type(), out);
+        return;
+    }
     if (!format.isPacked()) {
         decodeBytes(chunk, stored, out);
         return;

@@ -33,6 +33,8 @@ private:
     void decodeBytes(std::int64_t chunk, std::span<std::byte> stored, std::span<std::byte> out);
 
     const PageLayout* m_layout;
+    /// libtiff has no codec for it.
+    bool m_isJpeg2000 = false;
     Client m_client;
     std::unique_ptr<tiff, void (*)(tiff*)> m_tiff;
 };

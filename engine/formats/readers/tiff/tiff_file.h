@@ -11,6 +11,7 @@ inline constexpr int metaMorphSettings = 33628;
 inline constexpr int metaMorphPlanes = 33629;
 inline constexpr int fluoViewHeader = 34361;
 inline constexpr int lsmInfo = 34412;
+inline constexpr int feiSettings = 34682;
 inline constexpr int imageJByteCounts = 50838;
 inline constexpr int imageJMetadata = 50839;
 inline constexpr int microManagerPlane = 51123;

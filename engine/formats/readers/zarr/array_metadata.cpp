@@ -189,6 +189,10 @@ ZarrMetadata::ZarrMetadata(const Json& json)
     if (product(shape) > limits::imageVoxels) {
         fail("it claims a size of {}, which is past the limits", lengthsText(shape));
     }
+    if (const Json& version = member(json, "zarr_format");
+        version.is_number() && version != 2 && version != 3) {
+        fail("it is Zarr of version {}, and only versions 2 and 3 are known", version.dump());
+    }
     std::iota(order.begin(), order.end(), 0);
     (member(json, "zarr_format") == 3 ? readVersion3 : readVersion2)(*this, json);
     std::ranges::reverse(codecs);

@@ -42,18 +42,14 @@ constexpr std::int64_t unshardedChunks = -2;
 
 } // namespace
 
-Index listChunkFiles(const fs::path& folder, std::string_view keyPrefix, std::string_view keySeparator,
-                     const Index& grid) {
+Index listChunkFiles(const ZarrStore& store, const fs::path& folder, std::string_view keyPrefix,
+                     std::string_view keySeparator, const Index& grid) {
     const bool nested = keySeparator == "/";
     const std::string_view prefix = nested ? std::string_view() : keyPrefix;
     const std::array root{Branch{nested ? folder / keyPrefix : folder, {}}};
-    if (!fs::exists(root.front().folder)) {
-        return {};
-    }
     tbb::concurrent_vector<std::int64_t> found;
     tbb::parallel_for_each(root, [&](const Branch& branch, tbb::feeder<Branch>& further) {
-        for (const fs::directory_entry& entry : fs::directory_iterator(branch.folder)) {
-            const std::string name = entry.path().filename().string();
+        for (const std::string& name : store.namesIn(branch.folder)) {
             const std::optional<Index> position =
                 name.starts_with(prefix) ? extended(branch.position, name.substr(prefix.size()), grid)
                                          : std::nullopt;
@@ -64,7 +60,7 @@ Index listChunkFiles(const fs::path& folder, std::string_view keyPrefix, std::st
             if (depth == grid.size()) {
                 found.push_back(ravel(*position, grid));
             } else {
-                further.add({entry.path(), *position});
+                further.add({branch.folder / name, *position});
             }
         }
     });
@@ -73,18 +69,20 @@ Index listChunkFiles(const fs::path& folder, std::string_view keyPrefix, std::st
     return numbers;
 }
 
-ZarrArray::ZarrArray(std::filesystem::path folder, ZarrMetadata metadata, std::shared_ptr<ChunkCache> cache)
-    : m_folder(std::move(folder)),
+ZarrArray::ZarrArray(ZarrStore store, std::filesystem::path folder, ZarrMetadata metadata,
+                     std::shared_ptr<ChunkCache> cache)
+    : m_store(std::move(store)),
+      m_folder(std::move(folder)),
       m_metadata(std::move(metadata)),
       m_fileShape(m_metadata.shard ? m_metadata.shard->shape : m_metadata.chunk),
       m_packed(m_metadata.chunk, m_metadata.type, m_metadata.order),
       m_chunksPerFile(chunkCounts(m_fileShape, m_metadata.chunk)),
       m_cache(std::move(cache)) {
     // OME-Zarr before 0.4 nests chunks in folders without saying so.
-    if (m_metadata.keyPrefix.empty() && std::filesystem::is_directory(m_folder / "0")) {
+    if (m_metadata.keyPrefix.empty() && m_store.isFolder(m_folder / "0")) {
         m_metadata.keySeparator = "/";
     }
-    m_files = listChunkFiles(m_folder, m_metadata.keyPrefix, m_metadata.keySeparator,
+    m_files = listChunkFiles(m_store, m_folder, m_metadata.keyPrefix, m_metadata.keySeparator,
                              chunkCounts(m_metadata.shape, m_fileShape));
 }
 
@@ -130,27 +128,29 @@ void ZarrArray::read(const Region& region) const {
 void ZarrArray::readFile(const ChunkPart& part) const {
     const std::filesystem::path path = m_folder / keyOf(part.position);
     if (!std::ranges::binary_search(m_files, part.number)) {
-        if (std::filesystem::exists(path)) {
+        if (m_store.exists(path)) {
             fail("it is still being written");
         }
         fill(part.region);
         return;
     }
-    const InputFile file(path);
+    const StoreFile file = m_store.open(path);
     if (m_metadata.shard) {
         readShard(file, part);
         return;
     }
     requireSound(file, {0, file.size()});
-    m_metadata.codecs.empty() ? m_packed.read(file, 0, part.region)
-                              : decode(file, {0, file.size()}, unshardedChunks, part);
+    isReadInPlace() ? m_packed.read(*file.inPlace(), 0, part.region)
+                    : decode(file, {0, file.size()}, unshardedChunks, part);
 }
 
-void ZarrArray::readShard(const InputFile& file, const ChunkPart& part) const {
+void ZarrArray::readShard(const StoreFile& file, const ChunkPart& part) const {
     const auto index = m_cache->get({shardIndices, part.number}, indexBytes(),
                                     [&](std::span<std::byte> out) { readIndex(file, out); });
-    const bool raw = m_metadata.codecs.empty();
-    RawChunks rawChunks(file, m_packed);
+    std::optional<RawChunks> raw;
+    if (isReadInPlace()) {
+        raw.emplace(*file.inPlace(), m_packed);
+    }
     const auto readChunk = [&](const ChunkPart& inner) {
         const Extent extent = extentIn(std::span(index.get(), indexBytes()), inner.position);
         if (extent.isAbsent()) {
@@ -158,26 +158,28 @@ void ZarrArray::readShard(const InputFile& file, const ChunkPart& part) const {
             return;
         }
         requireSound(file, extent);
-        raw ? rawChunks.read(extent.offset, inner) : decode(file, extent, part.number, inner);
+        raw ? raw->read(extent.offset, inner) : decode(file, extent, part.number, inner);
     };
     (raw ? forEachChunk : forEachChunkInParallel)(shapeOfShard(part.position), m_metadata.chunk, part.region,
                                                   readChunk);
-    rawChunks.finish();
+    if (raw) {
+        raw->finish();
+    }
 }
 
-void ZarrArray::requireSound(const InputFile& file, Extent extent) const {
+void ZarrArray::requireSound(const StoreFile& file, Extent extent) const {
     const auto decodedBytes = static_cast<std::uint64_t>(m_packed.bytes());
-    if (!file.holds(extent.offset, extent.bytes) ||
+    if (extent.offset > file.size() || extent.bytes > file.size() - extent.offset ||
         (m_metadata.codecs.empty() ? extent.bytes != decodedBytes : extent.bytes > 2 * decodedBytes + 4096)) {
         failOnDamagedChunk();
     }
 }
 
-void ZarrArray::decode(const InputFile& file, Extent extent, std::int64_t owner,
+void ZarrArray::decode(const StoreFile& file, Extent extent, std::int64_t owner,
                        const ChunkPart& part) const {
     requirePlausibleChunk(m_packed.bytes(), extent.bytes);
     m_cache->read(owner, m_packed, part, [&](std::span<std::byte> out) {
-        decodeChunk(m_metadata.codecs, readBytes(file, extent.offset, extent.bytes).span(), out);
+        decodeChunk(m_metadata.codecs, file.read(extent.offset, extent.bytes).span(), out);
     });
 }
 
@@ -206,10 +208,10 @@ std::size_t ZarrArray::indexBytes() const {
     return product(m_chunksPerFile) * indexEntryBytes;
 }
 
-void ZarrArray::readIndex(const InputFile& file, std::span<std::byte> out) const {
+void ZarrArray::readIndex(const StoreFile& file, std::span<std::byte> out) const {
     const ShardFormat& format = *m_metadata.shard;
     const std::size_t stored = out.size() + (format.indexHasChecksum ? 4 : 0);
-    const Bytes index = readBytes(file, format.indexFirst ? 0 : file.size() - stored, stored);
+    const Bytes index = file.read(format.indexFirst ? 0 : file.size() - stored, stored);
     (format.indexHasChecksum ? checkCrc32c : codecs::copy)(index.span(), out);
 }
 
@@ -220,7 +222,7 @@ ZarrArray::Extent ZarrArray::extentIn(ByteView index, const Index& position) con
 }
 
 Index ZarrArray::chunksInShard(const Index& position) const {
-    const InputFile file(m_folder / keyOf(position));
+    const StoreFile file = m_store.open(m_folder / keyOf(position));
     const Bytes index(indexBytes());
     readIndex(file, index.span());
     const Index grid = chunkCounts(m_metadata.shape, m_metadata.chunk);

@@ -88,7 +88,7 @@ private slots:
         QCOMPARE(factOf(path, "channel_names"), R"(["<b>DAPI","GFP",null])");
         QCOMPARE(factOf(path, "channel_colours"), R"(["#0000FF","#FF0000",null])");
         QCOMPARE(factOf(path, "time_interval_s"), "90.0");
-        QCOMPARE(factOf(path, "stage_position_um"), "[null,20.0,-1000.0]");
+        QCOMPARE(factOf(path, "stage_position_um"), "[null,null,-1000.0]");
         const std::string xml = metadataOf(*openSource(path), "ome_xml");
         QVERIFY(xml.starts_with("<?xml") && xml.ends_with("</OME>") &&
                 readFile(path).find(xml) != std::string::npos);

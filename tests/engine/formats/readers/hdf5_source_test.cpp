@@ -151,9 +151,23 @@ private slots:
     void decodesLz4AndNamesOtherFilters() {
         VERIFY_NONE(mismatch(*openSource(writeEncodedPlane(m_path, 32004, lz4Plane())),
                              {1, 1, 1, exampleRows, exampleColumns}));
-        VERIFY_NONE(lacks(errorOf(writeEncodedPlane(m_path, 32000, "x")), "filter LZF (32000)"));
+        VERIFY_NONE(lacks(errorOf(writeEncodedPlane(m_path, 307, "x")), "filter bzip2 (307)"));
         VERIFY_NONE(lacks(errorOf(writeEncodedPlane(m_path, H5Z_FILTER_FLETCHER32, planeBytes({}) + "oops")),
                           "damaged"));
+    }
+
+    void decodesLzf() {
+        // The first row as it is, then a short and a long repeat of it.
+        const std::string packed = "\x11" + planeBytes({}, 1) +
+                                   "\xC0\x11"
+                                   "\xE0\x49\x11";
+        const auto firstRow = [](Place place) { return patternAt({0, 0, 0, 0, place.x}); };
+        VERIFY_NONE(mismatch(*openSource(writeEncodedPlane(m_path, 32000, packed)),
+                             {1, 1, 1, exampleRows, exampleColumns}, firstRow));
+        for (const std::string& damaged :
+             {packed.substr(0, 10), packed.substr(0, 23), packed + "\xC0\x11", std::string("\xC0\x11")}) {
+            VERIFY_NONE(lacks(errorOf(writeEncodedPlane(m_path, 32000, damaged)), "damaged"));
+        }
     }
 
     void survivesDamagedChunks() {

@@ -64,6 +64,11 @@ std::string readFile(const fs::path& path) {
     return bytes;
 }
 
+void replaceInFile(const std::filesystem::path& path, const std::string& old, const std::string& now) {
+    std::string text = readFile(path);
+    writeFile(path, text.replace(text.find(old), old.size(), now));
+}
+
 int patternAt(Place place) {
     return (place.t * 20011 + place.c * 7019 + place.z * 1543 + place.y * 331 + place.x * 7 + 1) % 65521;
 }
@@ -153,6 +158,12 @@ SourceOptions withAxes(std::string axes) {
 SourceOptions asSparse() {
     SourceOptions options;
     options.sparse = true;
+    return options;
+}
+
+SourceOptions withPattern(std::string pattern) {
+    SourceOptions options;
+    options.pattern = std::move(pattern);
     return options;
 }
 

@@ -23,6 +23,8 @@ private:
 /// Makes the folders on the way.
 std::filesystem::path writeFile(const std::filesystem::path& path, const std::string& bytes);
 std::string readFile(const std::filesystem::path& path);
+/// Replaces the first `old`, which must be there.
+void replaceInFile(const std::filesystem::path& path, const std::string& old, const std::string& now);
 
 struct Place {
     int t = 0;
@@ -59,6 +61,7 @@ unsigned fuzzSeed();
 
 SourceOptions withSeries(int series);
 SourceOptions withAxes(std::string axes);
+SourceOptions withPattern(std::string pattern);
 SourceOptions acceptingPartial();
 SourceOptions asSparse();
 

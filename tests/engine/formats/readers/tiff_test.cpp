@@ -194,7 +194,8 @@ private slots:
                 tiffOf({{}}, {{282, fractionTag(x, 1)}, {283, fractionTag(y, 1)}, {296, longTag(unit)}}))));
         };
         QCOMPARE(sizeFor(20'000, 40'000, RESUNIT_CENTIMETER), "? 0.25 0.5");
-        QCOMPARE(sizeFor(25'400, 50'800, RESUNIT_INCH), "? 0.5 1");
+        QCOMPARE(sizeFor(25'400, 50'800, RESUNIT_INCH), "? ? ?");
+        QCOMPARE(sizeFor(64, 93, RESUNIT_INCH), "? ? ?");
         QCOMPARE(sizeFor(72, 72, RESUNIT_INCH), "? ? ?");
         QCOMPARE(sizeFor(5, 5, RESUNIT_NONE), "? ? ?");
     }
@@ -248,7 +249,7 @@ private slots:
         VERIFY_NONE(lacks(errorOf(write("OLYMPUSRAWFORMAT")), "Olympus OIR"));
         VERIFY_NONE(lacks(errorOf(writeFile(m_scratch / "a.oib", "x")),
                           "Olympus OIB, is not supported. Export it as OME-TIFF"));
-        VERIFY_NONE(lacks(errorOf(write(tiffOf({{}}, {{259, longTag(34712)}}))), "JPEG 2000"));
+        VERIFY_NONE(lacks(errorOf(write(tiffOf({{}}, {{259, longTag(50002)}}))), "JPEG XL"));
         VERIFY_NONE(
             lacks(errorOf(write(tiffOf({{}}, {{259, longTag(COMPRESSION_ADOBE_DEFLATE)}}))), "damaged"));
         VERIFY_NONE(lacks(errorOf(write(tiffOf({{}}, {{256, longTag(4'000'000'000)}}))), "claims a length"));

@@ -7,15 +7,6 @@ using namespace apr;
 using namespace apr::test;
 namespace fs = std::filesystem;
 
-namespace {
-
-void replaceInFile(const fs::path& path, const std::string& old, const std::string& now) {
-    std::string text = readFile(path);
-    writeFile(path, text.replace(text.find(old), old.size(), now));
-}
-
-} // namespace
-
 class ZarrTest : public QObject {
     Q_OBJECT
 
