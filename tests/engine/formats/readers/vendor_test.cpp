@@ -184,6 +184,13 @@ private slots:
                           "past the limits"));
     }
 
+    void refusesAJpegXrHeaderThatWouldCrashItsLibrary() {
+        constexpr std::size_t colourFormatByte = 16;
+        const fs::path path = writeCzi(folder(), cziPlanes(4));
+        patched(path, readFile(path).find("WMPHOTO") + colourFormatByte, "\xA9");
+        VERIFY_NONE(lacks(errorOf(path), "JPEG XR picture in it is damaged"));
+    }
+
     void readsNd2OfBothVersions() {
         for (const Nd2Plan& plan :
              {Nd2Plan{}, {2}, {3, true}, {.inPhases = true}, {.version = 2, .inPhases = true}}) {
