@@ -2,6 +2,7 @@
 
 #include <array>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -150,6 +151,15 @@ void listRow(const WriteCells<Voxel>& step, int z, int y, std::uint16_t* columns
     }
 }
 
+/// Quantizes the particles of one voxel in place, in a loop that vectorises.
+template <class Voxel, class Value>
+void quantizeVoxels(const CellValues<Voxel> source, std::span<Value> values) {
+    APR_INDEPENDENT_ITERATIONS
+    for (Value& value : values) {
+        value = static_cast<Value>(source.quantized(value));
+    }
+}
+
 template <class Voxel>
 HWY_FLATTEN void writeRows(const WriteCells<Voxel>& step, std::int64_t first, std::int64_t end) {
     constexpr int rowsAhead = 8;
@@ -161,7 +171,9 @@ HWY_FLATTEN void writeRows(const WriteCells<Voxel>& step, std::int64_t first, st
     };
     std::uint16_t* const columns = step.columns;
     // A copy, which the stores cannot alias.
-    const WriteCells<Voxel> writer = step;
+    WriteCells<Voxel> writer = step;
+    const bool quantizesLast = step.source.cellSide == 1 && step.source.rule.quantize > 0;
+    writer.source.rule.quantize = quantizesLast ? 0 : step.source.rule.quantize;
     for (std::int64_t row = first; row < end + rowsAhead; ++row) {
         withCells(row, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
             listRow(step, z, y, columns + firstCell, columns + endCell);
@@ -173,6 +185,13 @@ HWY_FLATTEN void writeRows(const WriteCells<Voxel>& step, std::int64_t first, st
                 }
             });
         });
+    }
+    const std::uint64_t firstCell = step.rowStarts[first] - step.firstCell;
+    const std::size_t count = quantizesLast ? step.rowStarts[end] - step.rowStarts[first] : 0;
+    if (step.source.rule.keepsFractions) {
+        quantizeVoxels(step.source, std::span(reinterpret_cast<float*>(step.values) + firstCell, count));
+    } else {
+        quantizeVoxels(step.source, std::span(reinterpret_cast<Voxel*>(step.values) + firstCell, count));
     }
 }
 

@@ -81,6 +81,13 @@ struct CellValues {
         }
     }
 
+    /// The value of a particle of one voxel. Without quantizing it is the voxel's.
+    [[nodiscard]] APR_HOST_DEVICE float quantized(float voxel) const {
+        const float rounded = ValueRule::roundToStep(voxel, rule.step(voxel, 1));
+        return std::is_integral_v<Voxel> ? smaller<float>(rounded, std::numeric_limits<Voxel>::max())
+                                         : rounded;
+    }
+
 private:
     /// An infinite voxel keeps its value, though means leave it out.
     APR_HOST_DEVICE static Voxel withCanonicalNan(Voxel voxel) {
@@ -88,12 +95,6 @@ private:
             return std::isnan(voxel) ? CellSum<Voxel>{}.mean() : voxel;
         }
         return voxel;
-    }
-
-    [[nodiscard]] APR_HOST_DEVICE float quantized(float voxel) const {
-        const float rounded = ValueRule::roundToStep(voxel, rule.step(voxel, 1));
-        return std::is_integral_v<Voxel> ? smaller<float>(rounded, std::numeric_limits<Voxel>::max())
-                                         : rounded;
     }
 
     /// At an edge each voxel counts twice, which leaves the mean as it is.

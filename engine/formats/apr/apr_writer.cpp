@@ -20,14 +20,13 @@ std::span<Item> itemsIn(std::span<std::byte> bytes) {
 /// The datasets of one time point, which refer to `particles`.
 struct TimePointDatasets {
     std::vector<DatasetSource> sources;
-    Effort effort = Effort::Quick;
 
     TimePointDatasets(const ParticleSet& particles, const std::string& group, const RunControl& control) {
         add(particles, *particles.particles, group + "/");
-        effort = chooseEffort(sources, control);
         if (particles.tree) {
             add(particles, *particles.tree, group + "/" + layout::treeGroup + "/");
         }
+        chooseEfforts(sources, control);
     }
 
     void add(const ParticleSet& set, const CellList& cells, const std::string& prefix) {
@@ -77,7 +76,7 @@ struct AprWriter::State {
         hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), work);
     }
 
-    void writeDatasets(std::span<const DatasetSource> sources, Effort effort, VoxelType valueType,
+    void writeDatasets(std::span<const DatasetSource> sources, VoxelType valueType,
                        const RunControl& control) {
         auto turn = hdf5::takeTurn();
         std::vector<hdf5::Handle> datasets;
@@ -93,7 +92,7 @@ struct AprWriter::State {
             output.startSyncing();
         };
         turn.unlock();
-        encodeChunks(sources, effort, store, control);
+        encodeChunks(sources, store, control);
         turn.lock();
         for (hdf5::Handle& dataset : datasets) {
             dataset.close();
@@ -137,7 +136,7 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
             writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size());
         }
         turn.unlock();
-        state.writeDatasets(datasets.sources, datasets.effort, particles.type, control);
+        state.writeDatasets(datasets.sources, particles.type, control);
     });
     state.sourceTimes.push_back(sourceTime);
 }
@@ -174,8 +173,8 @@ std::uint64_t estimateAprBytes(const ParticleSet& particles, const RunControl& c
     constexpr std::size_t attributeBytes = 8000;
     constexpr std::size_t bytesPerDataset = 900;
     const TimePointDatasets datasets(particles, "", control);
-    return static_cast<std::uint64_t>(estimateEncodedBytes(datasets.sources, datasets.effort, control)) +
-           attributeBytes + bytesPerDataset * datasets.sources.size();
+    return static_cast<std::uint64_t>(estimateEncodedBytes(datasets.sources, control)) + attributeBytes +
+           bytesPerDataset * datasets.sources.size();
 }
 
 std::uint64_t storedMetadataBytes(const SourceDescription& source) {

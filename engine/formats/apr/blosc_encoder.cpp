@@ -3,8 +3,11 @@
 #include "engine/base/errors.h"
 
 #include <blosc.h>
+// For ZSTD_compressSequences().
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -40,9 +43,44 @@ struct Search {
 /// Short matches in noise cost more than they save, so quick values are little more than Huffman coded.
 Search searchFor(DatasetKind kind, Effort effort) {
     if (kind == DatasetKind::Values) {
-        return effort == Effort::Quick ? Search{ZSTD_fast, 7, 10, 1} : Search{ZSTD_dfast, 4, 16, 1};
+        return effort != Effort::Thorough ? Search{ZSTD_fast, 7, 10, 1} : Search{ZSTD_dfast, 4, 16, 1};
     }
-    return effort == Effort::Quick ? Search{ZSTD_dfast, 5, 14, 1} : Search{ZSTD_lazy, 5, 15, 4};
+    return effort != Effort::Thorough ? Search{ZSTD_dfast, 5, 14, 1} : Search{ZSTD_lazy, 5, 15, 4};
+}
+
+/// Shorter runs cost less as literals.
+constexpr std::size_t shortestRun = 4;
+
+/// Lists the runs in `stream` as matches of the byte before, and returns the end of the list.
+ZSTD_Sequence* listRuns(std::span<const std::byte> stream, ZSTD_Sequence* out, std::size_t& covered) {
+    // A byte of it is 0 where the stream repeats the byte before.
+    const auto changes = [&](std::size_t at) {
+        std::array<std::uint64_t, 2> words{};
+        std::memcpy(&words[0], &stream[at - 1], sizeof(std::uint64_t));
+        std::memcpy(&words[1], &stream[at], sizeof(std::uint64_t));
+        return words[0] ^ words[1];
+    };
+    constexpr std::size_t step = sizeof(std::uint64_t);
+    constexpr std::uint64_t lowBits = 0x7F7F7F7F7F7F7F7F;
+    for (std::size_t at = 1; at + 2 * step <= stream.size();) {
+        const std::uint64_t word = changes(at);
+        const std::uint64_t repeats = ~(((word & lowBits) + lowBits) | word | lowBits);
+        const std::uint64_t starts = repeats & repeats >> 8 & repeats >> 16 & repeats >> 24;
+        if (starts == 0) {
+            at += step - shortestRun + 1;
+            continue;
+        }
+        const std::size_t first = at + std::countr_zero(starts) / 8;
+        for (at = first + shortestRun; at + step <= stream.size(); at += step) {
+            if (const std::uint64_t next = changes(at); next != 0) {
+                at += std::countr_zero(next) / 8;
+                break;
+            }
+        }
+        *out++ = {1, static_cast<unsigned>(first - covered), static_cast<unsigned>(at - first), 0};
+        covered = at++;
+    }
+    return out;
 }
 
 template <class Item>
@@ -64,13 +102,30 @@ BloscEncoder::BloscEncoder() : m_context(ZSTD_createCCtx(), ZSTD_freeCCtx) {
         throw MemoryError("out of memory while compressing");
     }
     ZSTD_CCtx_setParameter(m_context.get(), ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setParameter(m_context.get(), ZSTD_c_blockDelimiters, ZSTD_sf_explicitBlockDelimiters);
+    ZSTD_CCtx_setParameter(m_context.get(), ZSTD_c_searchForExternalRepcodes, ZSTD_ps_enable);
 }
 
 /// Returns where the stream ends.
-std::size_t BloscEncoder::appendStream(std::span<const std::byte> stream, std::size_t offset) {
+std::size_t BloscEncoder::appendStream(std::span<const std::byte> stream, Matches matches,
+                                       std::size_t offset) {
     std::byte* start = m_frame.data() + offset + sizeof(std::uint32_t);
-    const std::size_t bytes = ZSTD_compress2(m_context.get(), start, ZSTD_compressBound(stream.size()),
-                                             stream.data(), stream.size());
+    const std::size_t room = ZSTD_compressBound(stream.size());
+    std::size_t bytes = 0;
+    if (matches == Matches::Searched) {
+        bytes = ZSTD_compress2(m_context.get(), start, room, stream.data(), stream.size());
+    } else {
+        m_sequences.reserve((stream.size() / shortestRun + 1) * sizeof(ZSTD_Sequence));
+        auto* const first = m_sequences.as<ZSTD_Sequence>();
+        std::size_t covered = 0;
+        ZSTD_Sequence* last = matches == Matches::Runs ? listRuns(stream, first, covered) : first;
+        *last = {0, static_cast<unsigned>(stream.size() - covered), 0, 0};
+        ZSTD_CCtx_setParameter(m_context.get(), ZSTD_c_minMatch, shortestRun);
+        bytes = ZSTD_compressSequences(m_context.get(), start, room, first, last + 1 - first, stream.data(),
+                                       stream.size());
+        // Unlike ZSTD_compress2(), it leaves the context in the middle of a frame.
+        ZSTD_CCtx_reset(m_context.get(), ZSTD_reset_session_only);
+    }
     if (ZSTD_isError(bytes) != 0) {
         throw MemoryError(std::string("cannot compress: ") + ZSTD_getErrorName(bytes));
     }
@@ -108,7 +163,11 @@ std::span<const std::byte> BloscEncoder::encode(std::span<const std::byte> items
     m_frame.resize(std::max(m_frame.size(), bound));
     std::size_t end = sizeof(FrameHeader);
     for (std::size_t first = 0; first < items.size(); first += streamBytes) {
-        end = appendStream(std::span(m_shuffled).subspan(first, streamBytes), end);
+        const bool isSearched = effort != Effort::Runs || !split || kind == DatasetKind::RowEnds ||
+                                (kind == DatasetKind::Columns && first == 0) ||
+                                streamBytes > ZSTD_BLOCKSIZE_MAX;
+        const Matches matches = isSearched ? Matches::Searched : first == 0 ? Matches::None : Matches::Runs;
+        end = appendStream(std::span(m_shuffled).subspan(first, streamBytes), matches, end);
     }
 
     FrameHeader header;

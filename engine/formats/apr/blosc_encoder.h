@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/base/host_buffer.h"
+
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -12,8 +14,13 @@ namespace apr {
 /// What a dataset holds, which decides how best to search it for repeats.
 enum class DatasetKind : std::uint8_t { RowEnds, Columns, Values };
 
+/// From the quickest to the slowest.
 enum class Effort : std::uint8_t {
-    /// As small as Thorough on noisy values, at four times the speed.
+    /// For noisy data: searches neither the lowest bytes of values, which do not repeat, nor the higher bytes
+    /// of
+    /// any item, which only come in runs.
+    Runs,
+    /// A short search, at four times the speed of Thorough.
     Quick,
     /// Searches as hard as LibAPR does.
     Thorough
@@ -34,11 +41,14 @@ public:
     [[nodiscard]] static std::vector<unsigned> filterValues(std::size_t itemBytes, std::size_t chunkBytes);
 
 private:
-    std::size_t appendStream(std::span<const std::byte> stream, std::size_t offset);
+    enum class Matches : std::uint8_t { None, Runs, Searched };
+
+    std::size_t appendStream(std::span<const std::byte> stream, Matches matches, std::size_t offset);
 
     std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> m_context;
     std::vector<std::byte> m_shuffled;
     std::vector<std::byte> m_frame;
+    HostBuffer m_sequences;
 };
 
 } // namespace apr

@@ -31,17 +31,23 @@ void encode(const DatasetSource& dataset, EncodedChunk& chunk, Scratch& scratch)
     chunk.frame.assign(frame.begin(), frame.end());
 }
 
-/// Adds up to `limit` chunks of each dataset, evenly spread.
-void planChunks(std::span<const DatasetSource> datasets, Effort effort, std::uint64_t limit,
-                std::vector<EncodedChunk>& chunks) {
-    for (std::size_t index = 0; index < datasets.size(); ++index) {
-        const std::uint64_t count = datasets[index].chunkCount();
-        const std::uint64_t taken = std::min(count, limit);
-        for (std::uint64_t i = 0; i < taken; ++i) {
-            const std::uint64_t chunk = (2 * i + 1) * count / (2 * taken);
-            chunks.push_back({index, chunk * datasets[index].chunkItems(), effort, {}});
-        }
+/// Adds up to `limit` chunks of a dataset, evenly spread.
+void planChunks(std::span<const DatasetSource> datasets, std::size_t index, Effort effort,
+                std::uint64_t limit, std::vector<EncodedChunk>& chunks) {
+    const std::uint64_t count = datasets[index].chunkCount();
+    const std::uint64_t taken = std::min(count, limit);
+    for (std::uint64_t i = 0; i < taken; ++i) {
+        const std::uint64_t chunk = (2 * i + 1) * count / (2 * taken);
+        chunks.push_back({index, chunk * datasets[index].chunkItems(), effort, {}});
     }
+}
+
+std::vector<EncodedChunk> planChunks(std::span<const DatasetSource> datasets, std::uint64_t limit) {
+    std::vector<EncodedChunk> chunks;
+    for (std::size_t index = 0; index < datasets.size(); ++index) {
+        planChunks(datasets, index, datasets[index].effort, limit, chunks);
+    }
+    return chunks;
 }
 
 void encodePlanned(std::span<const DatasetSource> datasets, const std::vector<EncodedChunk>& chunks,
@@ -58,22 +64,31 @@ void encodePlanned(std::span<const DatasetSource> datasets, const std::vector<En
         [&](std::size_t, const EncodedChunk& chunk) { store(chunk); }, control, framesPerThread);
 }
 
-/// The bytes that all chunks would take, indexed by effort.
-std::array<double, 2> sampleBytes(std::span<const DatasetSource> datasets,
-                                  std::initializer_list<Effort> efforts, std::uint64_t limit,
-                                  const RunControl& control) {
-    std::vector<EncodedChunk> chunks;
-    for (const Effort effort : efforts) {
-        planChunks(datasets, effort, limit, chunks);
+/// Of one dataset, by effort.
+class Sizes {
+public:
+    void add(const EncodedChunk& chunk) {
+        m_bytes[static_cast<int>(chunk.effort)] += static_cast<double>(chunk.frame.size());
+        ++m_chunks[static_cast<int>(chunk.effort)];
     }
-    std::array<double, 2> bytes{};
-    const auto count = [&](const EncodedChunk& chunk) {
-        const std::uint64_t all = datasets[chunk.dataset].chunkCount();
-        bytes[static_cast<int>(chunk.effort)] +=
-            static_cast<double>(chunk.frame.size() * all) / static_cast<double>(std::min(all, limit));
+    [[nodiscard]] double perChunk(Effort effort) const {
+        return m_bytes[static_cast<int>(effort)] / std::max(1, m_chunks[static_cast<int>(effort)]);
+    }
+
+private:
+    std::array<double, 3> m_bytes{};
+    std::array<int, 3> m_chunks{};
+};
+
+/// A function from a dataset and an effort to the bytes that all its chunks would take.
+auto sampleBytes(std::span<const DatasetSource> datasets, const std::vector<EncodedChunk>& sample,
+                 const RunControl& control) {
+    std::vector<Sizes> sizes(datasets.size());
+    encodePlanned(datasets, sample, [&](const EncodedChunk& chunk) { sizes[chunk.dataset].add(chunk); },
+                  {control.stop, {}});
+    return [datasets, sizes](std::size_t index, Effort effort) {
+        return sizes[index].perChunk(effort) * static_cast<double>(datasets[index].chunkCount());
     };
-    encodePlanned(datasets, chunks, count, {control.stop, {}});
-    return bytes;
 }
 
 } // namespace
@@ -87,29 +102,52 @@ std::uint64_t DatasetSource::chunkCount() const {
     return divideUp(size, chunkItems());
 }
 
-Effort chooseEffort(std::span<const DatasetSource> datasets, const RunControl& control) {
-    constexpr double acceptedGrowth = 1.025;
-    const std::uint64_t chunks = std::ranges::max(datasets, {}, &DatasetSource::chunkCount).chunkCount();
-    // With so few chunks, trying both efforts costs more than Thorough on all of them.
-    if (chunks <= 2) {
-        return Effort::Thorough;
+void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control) {
+    constexpr double acceptedGrowth = 0.025;
+    std::vector<std::size_t> tried;
+    std::vector<EncodedChunk> sample;
+    for (std::size_t index = 0; index < datasets.size(); ++index) {
+        // With fewer chunks, trying all efforts costs more than Thorough on all of them.
+        if (const std::uint64_t chunks = datasets[index].chunkCount(); chunks > 2) {
+            tried.push_back(index);
+            for (const Effort effort : {Effort::Thorough, Effort::Quick, Effort::Runs}) {
+                planChunks(datasets, index, effort, std::clamp<std::uint64_t>(chunks / 32, 1, 6), sample);
+            }
+        }
     }
-    const std::uint64_t limit = std::clamp<std::uint64_t>(chunks / 32, 1, 6);
-    const auto [quick, thorough] = sampleBytes(datasets, {Effort::Thorough, Effort::Quick}, limit, control);
-    return quick <= acceptedGrowth * thorough ? Effort::Quick : Effort::Thorough;
+    const auto bytes = sampleBytes(datasets, sample, control);
+    const auto growth = [&](std::size_t index) {
+        return bytes(index, datasets[index].effort) - bytes(index, Effort::Thorough);
+    };
+    double excess = 0;
+    for (const std::size_t index : tried) {
+        datasets[index].effort =
+            bytes(index, Effort::Runs) <= bytes(index, Effort::Quick) ? Effort::Runs : Effort::Quick;
+        excess += growth(index) - acceptedGrowth * bytes(index, Effort::Thorough);
+    }
+    // Thorough goes first where it saves most for its time.
+    std::ranges::stable_sort(tried, std::greater(), [&](std::size_t index) {
+        return growth(index) / static_cast<double>(datasets[index].size);
+    });
+    for (auto index = tried.begin(); index != tried.end() && excess > 0; ++index) {
+        excess -= growth(*index);
+        datasets[*index].effort = Effort::Thorough;
+    }
 }
 
-void encodeChunks(std::span<const DatasetSource> datasets, Effort effort,
+void encodeChunks(std::span<const DatasetSource> datasets,
                   const std::function<void(const EncodedChunk&)>& store, const RunControl& control) {
-    std::vector<EncodedChunk> chunks;
-    planChunks(datasets, effort, UINT64_MAX, chunks);
-    encodePlanned(datasets, chunks, store, control);
+    encodePlanned(datasets, planChunks(datasets, UINT64_MAX), store, control);
 }
 
-double estimateEncodedBytes(std::span<const DatasetSource> datasets, Effort effort,
-                            const RunControl& control) {
+double estimateEncodedBytes(std::span<const DatasetSource> datasets, const RunControl& control) {
     constexpr std::uint64_t limit = 64;
-    return sampleBytes(datasets, {effort}, limit, control)[static_cast<int>(effort)];
+    const auto bytes = sampleBytes(datasets, planChunks(datasets, limit), control);
+    double total = 0;
+    for (std::size_t index = 0; index < datasets.size(); ++index) {
+        total += bytes(index, datasets[index].effort);
+    }
+    return total;
 }
 
 } // namespace apr

@@ -16,6 +16,7 @@ struct DatasetSource {
     std::uint64_t size = 0;
     /// Fills `out` from item `first` on. Called from many threads.
     std::function<void(std::uint64_t first, std::span<std::byte> out)> read;
+    Effort effort = Effort::Thorough;
 
     [[nodiscard]] std::uint64_t chunkItems() const;
     [[nodiscard]] std::uint64_t chunkCount() const;
@@ -32,15 +33,15 @@ struct EncodedChunk {
     std::size_t rawBytes = 0;
 };
 
-/// Quick, unless a sample of the chunks shows that this would cost more than a few percent in size.
-[[nodiscard]] Effort chooseEffort(std::span<const DatasetSource> datasets, const RunControl& control);
+/// Gives each dataset the least effort that, judged by a sample of the chunks, makes all of them together at
+/// most a few percent larger than Thorough does.
+void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control);
 
 /// Compresses all chunks on all threads and hands them to `store` in order, one at a time.
-void encodeChunks(std::span<const DatasetSource> datasets, Effort effort,
+void encodeChunks(std::span<const DatasetSource> datasets,
                   const std::function<void(const EncodedChunk&)>& store, const RunControl& control);
 
 /// The bytes of all frames, judged by a sample of them.
-[[nodiscard]] double estimateEncodedBytes(std::span<const DatasetSource> datasets, Effort effort,
-                                          const RunControl& control);
+[[nodiscard]] double estimateEncodedBytes(std::span<const DatasetSource> datasets, const RunControl& control);
 
 } // namespace apr
