@@ -39,8 +39,10 @@ private slots:
 
     void failuresGiveTheCauseAndLeaveNothingOpen() {
         const auto open = [&] { return hdf5::openFile(m_file.string() + ".missing"); };
-        QCOMPARE(test::failureOf([&] { hdf5::explainFailure<InputError>("a.h5", open); }),
-                 "a.h5: No such file or directory");
+        QCOMPARE(test::failureOf([&] {
+                     hdf5::explainFailure<InputError>({"cannot open it", Remedy::None, "a.h5"}, open);
+                 }),
+                 "a.h5: cannot open it: No such file or directory");
         QCOMPARE(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_GROUP | H5F_OBJ_DATASET), 0);
     }
 
