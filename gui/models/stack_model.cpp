@@ -38,6 +38,12 @@ Stack opened(Stack stack, const RunControl& control) {
 
 } // namespace
 
+std::shared_ptr<const Volume> Stack::originalVolume(int channel, int time) const {
+    // Channels that pyapr has added to the file have no original.
+    return original && channel < std::ssize(original->channels) ? original->channels[channel].timePoints[time]
+                                                                : source->volume(channel, time);
+}
+
 QString channelTitle(const SourceDescription& description, int channel) {
     const std::string& name = description.channels[channel].name;
     return name.empty() ? StackModel::tr("Channel %1").arg(channel) : QString::fromStdString(name);

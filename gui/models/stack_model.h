@@ -26,6 +26,9 @@ struct Stack {
     /// If the file is one plane of a folder, the number of files in that stack; otherwise 0.
     std::size_t filesInFolder = 0;
     bool isSample = false;
+
+    /// The voxels before conversion. Where they are not open, an .apr file's reconstruction stands for them.
+    [[nodiscard]] std::shared_ptr<const Volume> originalVolume(int channel, int time) const;
 };
 
 /// Its name in the file, or such as "Channel 2".

@@ -3,6 +3,7 @@
 #include <QSettings>
 
 #include <cmath>
+#include <ranges>
 
 namespace apr::gui {
 namespace {
@@ -43,6 +44,7 @@ void ViewModel::startNewStack() {
     m_time = 0;
     m_zoom.reset();
     m_cursor.reset();
+    m_place.reset();
     m_is3D = false;
     m_orientation = Orientation::XY;
     if (m_layout == Layout::Orthogonal && shape().z == 1) {
@@ -147,13 +149,48 @@ void ViewModel::setSlice(int slice) {
     setPosition(position);
 }
 
-void ViewModel::jumpTo(const Voxel& voxel) {
+void ViewModel::showPlace(int channel, int time, const Voxel& voxel) {
+    constexpr int side = 2 * placeReach + 4;
     m_is3D = false;
-    m_zoom = std::max(zoom(), placeZoom);
+    m_channel = std::clamp(channel, 0, m_stack.description().channelCount() - 1);
+    m_time = std::clamp(time, 0, m_stack.description().timePoints - 1);
+    m_place = {m_channel, m_time, voxel};
+    // Planes are often far apart, so fewer of them must fit.
+    m_zoom = std::min(std::max(zoom(), placeZoom), zoomToFit({side / 2, side, side}));
     m_centre = {voxel[0] + 0.5, voxel[1] + 0.5, voxel[2] + 0.5};
+    // At the right edge, the divider leaves the original whole.
+    m_divider = 1;
     setPosition(voxel);
+    revealOriginalAndResult();
     Q_EMIT changed();
     setCursor(m_activePane, m_position);
+}
+
+void ViewModel::revealOriginalAndResult() {
+    using enum Content;
+    const auto paneWith = [this](Content one, Content other) {
+        const auto panes = std::views::iota(0, paneCount());
+        const auto found = std::ranges::find_if(
+            panes, [&](int pane) { return content(pane) == one || content(pane) == other; });
+        return found == panes.end() ? std::nullopt : std::optional(*found);
+    };
+    const std::optional<int> original = paneWith(Original, Compare);
+    if (!original) {
+        setContent(0, Original);
+    }
+    if (paneCount() > 1 && !paneWith(Reconstruction, Error)) {
+        // Of the orthogonal planes, the first and the last lie the same way.
+        const int partner = m_layout == Layout::Orthogonal ? maxPanes - 1 : 1;
+        setContent(original == partner ? 0 : partner, Reconstruction);
+    }
+}
+
+std::optional<Voxel> ViewModel::place() const {
+    return m_place == std::tuple(m_channel, m_time, m_position) ? std::optional(m_position) : std::nullopt;
+}
+
+void ViewModel::setMarksLostPlaces(bool on) {
+    assign(m_marksLostPlaces, on);
 }
 
 void ViewModel::setPaneSize(QSize size) {
@@ -187,12 +224,12 @@ double ViewModel::aspect(int axis) const {
     return size[axis] && size[2] ? std::clamp(*size[axis] / *size[2], 1e-3, 1e3) : 1.0;
 }
 
-double ViewModel::fittingZoom() const {
+double ViewModel::zoomToFit(const Shape& voxels) const {
     double zoom = largestZoom;
     for (int pane = 0; pane < maxPanes; ++pane) {
         const PlaneAxes axes = axesOf(orientation(pane));
-        zoom = std::min({zoom, m_paneSize.width() / (along(shape(), axes.column) * aspect(axes.column)),
-                         m_paneSize.height() / (along(shape(), axes.row) * aspect(axes.row))});
+        zoom = std::min({zoom, m_paneSize.width() / (along(voxels, axes.column) * aspect(axes.column)),
+                         m_paneSize.height() / (along(voxels, axes.row) * aspect(axes.row))});
     }
     return zoom;
 }

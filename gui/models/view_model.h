@@ -50,8 +50,15 @@ public:
     [[nodiscard]] int slice() const { return m_position[sliceAxis()]; }
     [[nodiscard]] int sliceCount() const { return along(shape(), sliceAxis()); }
     void setSlice(int slice);
-    /// Brings the voxel to the middle, magnified.
-    void jumpTo(const Voxel& voxel);
+    /// Brings the voxel to the middle, magnified, with nothing drawn over it. One pane then shows the
+    /// original, and another, if there is one, what is kept of it.
+    void showPlace(int channel, int time, const Voxel& voxel);
+    /// The voxel of showPlace(), for as long as the planes pass through it.
+    [[nodiscard]] std::optional<Voxel> place() const;
+    /// The voxels to each side of a place that are kept clear.
+    static constexpr int placeReach = 6;
+    [[nodiscard]] bool marksLostPlaces() const { return m_marksLostPlaces; }
+    void setMarksLostPlaces(bool on);
 
     /// In device pixels; all panes have one size.
     void setPaneSize(QSize size);
@@ -96,9 +103,12 @@ private:
     using Contents = std::array<std::array<Content, maxPanes>, 4>;
 
     [[nodiscard]] const Shape& shape() const { return m_stack.description().shape; }
-    [[nodiscard]] double fittingZoom() const;
+    [[nodiscard]] double fittingZoom() const { return zoomToFit(shape()); }
+    /// At which every pane holds so many voxels.
+    [[nodiscard]] double zoomToFit(const Shape& voxels) const;
     void startNewStack();
     void centreOn(int pane, QPointF point);
+    void revealOriginalAndResult();
     template <class Value>
     void assign(Value& member, const Value& value);
 
@@ -120,6 +130,9 @@ private:
     double m_divider = 0.5;
     bool m_flicked = false;
     int m_tints = 0;
+    bool m_marksLostPlaces = true;
+    /// Its channel, time point and voxel.
+    std::optional<std::tuple<int, int, Voxel>> m_place;
     std::optional<Voxel> m_cursor;
     int m_cursorPane = 0;
 };

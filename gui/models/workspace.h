@@ -3,6 +3,7 @@
 #include "gui/models/painting/picture_model.h"
 #include "gui/models/preview/cursor_model.h"
 #include "gui/models/preview/curves_model.h"
+#include "gui/models/preview/lost_places_model.h"
 #include "gui/models/preview/volume_model.h"
 #include "gui/models/result_model.h"
 
@@ -17,7 +18,7 @@ struct Workspace {
     /// Nothing is being opened, computed or painted.
     [[nodiscard]] bool isIdle() const;
 
-    /// The settings with every threshold set to its present value, once those are known.
+    /// The settings with every threshold and K set to its present value, once those are known.
     [[nodiscard]] std::optional<Settings> heldSettings() const;
 
     StackModel stack;
@@ -29,6 +30,7 @@ struct Workspace {
     PreviewModel preview;
     CursorModel cursor{view, image, preview};
     CurvesModel curves{stack, preview};
+    LostPlacesModel lostPlaces{stack, view, preview};
     VolumeModel volume{stack, view, display, preview};
     PictureModel pictures{stack, view, display, image, preview};
 };

@@ -16,6 +16,7 @@ constexpr double margin = 6;
 constexpr QColor plateColour(12, 14, 18, 185);
 constexpr QColor inkColour(240, 242, 245);
 constexpr QColor guideColour(90, 200, 255);
+constexpr QColor lossColour(255, 96, 48);
 
 /// A round length for a bar of at most `longest` units.
 double scaleBarLength(double longest) {
@@ -102,6 +103,31 @@ void PaneMarks::cursor(QPointF point) {
         m_painter.setPen(pen);
         for (const QPointF arm : {QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)}) {
             m_painter.drawLine(point + 4 * arm, point + 9 * arm);
+        }
+    }
+}
+
+void PaneMarks::lostPlaces(const QList<QRectF>& boxes) {
+    // There may be thousands, and they are drawn again whenever the pointer moves.
+    m_painter.setRenderHint(QPainter::Antialiasing, false);
+    m_painter.setBrush(Qt::NoBrush);
+    // The shadow sets them off from colour maps that have their colour.
+    m_painter.setPen(plateColour);
+    m_painter.translate(1, 1);
+    m_painter.drawRects(boxes);
+    m_painter.translate(-1, -1);
+    m_painter.setPen(lossColour);
+    m_painter.drawRects(boxes);
+    m_painter.setRenderHint(QPainter::Antialiasing);
+}
+
+void PaneMarks::placeFrame(const QRectF& box) {
+    for (const QPen& pen : {QPen(plateColour, 4), QPen(lossColour, 2)}) {
+        m_painter.setPen(pen);
+        for (const QPointF& corner : {box.topLeft(), box.topRight(), box.bottomLeft(), box.bottomRight()}) {
+            const QPointF inwards = (box.center() - corner) / 2;
+            m_painter.drawPolyline(
+                QPolygonF{corner + QPointF(inwards.x(), 0), corner, corner + QPointF(0, inwards.y())});
         }
     }
 }

@@ -6,7 +6,7 @@ class QPainter;
 
 namespace apr::gui {
 
-/// How far down the pane the divider has its grip. In the middle it would hide the voxel that jumpTo() shows.
+/// How far down the pane the divider has its grip. The middle is left free for what the user looks at.
 inline constexpr double dividerGripShare = 0.78;
 
 /// Draws the marks that lie over a picture. Positions are the widget's.
@@ -22,6 +22,9 @@ public:
     void crosshair(QPointF point);
     /// Where the pointer is in another pane.
     void cursor(QPointF point);
+    void lostPlaces(const QList<QRectF>& boxes);
+    /// Corners around the place that is on show.
+    void placeFrame(const QRectF& box);
     void tintKey(int tints);
     void note(const QString& text, Qt::Alignment where);
 

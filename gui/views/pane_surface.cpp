@@ -27,8 +27,10 @@ Qt::CursorShape cursorFor(Qt::Edges edges) {
 /// The tints that the settings can give at all.
 int possibleTints(const PaneModels& models) {
     const ThresholdOverrides chosen = models.settings.settings().overridesFor(models.view.channel());
-    return ByGradientThreshold | ByScaleFloor | (chosen.intensity ? ByIntensityThreshold : 0) |
-           (chosen.scaleCutoff ? ByScaleCutoff : 0) | (models.settings.settings().mask.empty() ? 0 : ByMask);
+    const int onFields = ByGradientThreshold | ByScaleFloor | (chosen.scaleCutoff ? ByScaleCutoff : 0);
+    return (models.settings.settings().isGuardOnly() ? 0 : onFields) |
+           (chosen.intensity ? ByIntensityThreshold : 0) |
+           (models.settings.settings().mask.empty() ? 0 : ByMask);
 }
 
 } // namespace
@@ -42,6 +44,7 @@ PaneSurface::PaneSurface(const PaneModels& models, int pane) : m_models(models),
     connect(&models.view, &ViewModel::changed, this, redraw);
     connect(&models.view, &ViewModel::cursorChanged, this, redraw);
     connect(&models.settings, &SettingsModel::changed, this, redraw);
+    connect(&models.lostPlaces, &LostPlacesModel::changed, this, redraw);
     connect(&models.pictures, &PictureModel::pictureChanged, this, redraw);
     connect(&models.preview, &PreviewModel::activityChanged, this, redraw);
 }
@@ -68,6 +71,7 @@ void PaneSurface::paintEvent(QPaintEvent*) {
     if (const std::optional<Box> region = cropRegion()) {
         marks.cropBox(cropRectangle(*region));
     }
+    paintPlaces(marks);
     paintCursors(marks);
     if (view.shownContent(m_pane) == Content::Compare) {
         marks.divider(view.divider() * width());
@@ -77,16 +81,52 @@ void PaneSurface::paintEvent(QPaintEvent*) {
     paintNotes(marks);
 }
 
+QRectF PaneSurface::boxAround(QPointF planePoint, double reach) const {
+    constexpr double leastPixels = 3;
+    const QPointF middle = toWidget(planePoint);
+    const QPointF half = toWidget(planePoint + QPointF(reach, reach)) - middle;
+    const QPointF shown(std::max(half.x(), leastPixels), std::max(half.y(), leastPixels));
+    return {middle - shown, middle + shown};
+}
+
+void PaneSurface::paintPlaces(PaneMarks& marks) const {
+    const ViewModel& view = m_models.view;
+    const PlaneAxes axes = axesOf(view.orientation(m_pane));
+    QRectF clear;
+    if (const std::optional<Voxel> place = view.place()) {
+        clear = boxAround({(*place)[axes.column] + 0.5, (*place)[axes.row] + 0.5}, ViewModel::placeReach);
+        const QRectF inside = QRectF(rect()).adjusted(2, 2, -2, -2);
+        marks.placeFrame(inside.contains(clear.center()) ? clear.intersected(inside) : clear);
+    }
+    const LostPlaces* lost = m_models.lostPlaces.of(view.channel());
+    if (lost == nullptr || !view.marksLostPlaces()) {
+        return;
+    }
+    QList<QRectF> boxes;
+    for (const LostPlace& place : lost->worst) {
+        // A place is two voxels wide, and is marked one plane further to each side.
+        const int offset = view.position()[axes.normal] - along(place, axes.normal);
+        if (offset < -1 || offset > 2) {
+            continue;
+        }
+        const QRectF box = boxAround(QPointF(along(place, axes.column) + 1, along(place, axes.row) + 1), 3);
+        if (box.intersects(rect()) && !box.intersects(clear)) {
+            boxes << box;
+        }
+    }
+    marks.lostPlaces(boxes);
+}
+
 void PaneSurface::paintCursors(PaneMarks& marks) const {
     const ViewModel& view = m_models.view;
     const PlaneAxes axes = axesOf(view.orientation(m_pane));
     const auto middleOf = [&](const Voxel& voxel) {
         return toWidget({voxel[axes.column] + 0.5, voxel[axes.row] + 0.5});
     };
-    if (view.layout() == Layout::Orthogonal) {
+    if (view.layout() == Layout::Orthogonal && !view.place()) {
         marks.crosshair(middleOf(view.position()));
     }
-    if (view.cursor() && !underMouse()) {
+    if (view.cursor() && view.cursor() != view.place() && !underMouse()) {
         marks.cursor(middleOf(*view.cursor()));
     }
 }

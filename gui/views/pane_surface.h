@@ -41,6 +41,9 @@ private:
     [[nodiscard]] QRectF cropRectangle(const Box& region) const;
     [[nodiscard]] Grip gripAt(QPointF point) const;
     void dragCrop(QPointF point);
+    /// Reaches `reach` voxels to each side of the point of the plane, and a few pixels at least.
+    [[nodiscard]] QRectF boxAround(QPointF planePoint, double reach) const;
+    void paintPlaces(PaneMarks& marks) const;
     void paintCursors(PaneMarks& marks) const;
     void paintNotes(PaneMarks& marks) const;
 

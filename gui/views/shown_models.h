@@ -2,6 +2,7 @@
 
 #include "gui/models/display_model.h"
 #include "gui/models/painting/picture_model.h"
+#include "gui/models/preview/lost_places_model.h"
 #include "gui/models/preview/preview_model.h"
 #include "gui/models/preview/volume_model.h"
 #include "gui/models/settings_model.h"
@@ -17,6 +18,7 @@ struct PaneModels {
     ViewModel& view;
     const PreviewModel& preview;
     const PictureModel& pictures;
+    const LostPlacesModel& lostPlaces;
 };
 
 /// The same for the 3D view.

@@ -35,9 +35,10 @@ public:
     QAction* add(QMenu* menu, Command command);
     [[nodiscard]] QAction* named(const QString& name) const;
 
-private:
+    /// It follows the settings and the view by itself.
     void refresh();
 
+private:
     std::vector<std::pair<QAction*, Command>> m_commands;
 };
 

@@ -41,7 +41,7 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
       m_workspace({gpus, [this](std::size_t bytes) { return m_queue.reserveForPreview(bytes); },
                    [this] { return m_queue.giveWay(); }}),
       m_viewer(new Viewer({m_workspace.stack, m_workspace.settings, m_workspace.view, m_workspace.preview,
-                           m_workspace.pictures},
+                           m_workspace.pictures, m_workspace.lostPlaces},
                           {m_workspace.stack, m_workspace.view, m_workspace.display, m_workspace.volume})),
       m_convertBar(new ConvertBar(m_workspace.stack, m_workspace.settings, m_queue)),
       m_pages(new QStackedWidget) {
@@ -70,6 +70,7 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
             [this](const QString& name) { statusBar()->showMessage(tr("Opening %1…").arg(name)); });
     connect(&stack, &StackModel::openingEnded, statusBar(), &QStatusBar::clearMessage);
     connect(&m_workspace.image, &ImageModel::failed, notices, &Notices::showError);
+    connect(&m_workspace.lostPlaces, &LostPlacesModel::failed, notices, &Notices::showError);
     connect(&m_workspace.volume, &VolumeModel::failed, notices, &Notices::showError);
     connect(&m_opener, &Opener::failed, notices, &Notices::showError);
     connect(&m_pictureSaver, &TaskWorker::failed, notices, &Notices::showError);
@@ -100,8 +101,7 @@ QWidget* MainWindow::makeStackColumn() {
         new Section(tr("What to convert"),
                     makeSelectionPanel(m_workspace.stack, m_workspace.settings, m_workspace.view), true);
     auto* noise =
-        new Section(tr("Noise and background"),
-                    makeNoisePanel(m_workspace.view, m_workspace.preview, m_workspace.curves), false);
+        new Section(tr("Noise and background"), makeNoisePanel(m_workspace.view, m_workspace.curves), false);
     connect(&m_workspace.stack, &StackModel::stackChanged, this, [this, selection, noise] {
         selection->setVisible(m_workspace.stack.isTunable());
         noise->setVisible(m_workspace.stack.isTunable());
@@ -123,9 +123,12 @@ QWidget* MainWindow::makeTuningColumn() {
     QWidget* aprPanel = makeAprPanel(m_workspace.stack);
     QWidget* tuningPanel = makeTuningPanel(m_workspace.stack, m_workspace.settings, m_workspace.view,
                                            m_workspace.preview, m_workspace.curves);
-    auto* payoff = new PayoffPanel({m_workspace.stack, m_workspace.settings, m_workspace.result,
-                                    m_workspace.view, m_workspace.image, m_workspace.preview},
-                                   column({m_convertBar, aprButtons}));
+    auto* payoff =
+        new PayoffPanel({m_workspace.stack, m_workspace.settings, m_workspace.result, m_workspace.view,
+                         m_workspace.image, m_workspace.preview},
+                        makeLostPlacesPanel(m_workspace.stack, m_workspace.settings, m_workspace.result,
+                                            m_workspace.view, m_workspace.lostPlaces),
+                        column({m_convertBar, aprButtons}));
     payoff->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
 
     connect(&m_workspace.stack, &StackModel::stackChanged, this, [=, this] {

@@ -49,8 +49,8 @@ private:
     QueueModel m_queue;
     Workspace m_workspace;
     Opener m_opener{m_workspace.stack, this};
-    ResultCommands m_results{m_workspace.stack, m_workspace.settings, m_workspace.result, m_workspace.view,
-                             this};
+    ResultCommands m_results{m_workspace.stack, m_workspace.settings,   m_workspace.result,
+                             m_workspace.view,  m_workspace.lostPlaces, this};
     Commands m_commands{m_workspace.settings, m_workspace.view};
     TaskWorker m_pictureSaver;
     bool m_stackPanelWanted = true;

@@ -8,8 +8,13 @@
 namespace apr::gui {
 
 ResultCommands::ResultCommands(StackModel& stack, const SettingsModel& settings, const ResultModel& result,
-                               ViewModel& view, QWidget* window)
-    : m_stack(stack), m_settings(settings), m_result(result), m_view(view), m_window(window) {
+                               const ViewModel& view, LostPlacesModel& places, QWidget* window)
+    : m_stack(stack),
+      m_settings(settings),
+      m_result(result),
+      m_view(view),
+      m_places(places),
+      m_window(window) {
     connect(&stack, &StackModel::descriptionChanged, this, [this] {
         const std::optional<Place> place = std::exchange(m_pendingPlace, std::nullopt);
         if (place && place->file == m_stack.stack().path) {
@@ -33,9 +38,15 @@ void ResultCommands::verify() {
         auto* dialog = new VerifyDialog(file, m_window);
         dialog->setAttribute(Qt::WA_DeleteOnClose);
         connect(dialog, &VerifyDialog::placeChosen, this,
-                [this, file, dialog](int channel, int time, int z, int y, int x) {
-                    jumpTo({toPath(file), dialog->source(), channel, time, {z, y, x}});
+                [this, file, dialog](int channel, int time, int z, int y, int x, double loss) {
+                    jumpTo({toPath(file), dialog->source(), channel, time, {z, y, x}, loss});
                 });
+        // Over another stack, the report would seem to be about that one.
+        connect(&m_stack, &StackModel::stackChanged, dialog, [this, file, dialog] {
+            if (m_stack.stack().path != toPath(file)) {
+                dialog->close();
+            }
+        });
         dialog->show();
     });
 }
@@ -62,11 +73,7 @@ void ResultCommands::jumpTo(Place place) {
         m_pendingPlace = place;
         return;
     }
-    m_view.reveal(Content::Compare);
-    m_view.setDivider(0.5);
-    m_view.setChannel(place.channel);
-    m_view.setTime(place.time);
-    m_view.jumpTo(place.voxel);
+    m_places.show(place.channel, place.time, place.voxel, place.loss);
 }
 
 } // namespace apr::gui

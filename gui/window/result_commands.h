@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gui/models/preview/lost_places_model.h"
 #include "gui/models/result_model.h"
 #include "gui/models/settings_model.h"
 #include "gui/models/stack_model.h"
@@ -16,7 +17,7 @@ class ResultCommands final : public QObject {
 
 public:
     ResultCommands(StackModel& stack, const SettingsModel& settings, const ResultModel& result,
-                   ViewModel& view, QWidget* window);
+                   const ViewModel& view, LostPlacesModel& places, QWidget* window);
 
     void verify();
     void exportFile();
@@ -29,6 +30,7 @@ private:
         int channel = 0;
         int time = 0;
         Voxel voxel{};
+        double loss = 0;
     };
 
     void withFile(const QString& title, const std::function<void(const QString&)>& use);
@@ -37,7 +39,8 @@ private:
     StackModel& m_stack;
     const SettingsModel& m_settings;
     const ResultModel& m_result;
-    ViewModel& m_view;
+    const ViewModel& m_view;
+    LostPlacesModel& m_places;
     QWidget* m_window;
     /// Where to jump once its file has opened.
     std::optional<Place> m_pendingPlace;

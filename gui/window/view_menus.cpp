@@ -93,6 +93,13 @@ void addSteps(QMenu* menu, Commands& commands, Workspace& workspace, QWidget* sl
     addPan(tr("Pan down"), "Ctrl+Down", {0, 1});
 }
 
+void addLostPlaces(QMenu* menu, Commands& commands, LostPlacesModel& places) {
+    const auto any = [&places] { return places.canStep(); };
+    commands.add(menu, {tr("Next lost place"), [&places] { places.step(1); }, "N", {}, any});
+    commands.add(menu, {tr("Previous lost place"), [&places] { places.step(-1); }, "B", {}, any});
+    QObject::connect(&places, &LostPlacesModel::changed, &commands, &Commands::refresh);
+}
+
 void addZooms(QMenu* menu, Commands& commands, Workspace& workspace) {
     ViewModel& view = workspace.view;
     const auto isOpen = [&workspace] { return workspace.stack.isOpen(); };
@@ -142,6 +149,12 @@ void fillViewMenu(QMenu* menu, Commands& commands, Workspace& workspace) {
                     [&view] { view.setTints(view.tints() == 0 ? ViewModel::allTints : 0); }, "T", "tint",
                     isTunable, [&view] { return view.tints() != 0; }})
         ->setIconText(tr("Tint"));
+    commands.add(menu, {tr("Mark lost places"),
+                        [&view] { view.setMarksLostPlaces(!view.marksLostPlaces()); },
+                        "M",
+                        {},
+                        isTunable,
+                        [&view] { return view.marksLostPlaces(); }});
     commands.add(menu, {tr("Auto contrast"),
                         [&workspace] { workspace.display.autoContrast(); },
                         "A",
@@ -164,6 +177,8 @@ void fillGoMenu(QMenu* menu, Commands& commands, Workspace& workspace, QWidget* 
                  {tr("Next time point"), [&view] { view.setTime(view.time() + 1); }, ".", {}, hasTimes});
     commands.add(menu,
                  {tr("Previous time point"), [&view] { view.setTime(view.time() - 1); }, ",", {}, hasTimes});
+    menu->addSeparator();
+    addLostPlaces(menu, commands, workspace.lostPlaces);
     menu->addSeparator();
     addZooms(menu, commands, workspace);
     commands.add(menu, {tr("Focus the views"), [slicePage] { slicePage->setFocus(); }, "Esc"});

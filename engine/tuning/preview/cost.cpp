@@ -18,9 +18,12 @@ ParticleSet particlesOf(StackInput& input, const std::vector<CachedCrop*>& crops
             withTree ? cells(CellKind::Tree) : nullptr};
 }
 
-double rmsError(StackSample& sample, const Recipe& recipe, int channel, const RunControl& control) {
+/// In counts, and in units of the local noise.
+std::pair<double, double> rmsErrors(StackSample& sample, const Recipe& recipe, int channel,
+                                    const NoiseEstimate& noise, const RunControl& control) {
     const auto stackVoxels = static_cast<double>(sample.input().shape().count());
     double squares = 0;
+    double squaresInNoise = 0;
     double voxels = 0;
     sample.forEach(control, [&](CachedCrop& crop, double weight, const RunControl& part) {
         const auto regionVoxels = static_cast<double>(crop.geometry().region.shape().count());
@@ -32,17 +35,21 @@ double rmsError(StackSample& sample, const Recipe& recipe, int channel, const Ru
         const double voxelsPerPoint = weight * regionVoxels / static_cast<double>(values.size());
         for (std::size_t point = 0; point < values.size(); ++point) {
             if (const double error = double{values[point]} - originals[point]; std::isfinite(error)) {
+                const double inNoise = error / std::max<double>(noise.curve.at(values[point]), noise.noise);
                 squares += voxelsPerPoint * error * error;
+                squaresInNoise += voxelsPerPoint * inNoise * inNoise;
                 voxels += voxelsPerPoint;
             }
         }
     });
-    return voxels > 0 ? std::sqrt(squares / voxels) : 0;
+    return voxels > 0 ? std::pair(std::sqrt(squares / voxels), std::sqrt(squaresInNoise / voxels))
+                      : std::pair(0.0, 0.0);
 }
 
 } // namespace
 
-CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, int channel, const RunControl& control) {
+CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, int channel, const NoiseEstimate& noise,
+                          const RunControl& control) {
     const StackInput& input = sample.input();
     const RunControl quiet{control.stop, {}};
     const ParticleSet kept = particlesOf(sample.input(), sample.keptCrops(quiet), recipe, true, quiet);
@@ -54,9 +61,9 @@ CostEstimate estimateCost(StackSample& sample, const Recipe& recipe, int channel
             sample.particleCount(recipe, quiet) / static_cast<double>(kept.particles->size());
         fileBytes = fixedBytes + growth * (fileBytes - fixedBytes);
     }
-    const double error = rmsError(sample, recipe, channel, quiet);
+    const auto [error, inNoise] = rmsErrors(sample, recipe, channel, noise, quiet);
     return {static_cast<std::uint64_t>(fileBytes),
-            input.shape().count() * bytesPerVoxel(input.type()) * input.channelCount(), error};
+            input.shape().count() * bytesPerVoxel(input.type()) * input.channelCount(), error, inNoise};
 }
 
 } // namespace apr

@@ -88,8 +88,10 @@ ParticleCounts Preview::counts(const RunControl& control) {
 }
 
 CostEstimate Preview::cost(int channel, const RunControl& control) {
-    return m_state->withWork(
-        [&] { return estimateCost(m_state->work->sample, m_state->recipe(control), channel, control); });
+    return m_state->withWork([&] {
+        return estimateCost(m_state->work->sample, m_state->recipe(control), channel, noise(channel, control),
+                            control);
+    });
 }
 
 LostPlaces Preview::lostPlaces(int channel, const RunControl& control) {

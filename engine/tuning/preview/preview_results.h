@@ -50,6 +50,8 @@ struct CostEstimate {
     /// The root mean square of reconstruction minus original, for the channel asked about. Dropping the noise
     /// alone makes it about one σ.
     double rmsError = 0;
+    /// The same with each voxel's error in units of the noise at its brightness.
+    double rmsInNoise = 0;
 };
 
 /// A block of 8×8×8 voxels in which the stored values hide something that stands out from the noise.

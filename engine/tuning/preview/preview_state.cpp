@@ -56,9 +56,10 @@ std::vector<float> PreviewState::suppression(int channel, const Lattice& points,
     const std::vector<float> scale = field(Quantity::Scale, channel, points, control);
     const std::vector<float> mask =
         found->mask ? readLattice(*found->mask, points, {}, control) : std::vector<float>();
+    const int acting = settings.isGuardOnly() ? ByIntensityThreshold : ~0;
     std::vector<float> flags(scale.size());
     for (std::size_t i = 0; i < flags.size(); ++i) {
-        flags[i] = static_cast<float>(rule.suppression(gradient[i], intensity[i], scale[i]) |
+        flags[i] = static_cast<float>((rule.suppression(gradient[i], intensity[i], scale[i]) & acting) |
                                       (!mask.empty() && mask[i] == 0 ? ByMask : 0));
     }
     return flags;

@@ -82,7 +82,8 @@ const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, Recipe 
             place == m_points.size() ? firstOctaves[place] : (m_octaves[place - 1] + m_octaves[place]) / 2;
         const Recipe recipe = family.at(anchor * std::exp2(octave), 0);
         const double particles = sample.particleCount(recipe, {control.stop, {}});
-        const CostEstimate cost = estimateCost(sample, recipe, channel, control);
+        const CostEstimate cost =
+            estimateCost(sample, recipe, channel, thresholds.channels[channel].estimate, control);
         m_points.insert(m_points.begin() + place,
                         {withThresholdsOf(recipe, settings, series),
                          static_cast<double>(series.shape().count()) / particles, cost});

@@ -4,6 +4,7 @@ namespace apr::gui {
 
 CurvesModel::CurvesModel(const StackModel& stack, PreviewModel& preview) : m_preview(preview) {
     connect(&stack, &StackModel::stackChanged, this, [this] {
+        m_noise.reset();
         m_profile.clear();
         m_tradeOffs.clear();
         Q_EMIT changed();
@@ -28,11 +29,18 @@ void CurvesModel::requestProfile() {
     const std::optional<int> channel = m_preview.seriesChannel();
     if (!m_profileWanted || !channel) {
         m_preview.worker().tasks().cancel(PreviewWorker::Profile);
+        m_noise.reset();
+        m_profile.clear();
+        Q_EMIT changed();
         return;
     }
     const int firstPlane = m_preview.input().subject.region.z.begin;
     m_preview.worker().submit(
         PreviewWorker::Profile, [=, this](Preview& preview, const TaskContext& context) {
+            context.deliver([this, noise = preview.noise(*channel, context.control)] {
+                m_noise = noise;
+                Q_EMIT changed();
+            });
             std::vector<PlaneNoise> profile = preview.noiseProfile(*channel, context.control);
             for (PlaneNoise& point : profile) {
                 point.plane += firstPlane;

@@ -137,7 +137,8 @@ void PreviewModel::restart(bool newHistograms) {
     ++m_revision;
     m_error = {};
     m_progress = 0;
-    for (const auto step : {PreviewWorker::Cost, PreviewWorker::Volume, PreviewWorker::TradeOffs}) {
+    for (const auto step :
+         {PreviewWorker::Cost, PreviewWorker::Losses, PreviewWorker::Volume, PreviewWorker::TradeOffs}) {
         m_worker.tasks().cancel(step);
     }
     // A count from cached fields is quick, so the view's task makes it too, and it keeps up with a drag.

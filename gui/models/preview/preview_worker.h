@@ -42,7 +42,18 @@ class PreviewWorker final : public QObject {
 
 public:
     /// The most urgent first.
-    enum Step : std::uint8_t { Release, View, Counts, Histograms, Cost, Probe, Volume, Profile, TradeOffs };
+    enum Step : std::uint8_t {
+        Release,
+        View,
+        Counts,
+        Histograms,
+        Cost,
+        Probe,
+        Losses,
+        Volume,
+        Profile,
+        TradeOffs
+    };
     using Work = std::function<void(Preview&, const TaskContext&)>;
 
     explicit PreviewWorker(PreviewResources resources);

@@ -23,12 +23,7 @@ void SliceReader::select(int channel, int time) {
         add(Layer::Levels, m_stack.apr->volume(channel, time, ReconstructionMode::Levels));
         m_particlesPerLevel = m_stack.apr->particlesPerLevel(channel, time);
     }
-    // Channels that pyapr has added to the file have no original, and stand for themselves.
-    if (m_stack.original && channel < std::ssize(m_stack.original->channels)) {
-        add(Layer::Original, m_stack.original->channels[channel].timePoints[time]);
-    } else {
-        add(Layer::Original, m_stack.source->volume(channel, time));
-    }
+    add(Layer::Original, m_stack.originalVolume(channel, time));
     m_selected = {channel, time};
     m_hasHistogram = false;
 }

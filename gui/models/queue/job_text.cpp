@@ -12,9 +12,16 @@ QString stackText(const Job& job) {
     return toText(job.input).section('/', -2, -1, QString::SectionSkipEmpty);
 }
 
+bool lostDetail(const JobStatus& status) {
+    return status.state != JobState::Failed && lostPlacesOf(status.outcome.verdict) > 0U;
+}
+
 QString statusText(const JobStatus& status, bool paused) {
     if (status.state == JobState::Running) {
         return paused ? QueueModel::tr("Paused") : capitalised(stageName(status.progress.stage));
+    }
+    if (status.state == JobState::Done && lostDetail(status)) {
+        return QueueModel::tr("Done, detail lost");
     }
     const bool verified = !status.outcome.verdict.empty();
     if (status.state == JobState::Done && !status.outcome.notes.empty()) {
@@ -56,14 +63,17 @@ QString resultText(const JobStatus& status) {
         outcome.outputs.size() > 1
             ? QueueModel::tr("%1 files").arg(outcome.outputs.size())
             : toText((outcome.outputs.empty() ? status.job->output : outcome.outputs[0]).filename());
+    // The verdict comes first, as a narrow table cuts off the end.
+    const QString verdict = outcome.verdict.empty() ? QueueModel::tr("not verified")
+                                                    : QString::fromStdString(verdictText(outcome.verdict));
     if (status.state == JobState::Skipped) {
-        return QueueModel::tr("%1: already up to date").arg(files);
+        return QueueModel::tr("%1: already up to date; %2").arg(files, verdict);
     }
     if (status.state != JobState::Done) {
         return files;
     }
-    return QueueModel::tr("%1: %2, %3 voxels per particle")
-        .arg(files, bytesText(static_cast<std::int64_t>(outcome.fileBytes)),
+    return QueueModel::tr("%1: %2; %3, %4 voxels per particle")
+        .arg(files, verdict, bytesText(static_cast<std::int64_t>(outcome.fileBytes)),
              numberText(outcome.voxelsPerParticle()));
 }
 
@@ -92,6 +102,9 @@ QStringList remarksOf(const JobStatus& status) {
     if (status.state == JobState::Failed) {
         remarks << messageText(status.outcome.error);
     }
+    if (lostDetail(status)) {
+        remarks << capitalised(verdictText(status.outcome.verdict)) + '.';
+    }
     for (const Message& note : status.outcome.notes) {
         remarks << messageText(note);
     }
@@ -111,9 +124,11 @@ QString detailsText(const JobStatus& status) {
                           bytesText(static_cast<std::int64_t>(outcome.sourceBytes)),
                           numberText(outcome.seconds), QString::fromStdString(outcome.backendText()));
     }
-    if (!outcome.verdict.empty()) {
-        lines << QueueModel::tr("Verified against the source: %1")
-                     .arg(QString::fromStdString(verdictText(outcome.verdict)));
+    for (const auto& [channel, error] : outcome.verdict) {
+        lines << QueueModel::tr("Verified against the source%1: RMSE %2 × noise")
+                     .arg(outcome.verdict.size() > 1 ? QueueModel::tr(", channel %1").arg(channel)
+                                                     : QString(),
+                          numberText(error.rmseInNoise));
     }
     return (lines + remarksOf(status)).join('\n');
 }

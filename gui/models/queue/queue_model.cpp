@@ -81,6 +81,7 @@ void QueueModel::add(const std::vector<Job>& jobs) {
     for (const Job& given : jobs) {
         Job job = withAbsolutePaths(given);
         job.verify = m_preferences.verify;
+        job.maxLost = m_preferences.maxLost;
         job.backend = m_preferences.backend;
         m_rows.push_back({m_queue.add(job), std::make_shared<const Job>(job), JobState::Waiting, {}, {}});
     }

@@ -14,6 +14,7 @@ struct QueuePreferences {
     bool verify = true;
     BackendChoice backend = BackendChoice::Auto;
     std::optional<std::size_t> memoryBytes;
+    std::optional<std::uint64_t> maxLost = {};
 };
 
 /// The engine's queue as a table, one row per job.
@@ -33,7 +34,7 @@ public:
     /// Stops running jobs. They wait again in the next run.
     ~QueueModel() override;
 
-    /// The preferences decide Job::verify and Job::backend.
+    /// The preferences decide Job::verify, Job::maxLost and Job::backend.
     JobId add(const Job& job);
     void add(const std::vector<Job>& jobs);
     void cancel(const std::vector<JobId>& ids);

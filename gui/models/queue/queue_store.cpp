@@ -54,12 +54,17 @@ QueuePreferences QueueStore::loadPreferences() {
     if (const qulonglong bytes = settings.value("queue/memoryBytes").toULongLong(); bytes > 0) {
         preferences.memoryBytes = bytes;
     }
+    if (const qlonglong places = settings.value("queue/maxLost", -1).toLongLong(); places >= 0) {
+        preferences.maxLost = places;
+    }
     return preferences;
 }
 
 void QueueStore::savePreferences(const QueuePreferences& preferences) {
     QSettings settings;
     settings.setValue("queue/verify", preferences.verify);
+    settings.setValue("queue/maxLost",
+                      preferences.maxLost ? static_cast<qlonglong>(*preferences.maxLost) : -1);
     settings.setValue("queue/backend", static_cast<int>(preferences.backend));
     settings.setValue("queue/memoryBytes", qulonglong{preferences.memoryBytes.value_or(0)});
 }

@@ -77,13 +77,14 @@ void Slider::paintHistogram(QPainter& painter, double lineX) const {
     const QPolygonF shape = histogramShape(m_histogram, m_axis, area, true);
     painter.setBrush(palette().dark());
     painter.drawPolygon(shape);
-    QColor below = *m_histogramColour;
+    const QColor colour = isEnabled() ? *m_histogramColour : palette().dark().color();
+    QColor below = colour;
     below.setAlpha(150);
     painter.setClipRect(QRectF(0, 0, lineX, height()));
     painter.setBrush(below);
     painter.drawPolygon(shape);
     painter.setClipping(false);
-    painter.fillRect(QRectF(lineX - 1, 0, 2, area.bottom()), *m_histogramColour);
+    painter.fillRect(QRectF(lineX - 1, 0, 2, area.bottom()), colour);
 }
 
 void Slider::mousePressEvent(QMouseEvent* event) {

@@ -1,7 +1,6 @@
 #include "gui/widgets/panels/panels.h"
 
 #include "gui/models/preview/curves_model.h"
-#include "gui/models/preview/preview_model.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/view_model.h"
 #include "gui/widgets/controls/line_plot.h"
@@ -10,15 +9,32 @@
 namespace apr::gui {
 namespace {
 
-QString estimateText(const PreviewModel& preview, int channel) {
-    const auto found = preview.thresholds(channel);
-    if (!found) {
-        return {};
+QString estimateText(const NoiseEstimate& estimate) {
+    const NoiseCurve& curve = estimate.curve;
+    if (!estimate.measured || curve.dark == 0) {
+        return QObject::tr("No noise was found, so the guard keeps every voxel.");
     }
-    const NoiseEstimate& estimate = found->estimate;
-    return estimate.measured ? QObject::tr("Noise σ %1 on a background of %2")
-                                   .arg(numberText(estimate.noise), numberText(estimate.background, 4))
-                             : QObject::tr("No noise was found, so every detail is kept.");
+    const QString dark = QObject::tr("Noise σ %1 on a background of %2")
+                             .arg(numberText(estimate.noise), numberText(estimate.background, 4));
+    return curve.at(curve.top) > curve.dark
+               ? QObject::tr("%1, rising to %2 at a brightness of %3")
+                     .arg(dark, numberText(curve.at(curve.top)), numberText(curve.top))
+               : dark;
+}
+
+LinePlot::Curve plotOf(const NoiseEstimate& estimate) {
+    constexpr int steps = 48;
+    const NoiseCurve& noise = estimate.curve;
+    // A little beyond the top, to show that the curve is level from there on.
+    const double span = 1.2 * std::max(double{noise.top} - noise.background, 10.0 * estimate.noise);
+    LinePlot::Curve curve;
+    for (int step = 0; step <= steps; ++step) {
+        const double brightness = noise.background + span * std::pow(static_cast<double>(step) / steps, 2);
+        curve.points << QPointF(brightness, noise.at(brightness));
+        curve.descriptions << QObject::tr("σ %1 at a brightness of %2")
+                                  .arg(numberText(noise.at(brightness)), numberText(brightness, 4));
+    }
+    return curve;
 }
 
 LinePlot* makeProfilePlot(ViewModel& view, const CurvesModel& curves, const QString& title,
@@ -44,19 +60,25 @@ LinePlot* makeProfilePlot(ViewModel& view, const CurvesModel& curves, const QStr
 
 } // namespace
 
-QWidget* makeNoisePanel(ViewModel& view, const PreviewModel& preview, CurvesModel& curves) {
+QWidget* makeNoisePanel(ViewModel& view, CurvesModel& curves) {
     QLabel* estimate = wrappedLabel("");
     nameWidget(estimate, QObject::tr("Noise estimate"));
     estimate->setToolTip(
-        QObject::tr("Measured in the darkest parts. The automatic thresholds follow from it."));
-    QObject::connect(&preview, &PreviewModel::figuresChanged, estimate, [&view, &preview, estimate] {
-        estimate->setText(estimateText(preview, view.channel()));
+        QObject::tr("Measured in this time point. The guard and the automatic thresholds follow the noise."));
+    auto* byBrightness = new LinePlot(
+        QObject::tr("Noise against brightness"), false,
+        [](double brightness) { return numberText(brightness); }, 100);
+    byBrightness->unsetCursor();
+    QObject::connect(&curves, &CurvesModel::changed, estimate, [&curves, estimate, byBrightness] {
+        const std::optional<NoiseEstimate>& found = curves.noise();
+        estimate->setText(found ? estimateText(*found) : QString());
+        byBrightness->setCurve(found ? plotOf(*found) : LinePlot::Curve());
     });
 
     LinePlot* noise = makeProfilePlot(view, curves, QObject::tr("Noise per plane"), &NoiseEstimate::noise);
     QObject::connect(noise, &LinePlot::shownChanged, &curves, &CurvesModel::setProfileWanted);
     return column(
-        {estimate, noise,
+        {estimate, byBrightness, noise,
          makeProfilePlot(view, curves, QObject::tr("Background per plane"), &NoiseEstimate::background)});
 }
 

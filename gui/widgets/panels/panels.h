@@ -8,7 +8,9 @@ namespace apr::gui {
 class CursorModel;
 class CurvesModel;
 class DisplayModel;
+class LostPlacesModel;
 class PreviewModel;
+class ResultModel;
 class SettingsModel;
 class StackModel;
 class ViewModel;
@@ -26,8 +28,13 @@ class ViewModel;
 [[nodiscard]] QWidget* makeSelectionPanel(const StackModel& stack, SettingsModel& settings,
                                           const ViewModel& view);
 
-/// The estimates of noise and background, and how they vary from plane to plane.
-[[nodiscard]] QWidget* makeNoisePanel(ViewModel& view, const PreviewModel& preview, CurvesModel& curves);
+/// The estimates of noise and background, and how they vary with brightness and from plane to plane.
+[[nodiscard]] QWidget* makeNoisePanel(ViewModel& view, CurvesModel& curves);
+
+/// What the channel in view loses, with a button that shows where, and a warning of what other channels lose.
+[[nodiscard]] QWidget* makeLostPlacesPanel(const StackModel& stack, const SettingsModel& settings,
+                                           const ResultModel& result, const ViewModel& view,
+                                           LostPlacesModel& lostPlaces);
 
 /// The preset, the main parameters, the size target and, folded away, the expert parameters.
 [[nodiscard]] QWidget* makeTuningPanel(const StackModel& stack, SettingsModel& settings, ViewModel& view,

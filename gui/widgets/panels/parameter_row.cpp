@@ -11,6 +11,7 @@
 #include "gui/widgets/controls/slider.h"
 
 #include <QBoxLayout>
+#include <QCheckBox>
 #include <QPainter>
 #include <QToolButton>
 
@@ -76,6 +77,12 @@ QString parameterLabel(ParameterId id) {
 }
 
 QString parameterToolTip(ParameterId id) {
+    if (id == ParameterId::Guard) {
+        // The table's help is about the command line, where the thresholds can switch it off.
+        return plainToolTip(ParameterRow::tr(
+            "Keeps whatever stands out from the noise by K times that noise, however small it is. "
+            "0 loses nothing. With it off, small dim objects can be lost."));
+    }
     return plainToolTip(QString::fromUtf8(parameter(id).help));
 }
 
@@ -87,8 +94,8 @@ ParameterRow::ParameterRow(SettingsModel& settings, ViewModel& view, const Previ
       m_parameter(parameter(id)),
       m_box(new NumberBox(parameterLabel(id))),
       m_slider(new Slider(parameterLabel(id))),
-      m_reset(iconButton("reset", tr("Reset %1").arg(parameterLabel(id)))) {
-    setToolTip(parameterToolTip(id));
+      m_reset(iconButton("reset", tr("Reset %1").arg(parameterLabel(id)))),
+      m_unit(new ElidedLabel("hint")) {
     const bool whole = m_parameter.kind == ParameterKind::Integer;
     m_box->setRange(m_parameter.minimum, m_parameter.maximum);
     m_box->setWholeNumbers(whole);
@@ -122,18 +129,23 @@ ParameterRow::ParameterRow(SettingsModel& settings, ViewModel& view, const Previ
 QWidget* ParameterRow::makeTitle() {
     auto* title = new QWidget;
     auto* layout = new QHBoxLayout(title);
-    layout->setContentsMargins(0, 0, 4, 0);
-    layout->setSpacing(5);
-    layout->addWidget(plainLabel(parameterLabel(m_parameter.id)));
+    layout->setContentsMargins(0, 0, 2, 0);
+    layout->setSpacing(4);
+    if (m_parameter.canBeOff) {
+        m_switch = checkBox(parameterLabel(m_parameter.id));
+        connect(m_switch, &QCheckBox::clicked, &m_settings, &SettingsModel::setGuarded);
+        layout->addWidget(m_switch);
+    } else {
+        layout->addWidget(plainLabel(parameterLabel(m_parameter.id)));
+    }
     QLabel* symbol = styledLabel("hint", QString::fromUtf8(m_parameter.symbol));
     QFont italic = symbol->font();
     italic.setItalic(true);
     symbol->setFont(italic);
     layout->addWidget(symbol);
-    auto* unit = new ElidedLabel("hint");
-    unit->setText(QString::fromUtf8(m_parameter.unit));
-    unit->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
-    layout->addWidget(unit, 1);
+    m_unit->setObjectName(tr("Unit of %1").arg(parameterLabel(m_parameter.id)));
+    m_unit->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    layout->addWidget(m_unit, 1);
     return title;
 }
 
@@ -151,6 +163,15 @@ QToolButton* ParameterRow::makeTintButton() {
 }
 
 std::optional<double> ParameterRow::impliedValue() const {
+    if (m_switch != nullptr) {
+        const Settings& settings = m_settings.settings();
+        for (const int channel : settings.targetRatio ? m_settings.channels() : std::vector<int>()) {
+            if (const auto found = m_preview.thresholds(channel); found && found->thresholds.guard) {
+                return found->thresholds.guard;
+            }
+        }
+        return Settings::defaultsOf(settings.preset).guardFor(0).value_or(defaultGuard);
+    }
     const std::optional<Field> field = fieldOf(m_parameter.id);
     if (!field || m_parameter.whenUnset != "automatic") {
         return numberIn(parameterValue({}, m_parameter.id));
@@ -165,6 +186,9 @@ std::optional<double> ParameterRow::impliedValue() const {
 ValueScale ParameterRow::sliderScale() const {
     if (m_parameter.id == ParameterId::Smoothing) {
         return {0.1, m_parameter.maximum, true};
+    }
+    if (m_parameter.id == ParameterId::Guard) {
+        return {1, 100, true};
     }
     if (m_parameter.id == ParameterId::TargetRatio) {
         return {2, 2000, true};
@@ -189,8 +213,9 @@ void ParameterRow::refresh() {
     const std::optional<double> chosen = numberIn(m_settings.value(m_parameter.id, channel));
     const std::optional<double> implied = impliedValue();
     const bool automatic = m_parameter.whenUnset == "automatic";
-    const bool scaledToTarget = automatic && m_settings.settings().targetRatio;
-    const std::optional<double> value = scaledToTarget ? std::nullopt : chosen;
+    const bool scaledToTarget = automatic && m_settings.settings().targetRatio && implied != chosen;
+    const std::optional<double> value =
+        scaledToTarget || chosen == Settings::guardOff ? std::nullopt : chosen;
 
     if (!m_slider->isSliderDown()) {
         m_scale = sliderScale();
@@ -211,6 +236,38 @@ void ParameterRow::refresh() {
         const double shown = value.value_or(implied.value_or(m_scale.low));
         m_slider->setValue(qRound(m_scale.shareOf(shown) * m_slider->maximum()));
     }
+    refreshUnit();
+    if (m_switch != nullptr) {
+        refreshSwitch();
+    }
+}
+
+void ParameterRow::refreshSwitch() {
+    const bool on = m_settings.guard(m_view.channel()).has_value();
+    m_switch->setChecked(on);
+    m_switch->setEnabled(!m_settings.settings().isGuardOnly());
+    m_box->setEnabled(on);
+    m_slider->setEnabled(on);
+    if (!on) {
+        m_box->setValue({});
+        m_box->setPlaceholder(tr("off"));
+        m_reset->setEnabled(false);
+    }
+}
+
+void ParameterRow::refreshUnit() {
+    const ParameterId id = m_parameter.id;
+    const Settings& settings = m_settings.settings();
+    const bool followsNoise = (id == ParameterId::GradientThreshold || id == ParameterId::ScaleFloor) &&
+                              settings.preset == Preset::Faint &&
+                              !numberIn(m_settings.value(id, m_view.channel()));
+    const QString unit = QString::fromUtf8(m_parameter.unit);
+    m_unit->setText(followsNoise ? tr("follows noise") : unit);
+    const QString more =
+        tr("The automatic value, in %1, is that of the background. It rises with the noise curve in "
+           "brighter parts. A value that you set is the same everywhere.")
+            .arg(unit);
+    setToolTip(parameterToolTip(id) + (followsNoise ? plainToolTip(more) : QString()));
 }
 
 void ParameterRow::setFromSlider(int position) {

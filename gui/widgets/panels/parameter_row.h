@@ -5,6 +5,8 @@
 
 #include <QWidget>
 
+class QCheckBox;
+class QLabel;
 class QToolButton;
 
 namespace apr::gui {
@@ -19,7 +21,7 @@ class ViewModel;
 [[nodiscard]] QString parameterToolTip(ParameterId id);
 
 /// A numeric parameter: its name, a number box, a reset button and a slider. A threshold's slider is a line
-/// on the histogram of its field.
+/// on the histogram of its field. The guard's name is a box that switches it.
 class ParameterRow final : public QWidget {
     Q_OBJECT
 
@@ -30,6 +32,8 @@ private:
     [[nodiscard]] QWidget* makeTitle();
     [[nodiscard]] QToolButton* makeTintButton();
     void refresh();
+    void refreshSwitch();
+    void refreshUnit();
     [[nodiscard]] ValueScale sliderScale() const;
     /// The value that applies while the user has set none.
     [[nodiscard]] std::optional<double> impliedValue() const;
@@ -43,6 +47,9 @@ private:
     NumberBox* m_box;
     Slider* m_slider;
     QToolButton* m_reset;
+    QLabel* m_unit;
+    /// Only the guard has one.
+    QCheckBox* m_switch = nullptr;
     ValueScale m_scale;
     bool m_settingFromSlider = false;
 };

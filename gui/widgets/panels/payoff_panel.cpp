@@ -38,7 +38,7 @@ void PayoffPanel::Figure::present(const QString& value, const QString& text, boo
     caption->setText(text);
 }
 
-PayoffPanel::PayoffPanel(const Models& models, QWidget* footer)
+PayoffPanel::PayoffPanel(const Models& models, QWidget* losses, QWidget* footer)
     : m_models(models),
       m_particles(tr("Particles")),
       m_ratio(tr("Voxels per particle")),
@@ -51,9 +51,9 @@ PayoffPanel::PayoffPanel(const Models& models, QWidget* footer)
     m_particles.figure->setToolTip(tr("A stack that does not fit in memory is counted from a sample of it."));
     m_ratio.figure->setToolTip(
         tr("The particle ratio. The file shrinks by another factor, shown with its size."));
-    m_error.figure->setToolTip(
-        plainToolTip(tr("The root mean square of reconstruction minus original. Dropping "
-                        "nothing but noise makes it about 1 × the noise.")));
+    m_error.figure->setToolTip(plainToolTip(tr(
+        "The root mean square of reconstruction minus original, in counts and in units of the local noise. "
+        "It hardly shows small objects; the lost places do.")));
     auto* layout = new QGridLayout(this);
     layout->setContentsMargins(12, 10, 10, 10);
     layout->setHorizontalSpacing(6);
@@ -65,9 +65,9 @@ PayoffPanel::PayoffPanel(const Models& models, QWidget* footer)
     }
     layout->setColumnStretch(0, 1);
     layout->setColumnStretch(1, 1);
-    layout->addWidget(m_levels, 2, 0, 1, 2);
-    layout->addWidget(m_warning, 3, 0, 1, 2);
-    layout->addWidget(footer, 4, 0, 1, 2);
+    for (QWidget* widget : QList<QWidget*>{losses, m_levels, m_warning, footer}) {
+        layout->addWidget(widget, layout->rowCount(), 0, 1, 2);
+    }
 
     connect(&models.view, &ViewModel::changed, this, &PayoffPanel::refresh);
     connect(&models.preview, &PreviewModel::figuresChanged, this, &PayoffPanel::refresh);
@@ -94,10 +94,11 @@ void PayoffPanel::showPreview() {
     } else {
         clearCounts();
     }
-    const double noise = preview.noise(m_models.view.channel());
+    const int channel = m_models.view.channel();
+    const bool hasNoise = preview.noise(channel) > 0;
     if (const std::optional<CostEstimate>& cost = preview.cost()) {
         showSize(cost->fileBytes, cost->rawBytes, false, preview.costIsCurrent());
-        showError(cost->rmsError, noise, false, preview.costIsCurrent());
+        showError(cost->rmsError, hasNoise ? cost->rmsInNoise : 0, false, preview.costIsCurrent());
     } else {
         m_size.present("–", tr("file size"), false);
         m_error.present("–", tr("error"), false);
@@ -106,8 +107,9 @@ void PayoffPanel::showPreview() {
     if (measured != nullptr && m_models.stack.description().timePoints == 1) {
         const JobOutcome& outcome = *measured;
         showSize(outcome.fileBytes, outcome.sourceBytes, true, true);
-        if (const int channel = m_models.view.channel(); channel < std::ssize(outcome.verdict)) {
-            showError(outcome.verdict[channel].error.rmse, noise, true, true);
+        if (const auto own = std::ranges::find(outcome.verdict, channel, &ChannelVerdict::channel);
+            own != outcome.verdict.end()) {
+            showError(own->error.rmse, hasNoise ? own->error.rmseInNoise : 0, true, true);
         }
     }
 }
@@ -126,7 +128,7 @@ void PayoffPanel::showAprFile() {
     showSize(facts.fileBytes, imageBytes(description), true, true);
     const auto channel = static_cast<std::size_t>(m_models.view.channel());
     if (channel < facts.measuredErrors.size()) {
-        showError(facts.measuredErrors[channel].rmse, facts.channels[channel].noise, true, true);
+        showError(facts.measuredErrors[channel].rmse, facts.measuredErrors[channel].rmseInNoise, true, true);
     } else {
         m_error.present("–", tr("error: use Verify"), false);
     }
@@ -148,8 +150,10 @@ void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double 
     m_levels->setCounts(perLevel);
     QStringList warnings;
     if (ratio < poorRatio) {
-        warnings << tr(
-            "Little is saved: nearly every voxel is a particle. If that is noise, raise Weakest edge.");
+        warnings << (m_models.settings.settings().isGuardOnly()
+                         ? tr("Nearly every voxel is a particle.")
+                         : tr("Little is saved: nearly every voxel is a particle. If that is noise, raise "
+                              "Weakest edge."));
     }
     for (const std::string& note : m_models.preview.notes()) {
         warnings << messageText(note);
@@ -170,11 +174,11 @@ void PayoffPanel::showSize(std::uint64_t fileBytes, std::uint64_t rawBytes, bool
                                        bytesText(static_cast<std::int64_t>(rawBytes))));
 }
 
-void PayoffPanel::showError(double rmsError, double noise, bool measured, bool current) {
+void PayoffPanel::showError(double rmsError, double inNoise, bool measured, bool current) {
     const QString name = measured ? tr("error") : tr("est. error");
     m_error.present(aboutUnless(measured) + numberText(rmsError),
-                    noise > 0 ? tr("%1, %2× noise").arg(name, numberText(rmsError / noise, 2))
-                              : tr("%1, RMS").arg(name),
+                    inNoise > 0 ? tr("%1, %2× noise").arg(name, numberText(inNoise, 2))
+                                : tr("%1, RMS").arg(name),
                     current);
 }
 

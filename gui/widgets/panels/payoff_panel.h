@@ -29,8 +29,8 @@ public:
         const PreviewModel& preview;
     };
 
-    /// `footer` goes below the figures.
-    PayoffPanel(const Models& models, QWidget* footer);
+    /// `losses` goes right below the figures, and `footer` last.
+    PayoffPanel(const Models& models, QWidget* losses, QWidget* footer);
 
 private:
     /// A large figure over its caption.
@@ -46,7 +46,8 @@ private:
     void clearCounts();
     void showCounts(const std::vector<std::uint64_t>& perLevel, double ratio, bool exact, bool current);
     void showSize(std::uint64_t fileBytes, std::uint64_t rawBytes, bool measured, bool current);
-    void showError(double rmsError, double noise, bool measured, bool current);
+    /// `inNoise` is 0 if it is not known.
+    void showError(double rmsError, double inNoise, bool measured, bool current);
     void showPreview();
     void showAprFile();
 

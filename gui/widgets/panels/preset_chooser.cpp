@@ -30,7 +30,9 @@ PresetChooser::PresetChooser(SettingsModel& settings)
     : m_settings(settings),
       m_builtIn(builtInPresets()),
       m_files(QSettings().value(filesKey).toStringList()),
-      m_list(narrowComboBox(tr("Preset"))) {
+      m_list(narrowComboBox(tr("Preset"))),
+      m_warning(wrappedLabel("warning")) {
+    nameWidget(m_warning, tr("Preset warning"));
     QToolButton* more = iconButton("more", tr("Load or save a preset"));
     more->setPopupMode(QToolButton::InstantPopup);
     more->setMenu(new QMenu(more));
@@ -38,7 +40,9 @@ PresetChooser::PresetChooser(SettingsModel& settings)
                             &PresetChooser::askToLoad);
     more->menu()->addAction(tr("Save as a preset…"), this, &PresetChooser::askToSave);
 
-    auto* layout = new QHBoxLayout(this);
+    auto* line = new QWidget;
+    stackIn(this, {line, m_warning}, 2);
+    auto* layout = new QHBoxLayout(line);
     layout->setContentsMargins(0, 0, 0, 2);
     layout->setSpacing(2);
     layout->addWidget(styledLabel("heading", tr("Preset")));
@@ -66,16 +70,15 @@ void PresetChooser::refresh() {
     }
     // Modified settings get an entry of their own, so that choosing the preset again undoes them.
     const NamedSettings& preset = m_settings.preset();
-    Settings tuned = m_settings.settings();
-    tuned.mask = preset.settings.mask;
-    const QString title =
-        tuned == preset.settings ? titleOf(preset) : tr("%1, modified").arg(titleOf(preset));
+    const QString title = m_settings.isModified() ? tr("%1, modified").arg(titleOf(preset)) : titleOf(preset);
     if (m_list->findText(title) < 0) {
         m_list->addItem(title);
     }
     m_list->setCurrentText(title);
     m_list->setToolTip(
         plainToolTip(preset.description.empty() ? title : QString::fromStdString(preset.description)));
+    m_warning->setText(m_settings.presetWarning());
+    m_warning->setVisible(!m_warning->text().isEmpty());
 }
 
 void PresetChooser::choose(int index) {
@@ -100,7 +103,7 @@ void PresetChooser::load(QString file) {
 }
 
 void PresetChooser::save(const QString& file) {
-    NamedSettings preset{QFileInfo(file).completeBaseName().toStdString(), {}, m_settings.settings()};
+    NamedSettings preset{QFileInfo(file).completeBaseName().toStdString(), {}, m_settings.settingsToSave()};
     m_worker.submit(0, [this, file, preset](const TaskContext& context) {
         writePreset(toPath(file), preset);
         context.deliver([this, file] { load(file); });

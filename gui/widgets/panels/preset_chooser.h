@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QComboBox;
+class QLabel;
 
 namespace apr::gui {
 
@@ -30,6 +31,7 @@ private:
     std::vector<NamedSettings> m_builtIn;
     QStringList m_files;
     QComboBox* m_list;
+    QLabel* m_warning;
     TaskWorker m_worker;
 };
 

@@ -19,16 +19,18 @@ namespace apr::gui {
 namespace {
 
 QPointF pointOf(const CostEstimate& cost) {
-    return {static_cast<double>(cost.fileBytes), cost.rmsError};
+    return {static_cast<double>(cost.fileBytes), cost.rmsInNoise};
 }
 
 LinePlot::Curve curveOf(const PreviewModel& preview, const CurvesModel& curves) {
     LinePlot::Curve curve;
     for (const TradeOff& point : curves.tradeOffs()) {
         curve.points << pointOf(point.cost);
-        curve.descriptions << QObject::tr("About %1, error %2, %3 voxels per particle. Click to use it.")
+        curve.descriptions << QObject::tr(
+                                  "About %1, error %2 × noise, %3 voxels per particle. Click to use it.")
                                   .arg(bytesText(static_cast<std::int64_t>(point.cost.fileBytes)),
-                                       numberText(point.cost.rmsError), numberText(point.voxelsPerParticle));
+                                       numberText(point.cost.rmsInNoise),
+                                       numberText(point.voxelsPerParticle));
     }
     if (preview.cost()) {
         curve.marker = pointOf(*preview.cost());
@@ -50,8 +52,18 @@ QWidget* makeSizeTargetPanel(SettingsModel& settings, ViewModel& view, const Pre
         // The curve may be older than the other settings, so only its thresholds are taken.
         settings.takeThresholdsOf(curves.tradeOffs()[index].settings);
     });
-    return column({new ParameterRow(settings, view, preview, ParameterId::TargetRatio), plot,
-                   wrappedLabel("hint", QObject::tr("You are at the ring. Click a point to go there."))});
+    QWidget* panel = column(
+        {new ParameterRow(settings, view, preview, ParameterId::TargetRatio), plot,
+         wrappedLabel(
+             "hint",
+             QObject::tr(
+                 "The error is in units of the noise. You are at the ring. Click a point to go there."))});
+    QObject::connect(&settings, &SettingsModel::changed, panel, [&settings, panel] {
+        // No factor moves a K of 0.
+        const Settings& now = settings.settings();
+        panel->setEnabled(!now.isGuardOnly() || settings.guard() > 0.0F || now.targetRatio);
+    });
+    return panel;
 }
 
 QWidget* makeFlagBox(SettingsModel& settings, ParameterId id) {
@@ -83,21 +95,20 @@ QWidget* makeTripleRow(SettingsModel& settings, const Parameter& parameter) {
     return row;
 }
 
-QWidget* makeControl(const StackModel& stack, SettingsModel& settings, ViewModel& view,
-                     const PreviewModel& preview, const Parameter& parameter) {
-    if (parameter.kind == ParameterKind::Flag) {
-        return makeFlagBox(settings, parameter.id);
+QWidget* makeControl(SettingsModel& settings, ViewModel& view, const PreviewModel& preview,
+                     const Parameter& parameter) {
+    QWidget* control = parameter.kind == ParameterKind::Flag ? makeFlagBox(settings, parameter.id)
+                       : parameter.kind == ParameterKind::Triple
+                           ? makeTripleRow(settings, parameter)
+                           : new ParameterRow(settings, view, preview, parameter.id);
+    const bool actsWithGuardAlone = parameter.id == ParameterId::Guard ||
+                                    parameter.id == ParameterId::IntensityThreshold ||
+                                    parameter.id == ParameterId::Quantize;
+    if (!actsWithGuardAlone) {
+        QObject::connect(&settings, &SettingsModel::changed, control,
+                         [&settings, control] { control->setEnabled(!settings.settings().isGuardOnly()); });
     }
-    if (parameter.kind == ParameterKind::Triple) {
-        return makeTripleRow(settings, parameter);
-    }
-    auto* row = new ParameterRow(settings, view, preview, parameter.id);
-    if (parameter.id == ParameterId::Quantize) {
-        QObject::connect(&settings, &SettingsModel::changed, row, [&stack, &settings, row] {
-            row->setEnabled(stack.description().type == VoxelType::UInt16 || settings.settings().quantize);
-        });
-    }
-    return row;
+    return control;
 }
 
 QWidget* makeChannelHint(const StackModel& stack, const ViewModel& view) {
@@ -124,7 +135,7 @@ QWidget* makeTuningPanel(const StackModel& stack, SettingsModel& settings, ViewM
             main << makeChannelHint(stack, view);
         }
         if (!hasOwnPanel) {
-            (parameter.expert ? expert : main) << makeControl(stack, settings, view, preview, parameter);
+            (parameter.expert ? expert : main) << makeControl(settings, view, preview, parameter);
         }
     }
     main << new Section(QObject::tr("Aim for a size"), makeSizeTargetPanel(settings, view, preview, curves),

@@ -106,11 +106,19 @@ void showQueuePreferences(QWidget& parent, QueueModel& model) {
     memory->setValue(static_cast<double>(now.memoryBytes.value_or(0)) / gibibyte);
     memory->setToolTip(
         QObject::tr("For the whole program. Less memory can be slower, but gives the same result."));
+    auto* maxLost = new QSpinBox;
+    maxLost->setObjectName("maxLost");
+    maxLost->setRange(-1, 1'000'000'000);
+    maxLost->setSpecialValueText(QObject::tr("Any number"));
+    maxLost->setValue(now.maxLost ? static_cast<int>(*now.maxLost) : -1);
+    maxLost->setToolTip(
+        QObject::tr("Jobs that are added from now on are verified, and fail if a file has more."));
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
 
     auto* form = new QFormLayout(dialog);
     form->addRow(QObject::tr("&Convert on"), backend);
     form->addRow(QObject::tr("&Memory limit"), memory);
+    form->addRow(QObject::tr("&Lost places allowed"), maxLost);
     form->addRow(verify);
     form->addRow(buttons);
 
@@ -118,8 +126,10 @@ void showQueuePreferences(QWidget& parent, QueueModel& model) {
     QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
     QObject::connect(dialog, &QDialog::accepted, &model, [=, &model] {
         const auto bytes = static_cast<std::size_t>(memory->value() * gibibyte);
-        model.setPreferences({verify->isChecked(), static_cast<BackendChoice>(backend->currentIndex()),
-                              bytes > 0 ? std::optional(bytes) : std::nullopt});
+        model.setPreferences(
+            {verify->isChecked(), static_cast<BackendChoice>(backend->currentIndex()),
+             bytes > 0 ? std::optional(bytes) : std::nullopt,
+             maxLost->value() >= 0 ? std::optional<std::uint64_t>(maxLost->value()) : std::nullopt});
     });
     dialog->open();
 }

@@ -3,6 +3,7 @@
 #include "engine/jobs/verify/verify.h"
 #include "gui/models/qt_text.h"
 #include "gui/widgets/controls/parts.h"
+#include "gui/widgets/controls/section.h"
 
 #include <QHeaderView>
 #include <QTreeWidget>
@@ -21,28 +22,48 @@ QTreeWidget* table(const QString& name, const QStringList& headings) {
     return view;
 }
 
-QString errorText(double error, double noise) {
-    return ReportView::tr("%1 (%2 × noise)")
-        .arg(numberText(error), QString::number(std::abs(error) / noise, 'f', 2));
+constexpr int lossRole = Qt::UserRole + 1;
+
+QString nameOf(const ChannelReport& channel) {
+    return channel.name.empty() ? QString::number(channel.channel)
+                                : QString::fromStdString(channel.name).left(20);
+}
+
+QTreeWidgetItem* errorsItem(const ChannelReport& channel) {
+    const MeasuredError& error = channel.error;
+    return new QTreeWidgetItem(
+        {nameOf(channel), countText(static_cast<std::int64_t>(error.lostPlaces.value_or(0))),
+         ReportView::tr("%1 × noise (%2)").arg(numberText(error.rmseInNoise), numberText(error.rmse)),
+         std::isfinite(error.psnrDb) ? ReportView::tr("%1 dB").arg(error.psnrDb, 0, 'f', 1)
+                                     : ReportView::tr("no loss"),
+         numberText(channel.noise)});
+}
+
+int heightOfRows(const QTreeWidget& table, int rows) {
+    return table.header()->sizeHint().height() + 2 * table.frameWidth() + 4 +
+           rows * std::max(table.sizeHintForRow(0), table.fontMetrics().height());
 }
 
 } // namespace
 
 ReportView::ReportView()
     : m_findings(wrappedLabel("hint")),
-      m_errors(
-          table(tr("Errors"), {tr("Channel"), tr("Noise"), tr("RMSE"), tr("Largest error"), tr("PSNR")})),
-      m_places(table(tr("Places"), {tr("Channel"), tr("Time"), "z", "y", "x", tr("Smoothed error")})),
-      m_comparison(column({m_errors, styledLabel("heading", tr("Where the most was lost")),
-                           wrappedLabel("hint", tr("Choose a place to see it in the main window. Noise alone "
-                                                   "gives values of up to about 1 × noise.")),
-                           m_places})) {
+      m_checks(new Section(tr("What was checked"), m_findings, false)),
+      m_heading(styledLabel("heading")),
+      m_errors(table(tr("Errors"), {tr("Channel"), tr("Lost places"), tr("RMSE"), tr("PSNR"), tr("Noise")})),
+      m_places(table(tr("Places"), {tr("Channel"), tr("Time"), "z", "y", "x", tr("Reconstruction is")})),
+      m_comparison(
+          column({m_errors, m_heading,
+                  wrappedLabel("hint", tr("Choose a place to see it in the main window.")), m_places})) {
     m_errors->setSelectionMode(QAbstractItemView::NoSelection);
-    stackIn(this, {m_findings, m_comparison}, 12);
+    m_errors->headerItem()->setToolTip(4, tr("σ of the background"));
+    stackIn(this, {m_comparison, m_checks});
     m_comparison->hide();
+
     const auto choose = [this](const QTreeWidgetItem* item) {
         const auto place = item->data(0, Qt::UserRole).value<QList<int>>();
-        Q_EMIT placeChosen(place[0], place[1], place[2], place[3], place[4]);
+        Q_EMIT placeChosen(place[0], place[1], place[2], place[3], place[4],
+                           item->data(0, lossRole).toDouble());
     };
     connect(m_places, &QTreeWidget::itemSelectionChanged, this,
             [this, choose] { std::ranges::for_each(m_places->selectedItems(), choose); });
@@ -54,36 +75,50 @@ void ReportView::showReport(const VerifyReport& report) {
     for (const std::string& finding : textsOf(report.findings)) {
         findings << QString::fromStdString(finding);
     }
-    m_findings->setText(report.passed() ? findings.join('\n') : QString());
+    m_findings->setText(findings.join('\n'));
+    m_checks->setVisible(report.passed() && !findings.empty());
+
     m_errors->clear();
     m_places->clear();
-    bool hasTimes = false;
+    m_places->setColumnHidden(1, true);
     for (int index = 0; index < std::ssize(report.channels); ++index) {
-        const ChannelReport& channel = report.channels[index];
-        const QString name =
-            channel.name.empty() ? QString::number(index) : QString::fromStdString(channel.name).left(40);
-        const MeasuredError& error = channel.error;
-        m_errors->addTopLevelItem(new QTreeWidgetItem(
-            {name, numberText(channel.noise), errorText(error.rmse, channel.noise),
-             errorText(error.largest, channel.noise),
-             std::isfinite(error.psnrDb) ? tr("%1 dB").arg(error.psnrDb, 0, 'f', 1) : tr("no loss")}));
-        for (const ErrorPlace& place : channel.places) {
-            auto* item =
-                new QTreeWidgetItem(m_places, {name, QString::number(place.time), QString::number(place.z),
-                                               QString::number(place.y), QString::number(place.x),
-                                               QString::fromStdString(lossText(place.inNoise))});
-            item->setData(0, Qt::UserRole,
-                          QVariant::fromValue(QList{index, place.time, place.z, place.y, place.x}));
-            hasTimes |= place.time > 0;
+        m_errors->addTopLevelItem(errorsItem(report.channels[index]));
+        for (const ErrorPlace& place : report.channels[index].places) {
+            addPlace(report, index, place, true);
         }
     }
-    m_places->setColumnHidden(0, report.channels.size() < 2);
-    m_places->setColumnHidden(1, !hasTimes);
+    const bool anyLost = m_places->topLevelItemCount() > 0;
+    for (int index = 0; index < std::ssize(report.channels); ++index) {
+        if (const std::optional<ErrorPlace>& largest = report.channels[index].largest) {
+            addPlace(report, index, *largest, false);
+        }
+    }
+    m_heading->setText(anyLost ? tr("Where the most was lost") : tr("Where the error is largest"));
+    for (QTreeWidget* view : {m_errors, m_places}) {
+        view->setColumnHidden(0, report.channels.size() < 2);
+    }
     m_comparison->setVisible(!report.channels.empty());
-    constexpr int mostRowsShown = 4;
-    m_errors->setFixedHeight(m_errors->header()->sizeHint().height() + 2 * m_errors->frameWidth() + 4 +
-                             std::min(m_errors->topLevelItemCount(), mostRowsShown) *
-                                 m_errors->sizeHintForRow(0));
+
+    constexpr int mostChannelsShown = 4;
+    constexpr int leastPlacesShown = 6;
+    m_errors->setFixedHeight(
+        heightOfRows(*m_errors, std::min(m_errors->topLevelItemCount(), mostChannelsShown)));
+    m_places->setMinimumHeight(heightOfRows(*m_places, leastPlacesShown));
+}
+
+void ReportView::addPlace(const VerifyReport& report, int channel, const ErrorPlace& place, bool isLost) {
+    const ChannelReport& own = report.channels[channel];
+    const QString loss = QString::fromStdString(lossText(place.inNoise));
+    auto* item = new QTreeWidgetItem(
+        m_places, {nameOf(own), QString::number(place.time), QString::number(place.z),
+                   QString::number(place.y), QString::number(place.x),
+                   isLost ? loss : tr("%1: largest error, %2").arg(loss, numberText(own.error.largest))});
+    item->setData(0, Qt::UserRole,
+                  QVariant::fromValue(QList{channel, place.time, place.z, place.y, place.x}));
+    item->setData(0, lossRole, isLost ? place.inNoise : 0.0);
+    if (place.time > 0) {
+        m_places->setColumnHidden(1, false);
+    }
 }
 
 } // namespace apr::gui

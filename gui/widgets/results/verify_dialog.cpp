@@ -23,13 +23,25 @@ std::filesystem::path recordedSource(const std::filesystem::path& file) {
     return std::filesystem::exists(sourceLocation(origin.path), ignored) ? origin.path : "";
 }
 
+/// It never adds up the places of several channels.
+QString headlineOf(const VerifyReport& report) {
+    const std::vector<ChannelVerdict> verdict = report.verdict();
+    const auto losing =
+        std::ranges::count_if(verdict, [](const ChannelVerdict& own) { return own.error.lostPlaces > 0U; });
+    if (losing > 0 && verdict.size() > 1) {
+        return VerifyDialog::tr("Detail was lost in %1 of %2 channels").arg(losing).arg(verdict.size());
+    }
+    const QString headline = capitalised(verdictText(verdict));
+    return report.partial.empty() ? headline : VerifyDialog::tr("%1, in a part of its source").arg(headline);
+}
+
 } // namespace
 
 VerifyDialog::VerifyDialog(QString file, QWidget* parent)
     : QDialog(parent),
       m_file(std::move(file)),
       m_source(new ElidedLabel("hint", Qt::ElideMiddle)),
-      m_verdict(styledLabel("figure")),
+      m_verdict(wrappedLabel("figure")),
       m_problem(wrappedLabel("warning")),
       m_task(new TaskBar),
       m_report(new ReportView) {
@@ -51,7 +63,7 @@ VerifyDialog::VerifyDialog(QString file, QWidget* parent)
     for (QPushButton* button : findChildren<QPushButton*>()) {
         button->setAutoDefault(false);
     }
-    resize(560, 0);
+    resize(460, 0);
     if (parent != nullptr) {
         // At the edge of the window, so that it does not hide the place that the user chooses.
         move(parent->mapToGlobal(QPoint(std::max(parent->width() - width(), 0), parent->height() / 10)));
@@ -92,11 +104,8 @@ void VerifyDialog::verifyAgainst(const QString& source) {
             } else if (used.empty()) {
                 showOutcome(tr("The file is intact"),
                             tr("It has not been compared with the original. Choose the source to do so."));
-            } else if (!report.partial.empty()) {
-                showOutcome(tr("The file is intact and matches a part of its source"),
-                            QString::fromStdString(report.partial));
             } else {
-                showOutcome(tr("The file is intact and matches its source"), {});
+                showOutcome(headlineOf(report), QString::fromStdString(report.partial));
             }
         };
     });

@@ -26,8 +26,8 @@ public:
     [[nodiscard]] const std::filesystem::path& source() const { return m_usedSource; }
 
 Q_SIGNALS:
-    /// In the coordinates of the .apr file.
-    void placeChosen(int channel, int time, int z, int y, int x);
+    /// As ReportView's, in the coordinates of the .apr file.
+    void placeChosen(int channel, int time, int z, int y, int x, double loss = 0);
 
 private:
     [[nodiscard]] QWidget* sourceRow();

@@ -1,4 +1,6 @@
 #include "engine/formats/apr/apr_file.h"
+#include "engine/jobs/command_text.h"
+#include "engine/jobs/verify/verify.h"
 #include "tests/gui/support/gui_support.h"
 #include "tests/support/fake_cards.h"
 #include "tests/support/test_volumes.h"
@@ -91,6 +93,73 @@ private Q_SLOTS:
         QCOMPARE(workspace.preview.counts()->perLevel, file.particlesPerLevel(0, 0));
     }
 
+    void theGuardStaysAsItIsWhenThresholdsMove() {
+        Workspace workspace;
+        SettingsModel& settings = workspace.settings;
+        open(workspace, m_blobs);
+        settings.set(ParameterId::GradientThreshold, 4.0F, 1);
+        QVERIFY(!settings.settings().guard);
+        settings.set(ParameterId::ScaleFloor, 90.0F, 1);
+        QCOMPARE(settings.guard(1), defaultGuard);
+        QVERIFY(commandLineOf(settings.job("a.apr"), {}, "apr").find("--guard 5.5") != std::string::npos);
+        QCOMPARE(settings.settingsToSave().guardFor(1), defaultGuard);
+        settings.undo();
+        QVERIFY(!settings.settings().guard);
+        settings.redo();
+        QCOMPARE(settings.guard(1), defaultGuard);
+
+        settings.set(ParameterId::ScaleFloor, {}, 1);
+        settings.set(ParameterId::GradientThreshold, {}, 1);
+        settings.setGuarded(false);
+        QVERIFY(!settings.guard() && settings.isModified());
+        settings.setGuarded(true);
+        QVERIFY(!settings.isModified());
+        settle(workspace);
+        QCOMPARE(workspace.heldSettings()->guardFor(0), defaultGuard);
+
+        settings.set(ParameterId::TargetRatio, 500.0F);
+        settle(workspace);
+        QVERIFY(workspace.preview.thresholds(0)->thresholds.guard > defaultGuard);
+        QCOMPARE(workspace.heldSettings()->guard, workspace.preview.thresholds(0)->thresholds.guard);
+
+        // LibAPR's parameters have no guard, and do not get one behind the user's back.
+        Settings libapr;
+        libapr.thresholds.gradient = 3;
+        libapr.thresholds.scaleFloor = 100;
+        settings.applyPreset({"libapr", {}, libapr});
+        settings.set(ParameterId::ScaleFloor, {}, 0);
+        QVERIFY(!settings.guard(0) && !settings.guard(1));
+    }
+
+    void lostPlacesAreThoseThatVerificationFinds() {
+        Workspace workspace;
+        open(workspace, m_blobs);
+        QCOMPARE(workspace.lostPlaces.channels().size(), 2);
+        QVERIFY(!workspace.lostPlaces.canStep());
+
+        const Box region{{2, 20}, {5, 60}, {11, 83}};
+        workspace.settings.setRegion(region);
+        workspace.settings.set(ParameterId::TargetRatio, 200.0F);
+        QVERIFY(workspace.lostPlaces.isSearching());
+        settle(workspace);
+        const JobStatus done = runAlone(workspace.settings.job(m_folder / "lossy.apr"));
+        const VerifyReport report = verifyApr(done.outcome.outputs.at(0), m_blobs);
+        for (const int channel : {0, 1}) {
+            const LostPlaces& lost = *workspace.lostPlaces.of(channel);
+            const ChannelReport& verified = report.channels.at(channel);
+            QVERIFY(lost.exact && lost.count > 0);
+            QCOMPARE(lost.count, verified.error.lostPlaces.value_or(0));
+            const ErrorPlace& worst = verified.places.at(0);
+            QCOMPARE((Voxel{lost.worst[0].z, lost.worst[0].y, lost.worst[0].x}),
+                     (Voxel{worst.z + region.z.begin, worst.y + region.y.begin, worst.x + region.x.begin}));
+        }
+        QCOMPARE_LT(std::abs(workspace.preview.cost()->rmsInNoise / report.channels[0].error.rmseInNoise - 1),
+                    0.05);
+
+        workspace.settings.undo();
+        QVERIFY(workspace.lostPlaces.of(0) == nullptr);
+    }
+
     void aBurstOfChangesEndsOnTheLastOne() {
         Workspace burst;
         open(burst, m_blobs);
@@ -120,10 +189,16 @@ private Q_SLOTS:
         open(workspace, file);
         QVERIFY2(workspace.preview.counts(), workspace.preview.error().cause.c_str());
         QVERIFY(!workspace.preview.counts()->exact);
+        QVERIFY(workspace.lostPlaces.of(0)->exact);
         QVERIFY(findSlice(workspace.preview.slices(), Layer::Levels, Orientation::XY)->image.provisional);
         const auto particles =
             static_cast<double>(runAlone(workspace.settings.job(m_folder / "large.apr")).outcome.particles);
         QCOMPARE_LT(std::abs(static_cast<double>(workspace.preview.counts()->total) / particles - 1), 0.1);
+
+        workspace.settings.set(ParameterId::Guard, Settings::guardOff);
+        workspace.settings.set(ParameterId::GradientThreshold, 100.0F);
+        settle(workspace);
+        QVERIFY(!workspace.lostPlaces.of(0)->exact && workspace.lostPlaces.canStep());
     }
 
     void thePictureDoesNotWaitForTheCard() {

@@ -112,7 +112,11 @@ private slots:
         const AprFile first(bench.folder / "out/one/a_small.apr");
         const AprFile last(bench.folder / "out/two/a_small.apr");
         QCOMPARE(last.facts().method.relativeError, 0.2F);
-        QCOMPARE(last.facts().channels[0].thresholds, first.facts().channels[0].thresholds);
+        // The guard goes by each stack's own noise, so only the noise differs.
+        const Thresholds& held = last.facts().channels[0].thresholds;
+        QCOMPARE(held.gradient, first.facts().channels[0].thresholds.gradient);
+        QCOMPARE(held.scaleFloor, first.facts().channels[0].thresholds.scaleFloor);
+        QCOMPARE(held.guard, defaultGuard);
 
         const QSignalSpy opened(&bench.panel, &QueuePanel::openRequested);
         bench.select(2);
@@ -159,7 +163,7 @@ private slots:
 
     void aBatchCanTakeTheOpenStacksCorrections() {
         Bench bench;
-        bench.current.source = {{}, "TYX", {std::nullopt, 0.5, 0.25}, true};
+        bench.current.source = {{}, "TYX", {std::nullopt, 0.5, 0.25}, true, false, {}};
         bench.model.setPaused(true);
         const BatchDialog* dialog = bench.drop(bench.folder.addStack("a.tif"));
         auto* correct = dialog->findChild<QCheckBox*>("correct");

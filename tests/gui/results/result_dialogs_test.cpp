@@ -71,7 +71,7 @@ private slots:
     void verifiesAgainstTheRecordedSourceAndOffersPlaces() {
         VerifyDialog dialog(m_file);
         dialog.show();
-        QTRY_COMPARE(find<QLabel>(dialog, "Verdict")->text(), "The file is intact and matches its source");
+        QTRY_COMPARE(find<QLabel>(dialog, "Verdict")->text(), "Detail was lost in 2 of 2 channels");
         QCOMPARE(find<QTreeWidget>(dialog, "Errors")->topLevelItemCount(), 2);
         auto* places = find<QTreeWidget>(dialog, "Places");
         const QSignalSpy chosen(&dialog, &VerifyDialog::placeChosen);
@@ -79,7 +79,7 @@ private slots:
                           places->visualItemRect(places->topLevelItem(1)).center());
         const ErrorPlace place =
             verifyApr(m_file.toStdString(), fs::path(m_source.toStdString())).channels.at(0).places.at(1);
-        QCOMPARE(chosen.value(0), (QVariantList{0, place.time, place.z, place.y, place.x}));
+        QCOMPARE(chosen.value(0), (QVariantList{0, place.time, place.z, place.y, place.x, place.inNoise}));
     }
 
     void saysWhatIsWrong() {

@@ -2,8 +2,11 @@
 
 #include "engine/formats/export/image_writers.h"
 #include "tests/support/test_apr_files.h"
+#include "tests/support/test_volumes.h"
 
 #include <QTest>
+
+#include <random>
 
 namespace apr::test {
 namespace {
@@ -39,6 +42,21 @@ std::filesystem::path writeBlobs(const std::filesystem::path& file, Shape shape,
                                  VoxelType type) {
     BlobSource source(shape, type, channels, timePoints);
     source.facts.metadata.clear();
+    return write(file, source);
+}
+
+std::filesystem::path writeSpots(const std::filesystem::path& file, int channels) {
+    constexpr Shape shape{24, 64, 72};
+    BlobSource source(shape, VoxelType::UInt16, channels);
+    std::mt19937 random(1);
+    std::normal_distribution noise(500.0, 10.0);
+    for (int channel = 0; channel < channels; ++channel) {
+        source.volumes.at(channel) = makeVolume(shape, VoxelType::UInt16, [&](int z, int y, int x) {
+            const auto rank = std::ranges::find(spots, gui::Voxel{z, y, x}) - spots.begin();
+            const bool isSpot = channel == channels - 1 && rank < std::ssize(spots);
+            return isSpot ? 900.0 - 100.0 * static_cast<double>(rank) : noise(random);
+        });
+    }
     return write(file, source);
 }
 

@@ -216,6 +216,23 @@ QImage WindowDriver::picture(QWidget* widget) {
     return m_window->grab(QRect(widget->mapTo(m_window.get(), QPoint()), widget->size())).toImage();
 }
 
+bool WindowDriver::showsClearly(int pane, const gui::Voxel& voxel) {
+    const gui::ViewModel& view = workspace().view;
+    const gui::Content content = view.content(pane);
+    const bool isOriginal =
+        content == gui::Content::Original || (content == gui::Content::Compare && view.divider() == 1);
+    // Drawn alone, the sheet over the picture holds only the marks.
+    QImage marks(this->pane(pane)->size(), QImage::Format_ARGB32);
+    marks.fill(Qt::transparent);
+    this->pane(pane)->render(&marks, {}, {}, {});
+    const QRect around =
+        QRectF(pointOf(pane, voxel[2] - 4, voxel[1] - 4), pointOf(pane, voxel[2] + 4, voxel[1] + 4)).toRect();
+    QImage clear(around.size(), marks.format());
+    clear.fill(Qt::transparent);
+    return isOriginal && view.position() == voxel && around.width() > 24 && marks.rect().contains(around) &&
+           marks.copy(around) == clear;
+}
+
 QPointF WindowDriver::pointOf(int pane, int column, int row) {
     return static_cast<gui::PaneSurface*>(this->pane(pane))->toWidget({column + 0.5, row + 0.5});
 }

@@ -59,6 +59,9 @@ public:
     /// The middle of a voxel, in the pane's coordinates.
     [[nodiscard]] QPointF pointOf(int pane, int column, int row);
 
+    /// The XY pane shows the original around the voxel, and nothing is drawn over it.
+    [[nodiscard]] bool showsClearly(int pane, const gui::Voxel& voxel);
+
 private:
     void activate();
     [[nodiscard]] QPoint inWindow(QWidget* widget, QPointF point);

@@ -2,7 +2,11 @@
 #include "gui/models/qt_text.h"
 #include "gui/widgets/results/export_dialog.h"
 #include "gui/widgets/results/verify_dialog.h"
+#include "gui/window/convert_bar.h"
 #include "tests/gui/support/window_driver.h"
+
+#include <QPointer>
+#include <QTreeWidget>
 
 using namespace apr;
 using namespace apr::gui;
@@ -16,7 +20,8 @@ class ReviewingTest : public QObject {
 
     static VerifyDialog* verify(WindowDriver& user) {
         user.press("Ctrl+K");
-        waitUntil([&user] { return user.text("Verdict").startsWith("The file is intact and matches"); });
+        waitUntil([&user] { return user.text("Verdict") != "Verifying…"; });
+        user.settle();
         return user.window().findChild<VerifyDialog*>();
     }
 
@@ -32,7 +37,7 @@ private Q_SLOTS:
         Q_EMIT dialog->placeChosen(0, 0, 5, 6, 7);
         user.settle();
         QCOMPARE(user.workspace().view.position(), (Voxel{5, 6, 37}));
-        QCOMPARE(user.workspace().view.content(0), Content::Compare);
+        QVERIFY(user.showsClearly(0, {5, 6, 37}));
 
         // With other settings the preview no longer shows that file, so the file itself is opened.
         user.type("Allowed error", "0.5");
@@ -40,7 +45,52 @@ private Q_SLOTS:
         user.settle();
         QVERIFY(user.workspace().stack.stack().apr);
         QCOMPARE(user.workspace().view.position(), (Voxel{8, 9, 10}));
-        QCOMPARE(user.workspace().view.content(0), Content::Compare);
+        QVERIFY(user.showsClearly(0, {8, 9, 10}));
+        QVERIFY(dialog->isVisible());
+    }
+
+    void everyResultSaysWhatWasLost() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.window().setGeometry(0, 0, 1366, 768);
+        const QueueModel& queue = user.window().queue();
+        const auto cell = [&queue](QueueModel::Column column) {
+            return queue.index(queue.rowCount() - 1, column).data().toString();
+        };
+        user.drop({writeSpots(folder / "spots.tif")});
+        user.convert();
+        QCOMPARE(user.text("Lost places"), "Nothing above the noise was lost");
+        QVERIFY(cell(QueueModel::Result).startsWith("spots.apr: nothing above the noise was lost"));
+        VerifyDialog* first = verify(user);
+        QCOMPARE(user.text("Verdict"), "Nothing above the noise was lost");
+        first->close();
+
+        user.click("Guard");
+        user.window().convertBar().setOutput(folder / "lossy.apr");
+        user.convert();
+        QCOMPARE(cell(QueueModel::Status), "Done, detail lost");
+        QVERIFY(cell(QueueModel::Result).contains("lost in 3 places"));
+        user.drop({folder / "lossy.apr"});
+        QVERIFY(user.text("Lost places").startsWith("3 lost places"));
+
+        const QPointer<VerifyDialog> report = verify(user);
+        QVERIFY(user.text("Verdict").startsWith("Detail was lost in 3 places"));
+        auto* places = user.find<QTreeWidget>("Places");
+        QCOMPARE_GE(places->viewport()->height(), 5 * places->sizeHintForRow(0));
+        QVERIFY(user.window().geometry().contains(report->geometry()));
+        QTest::mouseClick(places->viewport(), Qt::LeftButton, {},
+                          places->visualItemRect(places->topLevelItem(1)).center());
+        user.settle();
+        QVERIFY(user.showsClearly(0, spots[1]));
+
+        user.drop({folder.addStack("other.tif")});
+        QVERIFY(report.isNull());
+
+        user.drop({folder / "spots.tif"});
+        user.window().queue().setPreferences(
+            {.verify = false, .backend = {}, .memoryBytes = {}, .maxLost = 2});
+        user.window().convertBar().setOutput(folder / "refused.apr");
+        QCOMPARE(user.convert().state, JobState::Failed);
     }
 
     void anAprFileShowsWhatItsPreviewShowed() {
@@ -91,6 +141,7 @@ private Q_SLOTS:
             user.workspace().view.setChannel(1);
             user.workspace().view.setTime(2);
             user.workspace().view.setPosition({3, 0, 0});
+            user.workspace().view.setDivider(0.5);
             user.press("F");
             user.type("Minimum", "0");
             user.type("Maximum", "900");

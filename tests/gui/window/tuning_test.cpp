@@ -5,6 +5,7 @@
 #include "tests/gui/support/window_driver.h"
 #include "tests/support/test_volumes.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QSlider>
@@ -22,6 +23,17 @@ class TuningTest : public QObject {
     std::filesystem::path m_cells = m_folder.addStack("cells.tif", shape);
 
     static std::uint64_t particles(WindowDriver& user) { return user.workspace().preview.counts()->total; }
+
+    /// The pixels in the colour of lost places.
+    static int markedPixels(const QImage& picture) {
+        int count = 0;
+        for (int y = 0; y < picture.height(); ++y) {
+            for (int x = 0; x < picture.width(); ++x) {
+                count += picture.pixelColor(x, y) == QColor(255, 96, 48);
+            }
+        }
+        return count;
+    }
 
 private Q_SLOTS:
     void everySliderChangesThePreviewAndResets_data() {
@@ -52,6 +64,133 @@ private Q_SLOTS:
         user.click("Reset " + name);
         user.type("Allowed error", "0.02");
         QVERIFY(user.workspace().settings.settings() == before);
+    }
+
+    void theGuardIsSwitchedOnlyByItsOwnControl() {
+        WindowDriver user;
+        user.drop({m_cells});
+        const auto* on = user.find<QCheckBox>("Guard");
+        const auto* k = user.find<NumberBox>("Guard");
+        QCOMPARE(user.text("Unit of Weakest edge"), "follows noise");
+        user.type("Weakest edge", "60");
+        user.type("Contrast floor", "5000");
+        QCOMPARE(user.text("Unit of Weakest edge"), "counts/voxel");
+        QVERIFY(on->isChecked() && !k->value() && k->placeholderText() == "auto 5.5");
+        const std::uint64_t guarded = particles(user);
+
+        user.type("Guard", "12");
+        QCOMPARE_LT(particles(user), guarded);
+        user.click("Guard");
+        QVERIFY(!on->isChecked() && !k->isEnabled());
+        user.click("Reset Contrast floor");
+        QVERIFY(!on->isChecked());
+        user.press("Ctrl+Z");
+        user.press("Ctrl+Z");
+        QVERIFY(on->isChecked() && k->value() == 12);
+        user.click("Reset Guard");
+        QCOMPARE(particles(user), guarded);
+    }
+
+    void presetsOfTheGuardAloneDisableWhatDoesNothing() {
+        WindowDriver user;
+        user.drop({writeBlobs(m_folder / "floats.tif", {16, 64, 64}, 1, 1, VoxelType::Float32)});
+        const auto isEnabled = [&user](const char* name) { return user.find<NumberBox>(name)->isEnabled(); };
+        QVERIFY(isEnabled("Quantize values"));
+        for (const char* preset : {"Compact", "Lossless"}) {
+            user.choose("Preset", preset);
+            QCOMPARE(user.find<QComboBox>("Preset")->currentText(), preset);
+            QVERIFY(user.find<QCheckBox>("Guard")->isChecked() &&
+                    !user.find<QCheckBox>("Guard")->isEnabled());
+            QVERIFY(!isEnabled("Allowed error") && !isEnabled("Weakest edge") &&
+                    !isEnabled("Contrast window"));
+            QVERIFY(isEnabled("Guard") && isEnabled("Background level") && isEnabled("Quantize values"));
+            QCOMPARE(user.text("Lost places"), "Nothing above the noise is lost");
+        }
+        QVERIFY(!isEnabled("Target ratio"));
+        QCOMPARE(user.workspace().preview.cost()->rmsError, 0);
+        user.choose("Preset", "Faint");
+        QVERIFY(isEnabled("Weakest edge") && isEnabled("Target ratio"));
+    }
+
+    void lostPlacesAreCountedMarkedAndVisited() {
+        WindowDriver user;
+        user.drop({writeSpots(m_folder / "spots.tif")});
+        ViewModel& view = user.workspace().view;
+        QCOMPARE(user.text("Lost places"), "Nothing above the noise is lost");
+        QVERIFY(!user.find<QAction>("Next lost place")->isEnabled());
+
+        user.click("Guard");
+        QVERIFY2(user.text("Lost places").startsWith("3 lost places, at worst"),
+                 qPrintable(user.text("Lost places")));
+        QVERIFY(user.text("Lost places").endsWith("too dark"));
+        view.setPosition(spots[1]);
+        for (const char* key : {"X", "Y", "Z"}) {
+            user.press(key);
+            QCOMPARE_GT(markedPixels(user.picture(user.pane(0))), 20);
+        }
+        user.press("M");
+        QCOMPARE(markedPixels(user.picture(user.pane(0))), 0);
+        user.press("M");
+
+        for (const Voxel& spot : spots) {
+            user.press("N");
+            QCOMPARE(view.position(), spot);
+        }
+        QVERIFY(user.text("Lost place in view").startsWith("In view: 3 of 3"));
+        user.press("B");
+        QCOMPARE(view.position(), spots[1]);
+        QCOMPARE(view.content(1), Content::Reconstruction);
+        for (const char* layout : {"Ctrl+1", "Ctrl+Shift+H"}) {
+            user.press(layout);
+            user.press("N");
+            QVERIFY(user.showsClearly(0, view.position()));
+        }
+
+        user.click("Guard");
+        user.press("F");
+        view.setPosition(spots[1]);
+        user.settle();
+        QCOMPARE(markedPixels(user.picture(user.pane(0))), 0);
+    }
+
+    void aChannelThatDoesNotSteerIsNotOverlooked() {
+        WindowDriver user;
+        user.drop({writeSpots(m_folder / "two.tif", 2)});
+        QCOMPARE(user.text("Lost places of other channels"), "");
+        user.find<QTableWidget>("Channels")->item(1, 1)->setCheckState(Qt::Unchecked);
+        user.settle();
+        QCOMPARE(user.text("Lost places"), "dye <0> & µ: Nothing above the noise is lost");
+        QCOMPARE(user.text("Lost places of other channels"), "dye <1> & µ does not steer: 3 lost places");
+        user.click("Show the next lost place");
+        QCOMPARE(user.workspace().view.channel(), 1);
+        QCOMPARE(user.workspace().view.position(), spots[0]);
+    }
+
+    void eachChannelKeepsItsSettingsInAPreset() {
+        WindowDriver user;
+        const SettingsModel& settings = user.workspace().settings;
+        const auto another = writeBlobs(m_folder / "another.tif", {8, 40, 40}, 2);
+        user.drop({writeSpots(m_folder / "pair.tif", 2)});
+        user.press("C");
+        user.type("Weakest edge", "25");
+        user.type("Contrast floor", "300");
+        user.find<QTableWidget>("Channels")->item(0, 1)->setCheckState(Qt::Unchecked);
+        const Settings tuned = settings.settings();
+        user.press("Ctrl+S");
+        user.pickFile(m_folder / "pair.json");
+        QTRY_COMPARE(user.find<QComboBox>("Preset")->currentText(), "pair.json");
+        QVERIFY(loadPreset((m_folder / "pair.json").string()) == tuned);
+        QVERIFY(tuned.guardFor(1) && !tuned.steers(0));
+
+        user.drop({m_cells});
+        QVERIFY(user.text("Preset warning").contains("made for 2 or more channels, and the stack has 1"));
+        QVERIFY(user.find<QLabel>("Preset warning")->isVisible());
+        QCOMPARE(user.notice("Error"), "");
+        QCOMPARE(user.find<QComboBox>("Preset")->currentText(), "pair.json");
+
+        user.drop({another});
+        QVERIFY(settings.settings() == tuned);
+        QVERIFY(!user.find<QLabel>("Preset warning")->isVisible());
     }
 
     void thePreviewFollowsWhileTheSliderIsHeld() {
@@ -139,6 +278,11 @@ private Q_SLOTS:
         user.unfold("Noise and background");
         QVERIFY(user.text("Noise estimate")
                     .contains(numberText(user.workspace().preview.thresholds(0)->estimate.noise)));
+        const NoiseCurve noise = user.workspace().preview.thresholds(0)->estimate.curve;
+        const QList<QPointF> curve = user.find<LinePlot>("Noise against brightness")->curve().points;
+        QCOMPARE(curve.front(), QPointF(noise.background, noise.dark));
+        QCOMPARE(curve.back().y(), noise.at(noise.top));
+
         auto* plot = user.find<LinePlot>("Noise per plane");
         QCOMPARE(plot->curve().points.size(), shape.z);
         const QPointF point = plot->toScreen(plot->curve().points[7]);
