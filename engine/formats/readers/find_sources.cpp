@@ -17,7 +17,6 @@ using namespace readers;
 bool isListedAs(const Format& format, const fs::path& file) {
     try {
         return format.storeFiles.empty() && !isHidden(file) && format.hasExtension(file) &&
-               (format.isPart == nullptr || !format.isPart(file)) &&
                (format.isStack == nullptr || format.isStack(file));
     } catch (const ReadFailure&) {
         return false;
@@ -44,7 +43,7 @@ void search(const fs::path& folder, const std::string& pattern, const RunControl
         if (const Format* store = formatOfStore(folder)) {
             // The first folder is the one that the user gave.
             if (pattern.empty() &&
-                (visited.size() == 1 || store->isPart == nullptr || !store->isPart(folder))) {
+                (visited.size() == 1 || store->isStack == nullptr || store->isStack(folder))) {
                 found.push_back(folder);
             }
             return;

@@ -51,7 +51,7 @@ constexpr std::array formats{
            .extensions = ".czi",
            .signature = "ZISRAWFILE",
            .open = openCzi,
-           .isPart = continuesCzi},
+           .isStack = [](const fs::path& file) { return !continuesCzi(file); }},
     Format{"Zeiss ZVI", ".zvi"},
     Format{"Nikon ND2", ".nd2", "\xDA\xCE\xBE\x0A", nullptr, openNd2},
     Format{"DeltaVision", ".dv .r3d", {}, nullptr, openMrc},
@@ -114,7 +114,7 @@ constexpr std::array formats{
            .recognises = isN5Attributes,
            .open = openN5,
            .storeFiles = "attributes.json",
-           .isPart = belongsToBigDataViewerXml},
+           .isStack = [](const fs::path& folder) { return !belongsToBigDataViewerXml(folder); }},
 };
 
 template <class Test>

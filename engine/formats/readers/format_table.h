@@ -28,10 +28,9 @@ struct Format {
     std::vector<std::filesystem::path> (*partsOf)(const std::filesystem::path&) = nullptr;
     /// For a store, which is a folder: the names of its metadata files, any of which identifies it.
     std::string_view storeFiles = {};
-    /// For an extension that other files have too: whether a folder scan lists this one.
+    /// For an extension that other files or the parts of a set have too: whether a folder scan lists this
+    /// one.
     bool (*isStack)(const std::filesystem::path&) = nullptr;
-    /// Whether a file or store belongs to an image that a folder scan lists under another name.
-    bool (*isPart)(const std::filesystem::path&) = nullptr;
 
     [[nodiscard]] bool hasExtension(const std::filesystem::path& path) const;
 };
