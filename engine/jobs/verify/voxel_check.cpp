@@ -54,7 +54,7 @@ APR_ALSO_FOR_AVX2 bool anyVoxelStrays(const Voxel* source, const Value* stored, 
         const Value value = stored[x];
         int fits = (value == original) | (shifts[x] != 0);
         if constexpr (std::is_floating_point_v<Voxel>) {
-            fits |= std::isnan(value) & std::isnan(original);
+            fits |= static_cast<int>(std::isnan(value)) & static_cast<int>(std::isnan(original));
         }
         if constexpr (Quantized) {
             fits |= 2 * std::abs(static_cast<float>(value) - original) <= steps.step(original, 1);
@@ -90,7 +90,7 @@ template <class Value>
         const float value = stored[std::ptrdiff_t{2} * x];
         const int own = ownAt(x).exclude(value);
         const int inherited = inheritedAt(x).exclude(value);
-        const int hidesNan = std::isnan(means[x]) & !std::isnan(value);
+        const int hidesNan = static_cast<int>(std::isnan(means[x])) & static_cast<int>(!std::isnan(value));
         suspects[x] = ((own | hidesNan) & (shifts[x] > 0)) | (inherited & (shifts[x] > 1));
         any |= suspects[x];
     }
@@ -191,7 +191,9 @@ private:
         m_totals.addDifferences(differencesOf(source, stored, m_perNoise.data(), m_width), [&] {
             const int x = std::ranges::max(std::views::iota(0, m_width), {},
                                            [&](int at) { return std::abs(errorAt(at)); });
-            return ErrorPlace{m_image.time, z, y, x, errorAt(x) * m_perNoise[x]};
+            // In the same unit as a lost place there.
+            const float noise = larger(m_limits.rule.noise().at(stored[x]), m_image.leastNoise);
+            return ErrorPlace{m_image.time, z, y, x, errorAt(x) / noise};
         });
     }
 

@@ -43,7 +43,10 @@ private slots:
         QCOMPARE(all.voxels, 3U * 8 * 48 * 64);
         for (const fs::path& file : all.outputs) {
             QCOMPARE(verifyApr(file, job.input).fault, "");
-            QCOMPARE(AprFile(file).facts().channels.at(1).thresholds, all.thresholds.at(1));
+            // Only the guard's noise is each time point's own.
+            Thresholds shared = AprFile(file).facts().channels.at(1).thresholds;
+            shared.ownNoise = all.thresholds.at(1).ownNoise;
+            QCOMPARE(shared, all.thresholds.at(1));
         }
         job.times = {2};
         runAlone(job);
