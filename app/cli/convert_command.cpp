@@ -2,10 +2,12 @@
 
 #include "app/cli/job_options.h"
 #include "app/cli/job_report.h"
+#include "app/cli/option_values.h"
 #include "app/cli/shared_options.h"
 #include "engine/api/apr_studio.h"
 #include "engine/base/platform/process.h"
 #include "engine/base/safe_output.h"
+#include "engine/base/text.h"
 #include "engine/jobs/batch.h"
 #include "engine/jobs/command_text.h"
 #include "engine/jobs/summary_csv.h"
@@ -21,7 +23,9 @@ struct ConvertOptions {
     BatchNaming naming;
     bool recursive = false;
     bool overwrite = false;
+    bool keepOtherData = false;
     bool skipExisting = false;
+    Share share;
     fs::path csv;
     bool slurm = false;
     std::string sbatchOptions;
@@ -44,11 +48,9 @@ std::vector<Job> planJobs(ConvertOptions options, const std::stop_token& stop) {
     Job model = options.shared.modelJob();
     model.overwrite = options.overwrite;
     model.skipExisting = options.skipExisting;
-    if (namesAFile(options)) {
-        model.input = options.inputs.front();
-        model.output = options.output;
-        return {model};
-    }
+    model.keepOtherData = options.keepOtherData;
+    model.share = options.share;
+    const bool isNamed = namesAFile(options);
     std::vector<BatchInput> inputs;
     if (options.recursive) {
         inputs = findBatchInputs(options.inputs, {stop, {}}, model.source.pattern);
@@ -60,10 +62,24 @@ std::vector<Job> planJobs(ConvertOptions options, const std::stop_token& stop) {
     if (inputs.empty()) {
         throw InputError("there is no stack in " + options.inputs.front().string());
     }
+    findSeries(inputs, model.source, options.shared.series(), {}, {stop, {}});
+    if (isNamed) {
+        model.output = options.output;
+        return planNamed(model, inputs.front());
+    }
     options.naming.folder = options.output;
     std::vector<Job> jobs = planBatch(model, inputs, options.naming);
     checkNoClashes(jobs);
     return jobs;
+}
+
+Share parseShare(const std::string& text) {
+    const auto parts = splitAt(text, '/');
+    const Share share{parseIndex(parts.front()), parseIndex(parts.back())};
+    if (parts.size() != 2 || share.index >= share.count) {
+        throw SettingsError("\"" + text + "\" is not a share such as 0/4, 1/4, 2/4 or 3/4");
+    }
+    return share;
 }
 
 /// The script goes to sbatch's standard input, so that no name ever meets a shell unquoted.
@@ -101,6 +117,9 @@ ExitStatus convertAll(const ConvertOptions& options, const std::stop_token& stop
     if (!options.slurm && !options.sbatchOptions.empty()) {
         throw SettingsError("--sbatch-options needs --slurm");
     }
+    if (options.slurm && options.share != Share()) {
+        throw SettingsError("--slurm gives each task its share, so it takes no --share");
+    }
     if (options.slurm && (!options.csv.empty() || options.shared.json())) {
         throw SettingsError("--slurm only submits the work, so --csv and --json have no results to give");
     }
@@ -131,12 +150,17 @@ Command convertCommand() {
     addOptions(
         command, "Batches",
         {{"-r,--recursive", "", "Convert every stack in these folder trees", &options->recursive},
-         {"--name", "PATTERN", "Of the outputs, with {name}, {folder} and {number}. Default: {name}",
+         {"--name", "PATTERN",
+          "Of the outputs, with {name}, {folder}, {number}, {series} and {series_name}. Default: {name}",
           &options->naming.pattern},
          {"--skip-existing", "", "Skip a complete output made from the same source and settings",
           &options->skipExisting},
-         {"--csv", "FILE.csv", "Write a summary with one row for each stack", &options->csv},
-         {"--slurm", "", "Submit a job array with one task for each stack", &options->slurm},
+         {"--keep-other-data", "", "Never replace a result of other data, even under a name that -o gives",
+          &options->keepOtherData},
+         {"--share", "I/N", "Write only the Ith of N shares of each series' files, from 0",
+          [share = &options->share](const std::string& text) { *share = parseShare(text); }},
+         {"--csv", "FILE.csv", "Write a summary with one row for each series", &options->csv},
+         {"--slurm", "", "Submit a job array whose tasks divide the output files", &options->slurm},
          {"--sbatch-options", "TEXT", "Such as \"--partition=gpu --gpus=1\"", &options->sbatchOptions}});
     return command;
 }

@@ -3,6 +3,7 @@
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"
 #include "engine/api/apr_studio.h"
+#include "engine/base/path_text.h"
 #include "engine/compute/statistics/noise.h"
 #include "engine/compute/statistics/volume_summary.h"
 #include "engine/formats/apr/apr_summary.h"
@@ -105,7 +106,7 @@ void printMetadata(const SourceDescription& description) {
 
 ExitStatus runInfo(const InfoArguments& arguments, const std::stop_token& stop) {
     const std::shared_ptr<const ImageSource> source = openImage(arguments.input, arguments.source);
-    const auto* aprFile = dynamic_cast<const AprFile*>(source.get());
+    const auto* aprFile = dynamic_cast<const AprImage*>(source.get());
     const SourceDescription& description = source->description();
     for (const Message& note : description.notes) {
         printNote(withAdvice(note));
@@ -117,7 +118,7 @@ ExitStatus runInfo(const InfoArguments& arguments, const std::stop_token& stop) 
         if (aprFile != nullptr) {
             report["apr"] = aprSummaryToJson(*aprFile);
         }
-        printResult(report.dump(-1, ' ', false, json::error_handler_t::replace));
+        printResult(jsonLine(std::move(report)));
         return ExitStatus::Done;
     }
     printLines(describe(description));
@@ -137,11 +138,11 @@ Command infoCommand() {
     const auto arguments = std::make_shared<InfoArguments>();
     Command command{
         "info",
-        "Describe an image or an .apr file",
+        "Describe an image, an .apr file or a folder of them",
         "Examples:\n  apr info cells.ome.tif --stats\n  apr info embryo.h5:/raw --json\n  apr info cells.apr "
         "--metadata",
-        {{"INPUT", "", "A file, a folder of planes, a Zarr store or FILE.h5:/dataset", &arguments->input,
-          true},
+        {{"INPUT", "", "A file, a folder of planes or of .apr files, a Zarr store or FILE.h5:/dataset",
+          &arguments->input, true},
          {"--stats", "",
           "Also measure each channel's range, mean, deviation, background and noise at time point 0",
           &arguments->stats},

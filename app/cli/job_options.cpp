@@ -44,6 +44,7 @@ std::vector<Option> JobOptions::methodOptions() {
 
 std::vector<Option> JobOptions::selectionOptions() {
     std::vector<Option> options = sourceOptions(m_job.source);
+    *std::ranges::find(options, "--series", &Option::names) = seriesListOption(m_series);
     options.push_back(indexListOption("--channels", "Such as 0,2. Default: all", m_job.channels));
     options.push_back(indexListOption("--times", "Such as 0,10-19. Default: all", m_job.times));
     options.push_back({"--region", "Z0:Z1,Y0:Y1,X0:X1",
@@ -72,7 +73,7 @@ void JobOptions::addTo(Command& command) {
                 {"--single-file", "", "Put all time points into one file; napari shows only the first",
                  &m_job.singleFile},
                 {"--no-tree", "", "Leave out the tree, which pyapr's LazySlicer needs", &m_noTree},
-                {"--json", "", "Print one line of JSON for each stack", &m_json}});
+                {"--json", "", "Print one line of JSON for each series", &m_json}});
     addOptions(command, "What to read", selectionOptions());
     addOptions(command, "What to keep", methodOptions());
     addOptions(command, "The machine (never changes the result)", machineOptions());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "engine/jobs/job.h"
+#include "engine/jobs/batch.h"
 #include "engine/jobs/resource_limits.h"
 #include "engine/tuning/settings/parameter_table.h"
 
@@ -16,6 +16,7 @@ public:
     /// After parsing: a job without input or output. Throws SettingsError, or InputError for a preset's file.
     [[nodiscard]] Job modelJob() const;
     [[nodiscard]] const ResourceLimits& limits() const { return m_limits; }
+    [[nodiscard]] const SeriesChoice& series() const { return m_series; }
     [[nodiscard]] bool json() const { return m_json; }
 
 private:
@@ -24,6 +25,7 @@ private:
     [[nodiscard]] std::vector<Option> machineOptions();
 
     Job m_job;
+    SeriesChoice m_series;
     ResourceLimits m_limits;
     std::string m_preset = "faint";
     /// They apply on top of the preset, wherever that stands on the line.

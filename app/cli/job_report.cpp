@@ -84,7 +84,9 @@ void JobReport::note(std::string_view text) {
 void JobReport::add(const JobStatus& finished) {
     const JobOutcome& outcome = finished.outcome;
     ++m_counts[finished.state];
-    m_wrongSettings = outcome.wrongSettings;
+    if (outcome.wrongSettings) {
+        m_wrongSettings.push_back(finished.job->input);
+    }
     m_bar.clear();
     for (const Message& text : outcome.notes) {
         note(fmt::format("note: {}: {}", finished.job->input.string(), withAdvice(text)));
@@ -96,9 +98,15 @@ void JobReport::add(const JobStatus& finished) {
         printResult(resultLine(withAdvice(finished)));
     } else if (finished.state == JobState::Done) {
         printResult(doneText(outcome));
-    } else if (finished.state == JobState::Skipped) {
+    } else if (finished.state == JobState::Skipped && !outcome.outputs.empty()) {
         printResult(outputsText(outcome.outputs) +
                     ": skipped, already made from this source with these settings" + verifiedText(outcome));
+    }
+}
+
+void JobReport::withdrawFailure() {
+    if (--m_counts[JobState::Failed] == 0) {
+        m_counts.erase(JobState::Failed);
     }
 }
 
@@ -110,7 +118,9 @@ ExitStatus JobReport::finish() {
     if (finishedJobs() > 1 || m_counts.contains(JobState::Cancelled)) {
         note(fmt::format("{}", fmt::join(counts, ", ")));
     }
-    if (m_expectedJobs == 1 && m_wrongSettings) {
+    // In a batch, it is the failure of one stack among others.
+    if (!m_wrongSettings.empty() &&
+        std::cmp_equal(std::ranges::count(m_wrongSettings, m_wrongSettings.front()), m_expectedJobs)) {
         return ExitStatus::WrongUsage;
     }
     const bool allThere = !m_counts.contains(JobState::Failed) && !m_counts.contains(JobState::Cancelled);

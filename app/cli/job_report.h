@@ -17,6 +17,8 @@ public:
 
     void showProgress(std::span<const JobStatus> running);
     void add(const JobStatus& finished);
+    /// For a job that was added as failed and has been run again.
+    void withdrawFailure();
     void note(std::string_view text);
     /// Sums up a batch.
     [[nodiscard]] ExitStatus finish();
@@ -27,7 +29,8 @@ private:
     bool m_json;
     std::size_t m_expectedJobs;
     std::map<JobState, std::size_t> m_counts;
-    bool m_wrongSettings = false;
+    /// The input of each job that failed for its settings.
+    std::vector<std::filesystem::path> m_wrongSettings;
     ProgressBar m_bar;
 };
 

@@ -1,4 +1,5 @@
 #include "app/cli/command.h"
+#include "app/cli/terminal.h"
 #include "engine/base/platform/process.h"
 
 int main(int argc, char** argv) {
@@ -6,5 +7,10 @@ int main(int argc, char** argv) {
     const std::stop_token stop = apr::handleSignals();
     const std::vector<Command> commands{convertCommand(), watchCommand(),       infoCommand(),
                                         verifyCommand(),  reconstructCommand(), sampleCommand()};
-    return static_cast<int>(runCommandLine(commands, argc, argv, stop));
+    const ExitStatus status = runCommandLine(commands, argc, argv, stop);
+    if (!allResultsPrinted()) {
+        printError("the results could not be written to standard output");
+        return static_cast<int>(ExitStatus::Failed);
+    }
+    return static_cast<int>(status);
 }

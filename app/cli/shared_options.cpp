@@ -26,6 +26,16 @@ Option indexListOption(std::string names, std::string help, std::vector<int>& ta
             [&target](const std::string& text) { target = parseIndexList(text); }};
 }
 
+Option seriesListOption(std::optional<std::vector<int>>& target) {
+    return {"--series", "all|LIST", "Which images or stage positions, from 0, such as 0,2-5. Default: all",
+            [&target](const std::string& text) {
+                std::vector<int>& chosen =
+                    target.emplace(text == "all" ? std::vector<int>() : parseIndexList(text));
+                std::ranges::sort(chosen);
+                chosen.erase(std::ranges::unique(chosen).begin(), chosen.end());
+            }};
+}
+
 void addOptions(Command& command, const std::string& group, std::vector<Option> more) {
     for (Option& option : more) {
         option.group = group;

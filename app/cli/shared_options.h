@@ -11,6 +11,9 @@ namespace apr::cli {
 /// An option such as --channels 0,2,5-7. `target` stays empty if it is not given.
 [[nodiscard]] Option indexListOption(std::string names, std::string help, std::vector<int>& target);
 
+/// --series with a list or "all", which leaves `target` set but empty.
+[[nodiscard]] Option seriesListOption(std::optional<std::vector<int>>& target);
+
 /// Appends `more`, under `group` in the help.
 void addOptions(Command& command, const std::string& group, std::vector<Option> more);
 

@@ -70,6 +70,10 @@ void printResult(std::string_view line) {
     std::cout << printable(line) + '\n' << std::flush;
 }
 
+bool allResultsPrinted() {
+    return std::cout.flush().good();
+}
+
 void printNote(std::string_view text) {
     std::cerr << printable(text) + '\n';
 }

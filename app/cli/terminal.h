@@ -16,6 +16,8 @@ namespace apr::cli {
 
 /// One line on standard output, flushed.
 void printResult(std::string_view line);
+/// False if standard output has failed, as on a full disk.
+[[nodiscard]] bool allResultsPrinted();
 /// One line on standard error.
 void printNote(std::string_view text);
 void printError(std::string_view text);

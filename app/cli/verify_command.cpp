@@ -3,7 +3,10 @@
 #include "app/cli/option_values.h"
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"
+#include "engine/base/json_values.h"
+#include "engine/base/path_text.h"
 #include "engine/jobs/verify/report_json.h"
+#include "engine/jobs/verify_set.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -14,7 +17,7 @@ namespace apr::cli {
 namespace {
 
 struct VerifyCommandOptions {
-    std::filesystem::path file;
+    std::vector<std::filesystem::path> paths;
     std::filesystem::path source;
     bool json = false;
     VerifyOptions verify;
@@ -54,7 +57,7 @@ std::string verdictEnding(const VerifyReport& report) {
 }
 
 void printReport(const VerifyReport& report, const VerifyCommandOptions& options) {
-    printResult(options.file.string() +
+    printResult(options.paths.front().string() +
                 (options.source.empty()
                      ? " is intact. Add --source to compare it with the original."
                      : " is intact and belongs to " + options.source.string() + verdictEnding(report)));
@@ -67,11 +70,52 @@ void printReport(const VerifyReport& report, const VerifyCommandOptions& options
     std::ranges::for_each(report.channels, printChannel);
 }
 
+nlohmann::json setReportToJson(const SetReport& report) {
+    nlohmann::json json{
+        {"passed", report.passed()},
+        {"summary", report.summary()},
+        {"files", report.files},
+        {"lost_places", valueOrNull(report.source.empty() ? std::nullopt : lostPlacesOf(report.verdict))}};
+    for (const auto& [key, messages] :
+         {std::pair{"faults", &report.faults}, std::pair{"notes", &report.notes}}) {
+        json[key] = nlohmann::json::array();
+        std::ranges::transform(*messages, std::back_inserter(json[key]), withAdvice);
+    }
+    return json;
+}
+
+ExitStatus verifyMany(const VerifyCommandOptions& options, const std::stop_token& stop) {
+    if (!options.verify.source.channels.empty() || !options.verify.source.times.empty()) {
+        throw SettingsError("--channels and --times describe one file, not several");
+    }
+    ProgressBar bar;
+    SetReport report;
+    try {
+        report = verifySet(options.paths, options.source, options.verify,
+                           {stop, [&bar](double share) { bar.show(share, "verifying"); }});
+    } catch (const InputError& error) {
+        report.faults.push_back(error.message());
+    }
+    bar.clear();
+    for (const Message& note : report.notes) {
+        printNote("note: " + withAdvice(note));
+    }
+    for (const Message& fault : report.faults) {
+        printError(withAdvice(fault));
+    }
+    printResult(options.json ? jsonLine(setReportToJson(report)) : report.summary());
+    return report.passed() ? ExitStatus::Done : ExitStatus::Failed;
+}
+
 ExitStatus verify(const VerifyCommandOptions& options, const std::stop_token& stop) {
+    if (std::error_code missing;
+        options.paths.size() > 1 || std::filesystem::is_directory(options.paths.front(), missing)) {
+        return verifyMany(options, stop);
+    }
     ProgressBar bar;
     VerifyReport report;
     try {
-        report = verifyApr(options.file, options.source, options.verify,
+        report = verifyApr(options.paths.front(), options.source, options.verify,
                            {stop, [&bar](double share) { bar.show(share, "verifying"); }});
     } catch (const InputError& error) {
         report.fault = withAdvice(error.message());
@@ -81,7 +125,7 @@ ExitStatus verify(const VerifyCommandOptions& options, const std::stop_token& st
     }
     bar.clear();
     if (options.json) {
-        printResult(reportToJson(report).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+        printResult(jsonLine(reportToJson(report)));
     } else if (report.passed() || !report.channels.empty()) {
         printReport(report, options);
     }
@@ -98,10 +142,12 @@ Command verifyCommand() {
     VerifyOptions& chosen = options->verify;
     Command command{"verify",
                     "Check an .apr file for damage, and compare it with its source",
-                    "Examples:\n  apr verify cells.apr --source cells.tif\n  apr verify cells.apr\n\n"
+                    "Examples:\n  apr verify cells.apr --source cells.tif\n  apr verify cells.apr\n"
+                    "  apr verify converted --source plate.ome.tif\n\n"
                     "The exit status is 1 if the file is damaged, does not belong to the source, or has "
                     "more\nlost places than --max-lost allows.",
-                    {{"FILE", "", "The .apr file", &options->file, true},
+                    {{"FILE", "", "An .apr file, several, or a folder, which must hold all of the source",
+                      &options->paths, true},
                      {"--source", "INPUT",
                       "What it was converted from; without it, the file is checked alone", &options->source},
                      {"--max-lost", "N", "Fail a file that lost detail in more than N places; needs --source",

@@ -31,7 +31,8 @@ public:
         : m_options(options),
           m_model(options.shared.modelJob()),
           m_watch(options.folder, m_model.source,
-                  std::chrono::milliseconds(std::lround(options.quietSeconds * 1000))),
+                  std::chrono::milliseconds(std::lround(options.quietSeconds * 1000)),
+                  options.shared.series()),
           m_queue(cudaGpus(), options.shared.limits()),
           m_report(options.shared.json(), 0) {
         m_model.skipExisting = true;
@@ -49,6 +50,7 @@ public:
                 nextLook = now + std::max<Clock::duration>(std::chrono::milliseconds(500),
                                                            10 * (Clock::now() - now));
             }
+            retryFailed();
             collect(std::chrono::milliseconds(100));
         }
         m_queue.cancelAll();
@@ -58,6 +60,14 @@ public:
     }
 
 private:
+    struct Failure {
+        std::shared_ptr<const Job> job;
+        Message error;
+        /// Unset while it is on the queue.
+        std::optional<Clock::time_point> nextTry;
+        Clock::duration wait = std::chrono::milliseconds(500);
+    };
+
     void look(Clock::time_point now, const std::stop_token& stop) {
         FolderWatch::News news;
         try {
@@ -75,17 +85,56 @@ private:
             m_report.note("waiting: " + withAdvice(problem));
         }
         for (const fs::path& input : news.changed) {
-            m_queue.cancel(m_jobs[input]);
+            for (const JobId id : std::exchange(m_jobs[input], {})) {
+                m_queue.cancel(id);
+            }
+            for (auto& [output, failure] : m_failures) {
+                failure.nextTry = failure.job->input == input ? std::nullopt : failure.nextTry;
+            }
         }
         for (const Job& job : planBatch(m_model, news.ready, {m_options.output})) {
-            m_jobs[job.input] = m_queue.add(job);
+            m_jobs[job.input].push_back(m_queue.add(job));
         }
+    }
+
+    void retryFailed() {
+        for (auto& [output, failure] : m_failures) {
+            if (failure.nextTry && *failure.nextTry <= Clock::now()) {
+                failure.nextTry.reset();
+                m_jobs[failure.job->input].push_back(m_queue.add(*failure.job));
+            }
+        }
+    }
+
+    /// A full disk may get room, and a share may come back. The same error is reported only once.
+    void report(const JobStatus& finished) {
+        const JobOutcome& outcome = finished.outcome;
+        const auto earlier = m_failures.find(finished.job->output);
+        if (earlier == m_failures.end() || earlier->second.error != outcome.error) {
+            if (earlier != m_failures.end()) {
+                m_report.withdrawFailure();
+            }
+            m_report.add(finished);
+        }
+        if (finished.state != JobState::Failed || outcome.wrongSettings) {
+            m_failures.erase(finished.job->output);
+            return;
+        }
+        Failure& failure = m_failures[finished.job->output];
+        failure.job = finished.job;
+        failure.error = outcome.error;
+        failure.wait = std::min<Clock::duration>(2 * failure.wait, std::chrono::minutes(1));
+        // Trying again takes a tenth of the time at most.
+        failure.nextTry =
+            Clock::now() + std::max<Clock::duration>(
+                               failure.wait, std::chrono::milliseconds(std::lround(outcome.seconds * 1e4)));
     }
 
     void collect(std::chrono::milliseconds patience) {
         for (const JobStatus& finished : m_queue.takeFinished(patience)) {
+            std::erase(m_jobs[finished.job->input], finished.id);
             if (finished.state != JobState::Cancelled) {
-                m_report.add(finished);
+                report(finished);
             }
         }
         m_report.showProgress(m_queue.runningJobs());
@@ -96,7 +145,10 @@ private:
     FolderWatch m_watch;
     JobQueue m_queue;
     JobReport m_report;
-    std::map<fs::path, JobId> m_jobs;
+    /// The unfinished ones, by input.
+    std::map<fs::path, std::vector<JobId>> m_jobs;
+    /// By output.
+    std::map<fs::path, Failure> m_failures;
     std::string m_folderProblem;
 };
 

@@ -22,7 +22,10 @@ int main(int argc, char** argv) {
     parser.addOption({"sample", "Open the generated sample stack."});
     parser.addPositionalArgument("FILE", "A stack or .apr file to open, or several stacks for a batch.",
                                  "[FILE...]");
-    parser.process(application);
+    // Qt's own list of arguments has lost the bytes of any name that is not UTF-8.
+    QStringList arguments;
+    std::transform(argv, argv + argc, std::back_inserter(arguments), toText);
+    parser.process(arguments);
 
     MainWindow window(apr::cudaGpus(),
                       toPath(QStandardPaths::writableLocation(QStandardPaths::AppDataLocation)) /

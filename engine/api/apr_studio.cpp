@@ -2,7 +2,7 @@
 
 #include "engine/base/text.h"
 #include "engine/cuda/cuda_gpus.h"
-#include "engine/formats/apr/apr_file.h"
+#include "engine/formats/apr/apr_series.h"
 #include "engine/formats/readers/array/stored_image.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
@@ -42,6 +42,9 @@ private:
 
 std::shared_ptr<const ImageSource> openImage(const std::filesystem::path& path,
                                              const SourceOptions& options) {
+    if (isAprFolder(path)) {
+        return openAprSeries(path, seriesAt(path), options.series).image;
+    }
     return isAprFile(path) ? std::make_shared<AprFile>(path) : openSource(path, options);
 }
 

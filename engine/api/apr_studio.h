@@ -9,7 +9,8 @@
 /// anything. A failure is thrown as an Error, and a stop that was asked for as Cancelled.
 namespace apr {
 
-/// Opens a stack, or an .apr file as the image that it stands for. Reads no voxels.
+/// Opens a stack, or an .apr file or a folder of them as the image that it stands for. Reads no voxels. The
+/// description's notes name any time point that such a folder lacks.
 [[nodiscard]] std::shared_ptr<const ImageSource> openImage(const std::filesystem::path& path,
                                                            const SourceOptions& options = {});
 
@@ -17,7 +18,7 @@ namespace apr {
 /// description gives. Reads only what it needs, on all threads.
 void readRegion(const ImageSource& image, int channel, int time, const Box& region, std::span<std::byte> out);
 
-/// Converts `job.input` to `job.output`, and reports progress on the calling thread.
+/// Converts one series of `job.input` to `job.output`, and reports progress on the calling thread.
 JobOutcome convertFile(const Job& job, const ResourceLimits& limits = {}, const RunControl& control = {});
 
 /// The caller's voxels, packed in the order TCZYX.

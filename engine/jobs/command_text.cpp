@@ -1,6 +1,8 @@
 #include "engine/jobs/command_text.h"
 
+#include "engine/base/path_text.h"
 #include "engine/base/text.h"
+#include "engine/jobs/opened_job.h"
 #include "engine/tuning/settings/parameter_text.h"
 
 #include <fmt/ranges.h>
@@ -44,6 +46,8 @@ std::vector<std::string> wordsOf(const Job& job, const ResourceLimits& limits) {
     addIf(!job.withTree, "--no-tree");
     addIf(job.singleFile, "--single-file");
     addIf(job.overwrite, "--overwrite");
+    addIf(job.keepOtherData, "--keep-other-data");
+    addIf(job.share != Share(), "--share", fmt::format("{}/{}", job.share.index, job.share.count));
     addIf(job.skipExisting, "--skip-existing");
     addIf(job.verify, "--verify");
     addIf(job.maxLost.has_value(), "--max-lost", std::to_string(job.maxLost.value_or(0)));
@@ -53,6 +57,16 @@ std::vector<std::string> wordsOf(const Job& job, const ResourceLimits& limits) {
     addIf(limits.memoryBytes.has_value(), "--memory",
           fmt::format("{}M", divideUp(limits.memoryBytes.value_or(0), std::size_t{1} << 20)));
     return words;
+}
+
+std::size_t outputCountOf(const Job& job) {
+    try {
+        const auto source = openSource(job.input, job.source);
+        return outputFilesOf(job, source->description().timePoints, {}).size();
+    } catch (const Error&) {
+        // One task will say why it fails.
+        return 1;
+    }
 }
 
 } // namespace
@@ -67,7 +81,8 @@ std::string shellQuoted(std::string_view word) {
     for (const char c : word) {
         quoted += c == '\'' ? "'\\''" : std::string(1, c);
     }
-    return quoted + "'";
+    return spellStrayBytes(
+        quoted + "'", [](unsigned char byte) { return fmt::format(R"sh('"$(printf '\{:o}')"')sh", byte); });
 }
 
 std::string commandLineOf(const Job& job, const ResourceLimits& limits, std::string_view program) {
@@ -88,11 +103,14 @@ std::string slurmScript(std::span<const Job> jobs, const SlurmOptions& options) 
         throw SettingsError(jobs.empty() ? "there is no stack to submit"
                                          : "sbatch options must be on one line");
     }
-    std::string cases;
-    for (std::size_t index = 0; index < jobs.size(); ++index) {
-        Job job = jobs[index];
+    std::string steps;
+    std::size_t outputs = 0;
+    for (Job job : jobs) {
         job.skipExisting = true;
-        cases += fmt::format("    {}) {} ;;\n", index, commandLineOf(job, options.limits, "run_apr"));
+        const std::size_t count = outputCountOf(job);
+        steps += fmt::format("if takes_part {} {}; then {} || status=1; fi\n", outputs, outputs + count - 1,
+                             commandLineOf(job, options.limits, "run_apr"));
+        outputs += count;
     }
     return fmt::format(
         R"(#!/bin/bash
@@ -102,29 +120,32 @@ std::string slurmScript(std::span<const Job> jobs, const SlurmOptions& options) 
 {options}# Submit this with sbatch, or run it with bash to convert the stacks one after another.
 # Complete outputs are skipped, so running it again redoes only what is missing.
 
-run_apr() {{ {program} "$@"{threads}; }}
+outputs={outputs} task=0 tasks=1 status=0
+if [ -n "$SLURM_ARRAY_TASK_ID" ]; then
+    lowest=${{SLURM_ARRAY_TASK_MIN:-0}} highest=${{SLURM_ARRAY_TASK_MAX:-{lastTask}}}
+    task=$((SLURM_ARRAY_TASK_ID - lowest)) tasks=$((highest - lowest + 1))
+    # In an array with gaps no task can tell which others exist, so the first does everything.
+    [ "${{SLURM_ARRAY_TASK_COUNT:-$tasks}}" = "$tasks" ] || tasks=1
+    ((tasks <= outputs)) || tasks=$outputs
+fi
 
-convert_stack() {{
-    case $1 in
-{cases}    esac
+# Whether this task has a share of the outputs from $1 to $2, which are those of one series.
+takes_part() {{
+    local first=$(($1 * tasks / outputs)) last=$(($2 * tasks / outputs))
+    share=$((task - first))/$((last - first + 1))
+    ((first <= task && task <= last))
 }}
 
-stack=0 step=1 status=0
-if [ -n "$SLURM_ARRAY_TASK_ID" ]; then
-    stack=$SLURM_ARRAY_TASK_ID step={tasks}
-fi
-for (( ; stack < {stacks}; stack += step)); do
-    convert_stack "$stack" || status=1
-done
-exit "$status"
+run_apr() {{ {program} "$@" --share "$share"{threads}; }}
+
+{steps}exit "$status"
 )",
-        fmt::arg("lastTask", std::min(jobs.size(), mostArrayTasks) - 1),
-        fmt::arg("tasks", std::min(jobs.size(), mostArrayTasks)), fmt::arg("stacks", jobs.size()),
+        fmt::arg("lastTask", std::min(outputs, mostArrayTasks) - 1), fmt::arg("outputs", outputs),
         fmt::arg("options", options.sbatchOptions.empty() ? "" : "#SBATCH " + options.sbatchOptions + "\n"),
         fmt::arg("program", shellQuoted(options.program.string())),
         fmt::arg("threads",
                  options.limits.threads ? "" : R"( ${SLURM_CPUS_ON_NODE:+--threads "$SLURM_CPUS_ON_NODE"})"),
-        fmt::arg("cases", cases));
+        fmt::arg("steps", steps));
 }
 
 } // namespace apr

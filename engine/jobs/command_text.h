@@ -7,7 +7,7 @@
 
 namespace apr {
 
-/// `word` as a POSIX shell reads it back, whatever it holds.
+/// `word` as a POSIX shell reads it back, whatever it holds, in valid UTF-8.
 [[nodiscard]] std::string shellQuoted(std::string_view word);
 
 /// The `apr convert` command that does `job` from any folder, for a POSIX shell. `program` is not quoted.
@@ -22,8 +22,9 @@ struct SlurmOptions {
     ResourceLimits limits;
 };
 
-/// A script for sbatch: a job array with one task per job. Tasks skip complete outputs, so that running it
-/// again redoes only what is missing. Throws SettingsError.
+/// A script for sbatch: a job array whose tasks divide the output files, however many tasks there are. It
+/// opens each source to count its outputs. Tasks skip complete ones, so that running it again redoes only
+/// what is missing. Throws SettingsError.
 [[nodiscard]] std::string slurmScript(std::span<const Job> jobs, const SlurmOptions& options);
 
 } // namespace apr

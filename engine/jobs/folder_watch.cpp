@@ -1,6 +1,6 @@
 #include "engine/jobs/folder_watch.h"
 
-#include "engine/jobs/opened_job.h"
+#include "engine/jobs/source_stamp.h"
 
 #include <set>
 #include <utility>
@@ -38,12 +38,20 @@ bool isBeingWritten(const fs::path& fileOrFolder, const std::set<fs::path>& open
 
 } // namespace
 
-FolderWatch::FolderWatch(fs::path folder, SourceOptions options, Clock::duration quietTime)
-    : m_folder(std::move(folder)), m_options(std::move(options)), m_quietTime(quietTime) {}
+FolderWatch::FolderWatch(fs::path folder, SourceOptions options, Clock::duration quietTime,
+                         SeriesChoice series)
+    : m_folder(std::move(folder)),
+      m_options(std::move(options)),
+      m_quietTime(quietTime),
+      m_series(std::move(series)) {}
 
 bool FolderWatch::opensWhole(const fs::path& path, Stack& stack, News& news) const {
     try {
-        const std::vector<fs::path> files = openSource(path, m_options)->description().files;
+        SourceOptions options = m_options;
+        if (m_series) {
+            options.series = m_series->empty() ? 0 : m_series->front();
+        }
+        const std::vector<fs::path> files = openSource(path, options)->description().files;
         std::error_code gone;
         if (files.size() > stack.files.size() && !fs::is_directory(stack.files.front(), gone)) {
             // The rest of the set has to stay quiet too.
@@ -63,7 +71,8 @@ FolderWatch::News FolderWatch::poll(Clock::time_point now, const RunControl& con
     News news;
     std::map<fs::path, Stack> present;
     std::optional<std::set<fs::path>> openFiles;
-    for (const BatchInput& input : findBatchInputs({&m_folder, 1}, control, m_options.pattern)) {
+    const std::vector<BatchInput> inputs = findBatchInputs({&m_folder, 1}, control, m_options.pattern);
+    for (const BatchInput& input : inputs) {
         const auto known = m_stacks.find(input.path);
         Stack& stack = present[input.path] =
             known != m_stacks.end() ? known->second : Stack{{sourceLocation(input.path)}, 0, now, false, {}};
@@ -84,6 +93,9 @@ FolderWatch::News FolderWatch::poll(Clock::time_point now, const RunControl& con
                 news.ready.push_back(input);
             }
         }
+    }
+    if (!news.ready.empty()) {
+        findSeries(news.ready, m_options, m_series, inputs, control);
     }
     m_stacks = std::move(present);
     return news;

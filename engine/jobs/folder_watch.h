@@ -14,7 +14,7 @@ public:
     using Clock = std::chrono::steady_clock;
 
     struct News {
-        /// A stack is given once, and again only after it has changed.
+        /// With their series. A stack is given once, and again only after it has changed.
         std::vector<BatchInput> ready;
         /// Stacks that were given as ready and are being written again.
         std::vector<std::filesystem::path> changed;
@@ -22,7 +22,8 @@ public:
         std::vector<Message> problems;
     };
 
-    FolderWatch(std::filesystem::path folder, SourceOptions options, Clock::duration quietTime);
+    FolderWatch(std::filesystem::path folder, SourceOptions options, Clock::duration quietTime,
+                SeriesChoice series = {});
 
     /// Throws InputError if the folder cannot be listed, and Cancelled.
     [[nodiscard]] News poll(Clock::time_point now, const RunControl& control = {});
@@ -42,6 +43,7 @@ private:
     std::filesystem::path m_folder;
     SourceOptions m_options;
     Clock::duration m_quietTime;
+    SeriesChoice m_series;
     std::map<std::filesystem::path, Stack> m_stacks;
 };
 

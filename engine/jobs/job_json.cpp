@@ -1,6 +1,7 @@
 #include "engine/jobs/job_json.h"
 
 #include "engine/base/json_values.h"
+#include "engine/base/path_text.h"
 #include "engine/formats/apr/studio_attribute.h"
 #include "engine/tuning/settings/settings_json.h"
 
@@ -59,6 +60,9 @@ Json jobToJson(const Job& job) {
     if (job.source.sparse) {
         json["sparse"] = true;
     }
+    if (job.keepOtherData) {
+        json["keep_other_data"] = true;
+    }
     if (!job.source.pattern.empty()) {
         json["pattern"] = job.source.pattern;
     }
@@ -76,6 +80,7 @@ Job jobFromJson(const Json& json) {
     job.source.voxelSizeUm = lengthsOf(json.at("voxel_size_um"));
     json.at("accept_partial").get_to(job.source.acceptPartial);
     job.source.sparse = json.value("sparse", false);
+    job.keepOtherData = json.value("keep_other_data", false);
     job.source.pattern = json.value("pattern", "");
     json.at("channels").get_to(job.channels);
     json.at("times").get_to(job.times);
@@ -220,7 +225,8 @@ std::string resultLine(const JobStatus& status) {
     line["output"] =
         (status.outcome.outputs.empty() ? status.job->output : status.outcome.outputs.front()).string();
     line["voxels_per_particle"] = status.outcome.voxelsPerParticle();
-    return line.dump(-1, ' ', true, Json::error_handler_t::replace);
+    line["series"] = valueOrNull(status.job->source.series);
+    return jsonLine(std::move(line));
 }
 
 std::string queueToText(std::span<const JobStatus> jobs) {
@@ -229,12 +235,14 @@ std::string queueToText(std::span<const JobStatus> jobs) {
         list.push_back(resultToJson(status, messageInParts));
         list.back()["job"] = jobToJson(*status.job);
     }
+    escapeStrings(list);
     return textOf({{"format_version", queueFormatVersion}, {"jobs", std::move(list)}}, 1) + '\n';
 }
 
 std::vector<JobStatus> readQueue(const std::filesystem::path& file) {
     try {
-        const Json json = Json::parse(std::ifstream(file));
+        Json json = Json::parse(std::ifstream(file));
+        unescapeStrings(json);
         if (json.at("format_version").get<int>() > queueFormatVersion) {
             throw InputError("it was saved by a newer version of APR Studio");
         }

@@ -4,7 +4,7 @@
 
 #include <span>
 
-/// Text that is not UTF-8, as a file's name may be, gets replacement characters.
+/// Names that are not UTF-8 are kept as engine/base/path_text.h says.
 namespace apr {
 
 /// The version of saved queues that this release writes, and the newest that it reads.

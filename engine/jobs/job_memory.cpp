@@ -45,7 +45,8 @@ MemoryNeeds::MemoryNeeds(const OpenedJob& opened) : chunk(opened.source->decoded
         leastCache = std::max(defaultCacheBytes, chunk);
         cachePerTimePoint = shape.count() * source.channelCount() * voxelBytes;
     }
-    writer = aprWriterBytes(source, opened.series.channels.size(), opened.outputs.front().times.size());
+    writer = aprWriterBytes(source, opened.series.channels.size(),
+                            opened.job.singleFile ? opened.times.size() : 1);
 
     const std::unique_ptr<Backend> cpu = makeCpuBackend();
     leastWork = leastWorkBytes(*cpu, opened);

@@ -25,6 +25,7 @@ AprRecord recordFor(const OpenedJob& opened, const SeriesThresholds& thresholds)
     record.source = opened.source->description();
     // They are not stored, and each of thousands of outputs would copy thousands of names.
     record.source.files = {};
+    record.source.metadata = {};
     record.sourceOptions = opened.job.source;
     if (opened.series.shape() != opened.series.sourceShape) {
         record.region = opened.series.region;
@@ -154,13 +155,17 @@ std::size_t JobRun::makeRoomToVerify(const Lease& lease) const {
 void JobRun::findMissingOutputs(const Lease& lease, const JobControl& control) {
     const RunControl opening = beginStage(JobStage::Opening, 0, control);
     // It may have waited for hours since it was opened.
-    if (m_opened.inputChanged()) {
+    if (m_opened.stamp.changed()) {
         m_opened = openJob(Job(m_opened.job));
         m_needs = MemoryNeeds(m_opened);
     }
     m_outcome.notes = m_opened.source->description().notes;
     m_missing = missingOutputs(m_opened, makeRoomToVerify(lease), opening, m_outcome);
     noteSkippedWithoutGuard(m_opened, m_outcome);
+    // Comparing existing outputs with the source may have taken long.
+    if (m_missing->empty()) {
+        m_opened.stamp.throwIfChanged();
+    }
 }
 
 std::size_t JobRun::prepare(const Lease& lease, const JobControl& control) {
@@ -178,7 +183,7 @@ std::size_t JobRun::prepare(const Lease& lease, const JobControl& control) {
     }
     {
         // Fails now rather than after the pass that thresholds may need.
-        const SafeOutput trial(m_missing->front().path, job.overwrite, /*clearStale=*/false);
+        const SafeOutput trial(m_missing->front().path, m_missing->front().replaces, /*clearStale=*/false);
     }
     const double thresholdWork = m_opened.thresholdsNeedPasses() ? convertWork : sampleWork;
     const auto timePoints = static_cast<double>(m_missing->size() * m_missing->front().times.size());
@@ -199,21 +204,30 @@ std::size_t JobRun::prepare(const Lease& lease, const JobControl& control) {
         m_outcome.thresholds.push_back(channel.thresholds);
     }
     m_record = recordFor(m_opened, m_thresholds);
+    m_metadata = MetadataShares(m_opened.source->description());
     return m_missing->size();
+}
+
+AprRecord JobRun::recordOf(const OutputFile& output) const {
+    AprRecord record = m_record;
+    record.fingerprint = m_opened.fingerprint(output);
+    const int time = output.times.front();
+    record.source.metadata = time == m_opened.times.front() || output.takesAllMetadata
+                                 ? m_metadata.whole()
+                                 : m_metadata.ofTimePoint(time);
+    return record;
 }
 
 void JobRun::write(std::size_t index, const Lease& lease, const JobControl& control) {
     const Job& job = m_opened.job;
     const OutputFile& output = m_missing->at(index);
-    SafeOutput file(output.path, job.overwrite, /*clearStale=*/false);
+    SafeOutput file(output.path, output.replaces, /*clearStale=*/false);
     std::uint64_t particles = 0;
     std::uint64_t writtenBytes = 0;
     double readFactor = 1;
     bool isFlat = false;
     {
-        AprRecord record = m_record;
-        record.fingerprint = m_opened.fingerprint(output);
-        AprWriter writer(file, std::move(record));
+        AprWriter writer(file, recordOf(output));
         std::vector<Conversion> conversions;
         for (const int time : output.times) {
             conversions.push_back(
@@ -238,13 +252,19 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
         }
         writtenBytes = writer.finish();
     }
-    checkInputBeforeCommit();
     VerifyReport report;
     if (job.verifies()) {
         const double work = verifyWork * static_cast<double>(output.times.size());
-        report = verifyAndRecord(file, *m_opened.source, {makeRoomToVerify(lease), {}, job.maxLost},
-                                 beginStage(JobStage::Verifying, work, control));
+        try {
+            report = verifyAndRecord(file, *m_opened.source, {makeRoomToVerify(lease), {}, job.maxLost},
+                                     beginStage(JobStage::Verifying, work, control));
+        } catch (const OutputError&) {
+            // Then the file is not at fault.
+            m_opened.stamp.throwIfChanged();
+            throw;
+        }
     }
+    checkInputBeforeCommit();
     file.commit({control.stop, {}});
 
     std::error_code moved;
@@ -271,14 +291,15 @@ void JobRun::checkInputBeforeCommit() {
     if (++m_outputsRead < m_missing->size() && start < m_nextInputCheck) {
         return;
     }
-    if (m_opened.inputChanged()) {
-        throw InputError(m_opened.job.input, "it changed or vanished while it was being read");
-    }
+    m_opened.stamp.throwIfChanged();
     m_nextInputCheck = start + 20 * (Clock::now() - start);
 }
 
 JobOutcome JobRun::takeOutcome(bool complete) {
-    std::ranges::sort(m_outcome.outputs);
+    // By length first, so that time point 10000 follows 9999.
+    std::ranges::sort(m_outcome.outputs, {}, [](const fs::path& file) {
+        return std::pair<std::size_t, std::string_view>(file.native().size(), file.native());
+    });
     if (complete) {
         noteWeakResults(m_outcome, m_opened.job.settings, m_flatOutputs);
     }

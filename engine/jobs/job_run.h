@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/formats/apr/apr_record.h"
+#include "engine/formats/apr/metadata_shares.h"
 #include "engine/jobs/job_status.h"
 #include "engine/jobs/machine.h"
 #include "engine/tuning/thresholds/thresholds.h"
@@ -40,6 +41,7 @@ private:
     [[nodiscard]] RunControl beginStage(JobStage stage, double work, const JobControl& control);
     [[nodiscard]] std::size_t bytesKeptForVerifying(const Lease& lease) const;
     [[nodiscard]] std::size_t makeRoomToVerify(const Lease& lease) const;
+    [[nodiscard]] AprRecord recordOf(const OutputFile& output) const;
     void checkInputBeforeCommit();
 
     OpenedJob m_opened;
@@ -48,6 +50,7 @@ private:
     SeriesThresholds m_thresholds;
     /// What every output keeps of how it was made.
     AprRecord m_record;
+    MetadataShares m_metadata;
     double m_allWork = 1;
     std::atomic<double> m_workDone = 0;
 

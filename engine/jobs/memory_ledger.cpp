@@ -17,6 +17,10 @@ Reservation reserve(std::atomic<std::size_t>& account, std::size_t bytes) {
 
 } // namespace
 
+void MemoryLedger::setLimit(std::optional<std::size_t> bytes) {
+    m_limit = bytes ? std::optional(std::min(*bytes, grantedBytes().value_or(*bytes))) : std::nullopt;
+}
+
 void MemoryLedger::measure() {
     constexpr std::size_t assumedFreeBytes = std::size_t{4} << 30;
     if (m_jobBytes > 0) {
@@ -25,7 +29,8 @@ void MemoryLedger::measure() {
     // A preview may have filled any part of its reservation.
     const std::size_t resident = residentBytes();
     m_baselineBytes = std::clamp(m_baselineBytes, minusOrZero(resident, m_previewBytes), resident);
-    m_freeBytes = availableBytes().value_or(assumedFreeBytes) + resident - m_baselineBytes;
+    m_freeBytes = std::min(availableBytes().value_or(assumedFreeBytes) + resident - m_baselineBytes,
+                           minusOrZero(grantedBytes().value_or(SIZE_MAX), m_baselineBytes));
 }
 
 Reservation MemoryLedger::reserveForJob(std::size_t bytes) {

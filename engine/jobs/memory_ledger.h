@@ -18,8 +18,9 @@ using Reservation = std::shared_ptr<const std::size_t>;
 /// For one thread at a time.
 class MemoryLedger {
 public:
-    /// For the whole process. Without one, the limit is 60% of the memory that is free.
-    void setLimit(std::optional<std::size_t> bytes) { m_limit = bytes; }
+    /// For the whole process. Without one, the limit is 60% of the memory that is free. Neither goes beyond
+    /// what Slurm has granted.
+    void setLimit(std::optional<std::size_t> bytes);
     /// Looks at what the process holds and what is free. It does nothing while jobs hold memory.
     void measure();
     /// For memory that the process has taken for good since then.

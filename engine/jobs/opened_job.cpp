@@ -1,6 +1,7 @@
 #include "engine/jobs/opened_job.h"
 
 #include "engine/base/checksum.h"
+#include "engine/base/path_text.h"
 #include "engine/base/text.h"
 #include "engine/formats/apr/apr_file.h"
 #include "engine/jobs/job_json.h"
@@ -42,15 +43,67 @@ std::vector<int> chosenTimes(const Job& job, int timePoints) {
     return chosenOrAll(times, timePoints, "time point", job.input.string());
 }
 
-std::vector<OutputFile> outputFiles(const Job& job, const std::vector<int>& times) {
+std::vector<OutputFile> outputFiles(const Job& job, const std::vector<int>& times,
+                                    const std::optional<TimeNumbering>& numbering) {
     if (job.singleFile || times.size() == 1) {
         return {{job.output, times}};
     }
     std::vector<OutputFile> outputs;
     for (const int time : times) {
-        outputs.push_back({timePointFile(job.output, time), {time}});
+        outputs.push_back({timePointFile(job.output, numbering ? numbering->numberOf(time) : time), {time}});
     }
     return outputs;
+}
+
+fs::path withoutSuffix(const fs::path& file, const std::string& suffix) {
+    const std::string stem = file.stem().string();
+    return file.parent_path() / (stem.substr(0, stem.size() - (stem.ends_with(suffix) ? suffix.size() : 0)) +
+                                 file.extension().string());
+}
+
+/// Release 1.0.0 left the series out of names, and counted time points from 0. A job that skips existing
+/// outputs keeps those names if it finds its own results under them.
+void keepEarlierNames(OpenedJob& opened) {
+    const SourceDescription& source = opened.source->description();
+    Job earlier = opened.job;
+    std::vector<fs::path> names{earlier.output};
+    if (earlier.keepOtherData) {
+        const int time = opened.times.front();
+        const std::string stem = earlier.output.stem().string();
+        const bool hasTimes =
+            opened.outputs.size() == 1 && (source.timeNumbering || earlier.times.size() == 1);
+        const fs::path timeless = withoutSuffix(
+            earlier.output, hasTimes ? stem.substr(std::min(stem.size(), stem.rfind("_t"))) : "");
+        const fs::path plain =
+            withoutSuffix(timeless, fmt::format("_s{}", source.seriesNumber(source.seriesIndex)));
+        names.push_back(earlier.times.size() == 1 && !earlier.singleFile ? timePointFile(plain, time)
+                                                                         : plain);
+    }
+    for (const fs::path& name : names) {
+        earlier.output = name;
+        const std::vector<OutputFile> outputs = outputFiles(earlier, opened.times, {});
+        if (outputs.back().path == opened.outputs.back().path) {
+            continue;
+        }
+        std::error_code ignored;
+        const auto found = std::ranges::find_if(
+            outputs, [&](const OutputFile& each) { return fs::exists(each.path, ignored); });
+        const std::optional<AprFacts> facts = found == outputs.end() ? std::nullopt : factsOf(found->path);
+        if (facts && facts->origin && !facts->origin->seriesNumber &&
+            facts->fingerprint == opened.fingerprint(*found)) {
+            opened.job.output = name;
+            opened.outputs = outputs;
+            return;
+        }
+    }
+}
+
+void keepShare(std::vector<OutputFile>& outputs, Share share) {
+    if (share.index < 0 || share.index >= share.count) {
+        throw SettingsError(fmt::format("there is no share {} of {}", share.index, share.count));
+    }
+    const auto start = [&](int index) { return outputs.begin() + std::ssize(outputs) * index / share.count; };
+    outputs = {start(share.index), start(share.index + 1)};
 }
 
 void checkSparesInputs(const OpenedJob& opened) {
@@ -61,8 +114,8 @@ void checkSparesInputs(const OpenedJob& opened) {
         if (!fs::exists(output, ignored)) {
             return;
         }
-        for (std::size_t i = inputs.size(); i < opened.inputFiles.size(); ++i) {
-            inputs.emplace(fs::file_size(opened.inputFiles[i], ignored), &opened.inputFiles[i]);
+        for (std::size_t i = inputs.size(); i < opened.stamp.files().size(); ++i) {
+            inputs.emplace(fs::file_size(opened.stamp.files()[i], ignored), &opened.stamp.files()[i]);
         }
         const auto [first, last] = inputs.equal_range(fs::file_size(output, ignored));
         if (std::any_of(first, last,
@@ -73,28 +126,6 @@ void checkSparesInputs(const OpenedJob& opened) {
     };
     check(opened.job.output);
     std::ranges::for_each(opened.outputs, check, &OutputFile::path);
-}
-
-std::uint64_t stampOfFile(const fs::path& file) {
-    std::error_code missing;
-    const std::string facts = fmt::format("{} {} {}", file.string(), fs::file_size(file, missing),
-                                          fs::last_write_time(file, missing).time_since_epoch().count());
-    return checksumOf(std::as_bytes(std::span(facts)));
-}
-
-/// A sum, because the order of a folder's entries is not fixed.
-std::uint64_t stampOfFolder(const fs::path& folder) {
-    std::uint64_t stamp = 0;
-    std::error_code error;
-    for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-         entry.increment(error)) {
-        std::error_code missing;
-        const fs::path& path = entry->path();
-        if (!entry->is_directory(missing) && !path.filename().string().starts_with('.') && !isAprFile(path)) {
-            stamp += stampOfFile(path);
-        }
-    }
-    return stamp;
 }
 
 } // namespace
@@ -111,22 +142,6 @@ bool OpenedJob::thresholdsNeedPasses() const {
     return job.settings.preset == Preset::Bright || job.settings.targetRatio;
 }
 
-bool OpenedJob::inputChanged() const {
-    if (stampOf(inputFiles) != inputStamp) {
-        return true;
-    }
-    // A folder of planes grows by files that have no part in the stamp. That of a Zarr store covers its
-    // folder.
-    std::error_code ignored;
-    try {
-        return !job.image && fs::is_directory(job.input, ignored) &&
-               !fs::equivalent(job.input, inputFiles.front(), ignored) &&
-               openSource(job.input, job.source)->description().files != source->description().files;
-    } catch (const Error&) {
-        return true;
-    }
-}
-
 std::string OpenedJob::fingerprint(const OutputFile& output) const {
     Job essence;
     essence.source = job.source;
@@ -140,8 +155,8 @@ std::string OpenedJob::fingerprint(const OutputFile& output) const {
     essence.settings = job.settings;
     // The stamp tells which mask it is, however its path was spelled, but not which of its datasets.
     const fs::path maskFile = sourceLocation(job.settings.mask);
-    essence.settings.mask =
-        maskFile.filename().string() + job.settings.mask.string().substr(maskFile.string().size());
+    essence.settings.mask = withReplacementCharacters(
+        maskFile.filename().string() + job.settings.mask.string().substr(maskFile.string().size()));
     essence.withTree = job.withTree;
     const std::string text = jobToText(essence);
     return fmt::format("{}{:08x}-{}", fingerprintOfInput(), checksumOf(std::as_bytes(std::span(text))),
@@ -149,15 +164,27 @@ std::string OpenedJob::fingerprint(const OutputFile& output) const {
 }
 
 std::string OpenedJob::fingerprintOfInput() const {
-    return fmt::format("{:x}-", inputStamp);
+    return fmt::format("{:x}-", stamp.value());
 }
 
-std::vector<OutputFile> outputFilesOf(const Job& job, int timePoints) {
-    return outputFiles(job, chosenTimes(job, timePoints));
+std::vector<OutputFile> outputFilesOf(const Job& job, int timePoints,
+                                      const std::optional<TimeNumbering>& numbering) {
+    return outputFiles(job, chosenTimes(job, timePoints), numbering);
+}
+
+std::optional<AprFacts> factsOf(const fs::path& file) {
+    try {
+        return AprFile(file).facts();
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
 }
 
 OpenedJob openJob(const Job& job) {
     validate(job.settings);
+    if (isAprFile(job.input)) {
+        throw InputError(job.input, "it is already an .apr file");
+    }
     OpenedJob opened;
     opened.job = job;
     opened.source = job.image ? job.image : openSource(job.input, job.source);
@@ -166,38 +193,18 @@ OpenedJob openJob(const Job& job) {
         selectSeries(*opened.source, job.channels, {}, definiteRegion(job.region, description.shape));
     checkAxisLengths(job, opened.series.shape());
     opened.times = chosenTimes(job, description.timePoints);
-    opened.outputs = outputFiles(job, opened.times);
+    opened.outputs = outputFiles(job, opened.times, description.timeNumbering);
 
     opened.outline = outlineFor(job.settings, opened.series, openMask(job.settings.mask, opened.series));
     opened.outline.withTree = job.withTree;
 
-    opened.inputFiles = description.files;
-    if (!job.settings.mask.empty()) {
-        opened.inputFiles.push_back(sourceLocation(job.settings.mask));
+    opened.stamp = SourceStamp(description, job.source, job.settings.mask);
+    if (job.skipExisting) {
+        keepEarlierNames(opened);
     }
-    opened.inputStamp = stampOf(opened.inputFiles);
+    keepShare(opened.outputs, job.share);
     checkSparesInputs(opened);
     return opened;
-}
-
-std::uint64_t stampOf(std::span<const fs::path> files) {
-    std::uint64_t stamp = 0;
-    fs::path folder;
-    fs::path realFolder;
-    for (const fs::path& file : files) {
-        std::error_code missing;
-        if (fs::is_directory(file, missing)) {
-            stamp += stampOfFolder(fs::canonical(file, missing));
-            continue;
-        }
-        // Thousands of planes share a folder, which is resolved once.
-        if (realFolder.empty() || file.parent_path() != folder) {
-            folder = file.parent_path();
-            realFolder = fs::canonical(folder.empty() ? "." : folder, missing);
-        }
-        stamp += stampOfFile(realFolder / file.filename());
-    }
-    return stamp;
 }
 
 } // namespace apr

@@ -1,5 +1,7 @@
 #include "engine/jobs/summary_csv.h"
 
+#include "engine/base/path_text.h"
+
 #include <fmt/ranges.h>
 
 namespace apr {
@@ -7,7 +9,8 @@ namespace {
 
 std::string textCell(std::string_view text) {
     std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-    for (const char c : text) {
+    for (const char c :
+         spellStrayBytes(text, [](unsigned char byte) { return fmt::format("\\x{:02x}", byte); })) {
         cell.append(c == '"' ? 2 : 1, c);
     }
     return cell + '"';

@@ -1,5 +1,7 @@
 #include "gui/models/qt_text.h"
 
+#include "engine/base/path_text.h"
+
 #include <QLocale>
 #include <QObject>
 
@@ -46,11 +48,11 @@ QString remedyText(const Message& message) {
 } // namespace
 
 std::filesystem::path toPath(const QString& text) {
-    return text.toStdU16String();
+    return unescapeBytes(text.toStdString());
 }
 
 QString toText(const std::filesystem::path& path) {
-    return QString::fromStdString(path.string());
+    return QString::fromStdString(escapeBytes(path.string()));
 }
 
 QString messageText(const Message& message) {

@@ -9,6 +9,7 @@
 
 namespace apr::gui {
 
+/// Each undoes the other, also for a name that is not UTF-8. Qt's own file classes cannot find such a file.
 [[nodiscard]] std::filesystem::path toPath(const QString& text);
 [[nodiscard]] QString toText(const std::filesystem::path& path);
 

@@ -26,8 +26,9 @@ std::filesystem::path ResultModel::fileAt(int time) const {
     if (!isOfOpenStack(m_last) || files.empty()) {
         return {};
     }
-    const std::filesystem::path own = timePointFile(m_last.job->output, time);
-    return std::ranges::count(files, own) > 0 ? own : files.front();
+    const std::vector<int>& times = m_last.job->times;
+    const std::size_t index = times.empty() ? time : std::ranges::find(times, time) - times.begin();
+    return index < files.size() ? files[index] : files.front();
 }
 
 std::optional<int> ResultModel::previewedTime(const std::filesystem::path& file, int storedTime) const {

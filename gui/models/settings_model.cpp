@@ -32,6 +32,9 @@ Job SettingsModel::job(const std::filesystem::path& output) const {
     Job job;
     job.input = m_stack.stack().path;
     job.source = m_stack.stack().options;
+    if (m_stack.description().series.size() > 1) {
+        job.source.series = m_stack.description().seriesIndex;
+    }
     job.channels = selection().channels;
     const Range times = selection().times.value_or(Range{});
     job.times.resize(times.size());
@@ -236,7 +239,7 @@ void SettingsModel::startNewStack() {
         carried.thresholds = preset().settings.thresholds;
         carried.channelThresholds = preset().settings.channelThresholds;
     }
-    m_history = {fitted({carried, {}, preset()})};
+    m_history = {fitted({carried, {{}, {}, {}, selection().singleFile}, preset()})};
     m_current = 0;
     if (m_stack.isTunable() && carried != m_lastStackSettings) {
         Q_EMIT thresholdsReset();

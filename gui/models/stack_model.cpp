@@ -1,6 +1,7 @@
 #include "gui/models/stack_model.h"
 
 #include "engine/base/version.h"
+#include "engine/formats/apr/apr_series.h"
 #include "engine/formats/apr/apr_summary.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/formats/specimen/specimen.h"
@@ -16,18 +17,41 @@ namespace {
 /// Keeps the decoded chunks around the plane in view, so that the next slice is quick.
 constexpr std::size_t chunkCacheBytes = std::size_t{512} << 20;
 
+void openSeries(Stack& stack, const RunControl& control) {
+    const std::vector<SeriesFiles> all = seriesAt(stack.path);
+    try {
+        stack.apr = openAprSeries(stack.path, all, stack.options.series, control).image;
+    } catch (const InputError& error) {
+        if (!isAprFile(stack.path) || stack.options.series) {
+            throw;
+        }
+        stack.apr = std::make_shared<const AprFile>(stack.path);
+        stack.whyAlone = "It is shown without the rest of its series. " + error.message().text();
+    }
+    if (isAprFile(stack.path) && std::exchange(stack.options.series, std::nullopt)) {
+        stack.path = stack.apr->fileAt(0);
+    }
+    for (const SeriesFiles& series : all) {
+        stack.aprFiles.insert(stack.aprFiles.end(), series.files.begin(), series.files.end());
+    }
+}
+
 Stack opened(Stack stack, const RunControl& control) {
     if (stack.isSample && !std::filesystem::exists(stack.path)) {
         std::filesystem::create_directories(stack.path.parent_path());
         writeSpecimen(stack.path, showcaseSpecimen, control);
     }
-    if (isAprFile(stack.path)) {
-        stack.source = stack.apr = std::make_shared<const AprFile>(stack.path);
-        stack.aprSummary = aprSummary(*stack.apr);
-        if (!stack.originalPath.empty()) {
-            const auto source = openAsConverted(*stack.apr, stack.originalPath, {}, chunkCacheBytes);
-            stack.original = originalOf(*stack.apr, *source).series;
+    if (isAprFile(stack.path) || isAprFolder(stack.path)) {
+        if (stack.originalPath.empty()) {
+            openSeries(stack, control);
+        } else {
+            const auto file = std::make_shared<const AprFile>(stack.path);
+            stack.apr = file;
+            stack.original =
+                originalOf(*file, *openAsConverted(*file, stack.originalPath, {}, chunkCacheBytes)).series;
         }
+        stack.source = stack.apr;
+        stack.aprSummary = aprSummary(*stack.apr);
     } else {
         stack.source = openSource(stack.path, stack.options, chunkCacheBytes);
         stack.metadataBytes = storedMetadataBytes(stack.source->description());

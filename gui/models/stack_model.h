@@ -5,7 +5,7 @@
 #include "gui/models/task_worker.h"
 
 namespace apr {
-class AprFile;
+class AprImage;
 }
 
 namespace apr::gui {
@@ -15,8 +15,12 @@ struct Stack {
     std::filesystem::path path;
     SourceOptions options;
     std::shared_ptr<const ImageSource> source;
-    /// Set if `source` is an .apr file, which is shown but not tuned.
-    std::shared_ptr<const AprFile> apr;
+    /// Set if `source` is an .apr file or a series of them, which is shown but not tuned.
+    std::shared_ptr<const AprImage> apr;
+    /// The .apr files of all its positions and time points.
+    std::vector<std::filesystem::path> aprFiles;
+    /// Why an .apr file is shown without the rest of its series; usually empty.
+    Message whyAlone;
     std::vector<std::pair<std::string, std::string>> aprSummary;
     /// What the .apr file was made from, if it was opened together with that.
     std::filesystem::path originalPath;
@@ -41,7 +45,8 @@ class StackModel final : public QObject {
 public:
     StackModel();
 
-    /// `path` is anything that openSource() takes, or an .apr file.
+    /// `path` is anything that openSource() takes, a folder of .apr files, or one such file, which brings the
+    /// other time points and positions of its source with it.
     void open(const std::filesystem::path& path, const SourceOptions& options = {});
     /// Opens an .apr file beside the source that it was verified against, so that the two can be compared.
     void openWithOriginal(const std::filesystem::path& file, const std::filesystem::path& original);

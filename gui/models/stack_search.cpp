@@ -1,5 +1,6 @@
 #include "gui/models/stack_search.h"
 
+#include "engine/formats/apr/apr_series.h"
 #include "engine/formats/readers/find_sources.h"
 #include "engine/formats/readers/image_source.h"
 
@@ -36,11 +37,24 @@ std::size_t filesInFolderOf(const SourceDescription& plane) {
     return files.size() > 1 && std::ranges::count(files, plane.files.front()) > 0 ? files.size() : 0;
 }
 
+bool areAllResults(std::span<const fs::path> paths) {
+    return std::ranges::all_of(paths,
+                               [](const fs::path& path) { return isAprFile(path) || isAprFolder(path); });
+}
+
 std::optional<fs::path> soleStackIn(std::span<const fs::path> paths, const RunControl& control) {
     const fs::path& first = paths.front();
     if (paths.size() == 1) {
         const std::vector<fs::path> found = findSources(first, control);
         return found.size() > 1 ? std::nullopt : std::optional(found.empty() ? first : found.front());
+    }
+    if (isAprFile(first)) {
+        std::set<fs::path> related;
+        for (const SeriesFiles& series : seriesAt(first)) {
+            related.insert(series.files.begin(), series.files.end());
+        }
+        const auto isRelated = [&](const fs::path& path) { return related.contains(path); };
+        return std::ranges::all_of(paths, isRelated) ? std::optional(first) : std::nullopt;
     }
     const auto source = tryToOpen(first);
     if (!source) {

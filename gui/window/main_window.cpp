@@ -69,9 +69,18 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
     connect(&stack, &StackModel::openingStarted, this,
             [this](const QString& name) { statusBar()->showMessage(tr("Opening %1…").arg(name)); });
     connect(&stack, &StackModel::openingEnded, statusBar(), &QStatusBar::clearMessage);
+    // A series of .apr files starts at the time point of the one that was opened.
+    connect(&stack, &StackModel::descriptionChanged, this, [this, &stack] {
+        const std::vector<std::filesystem::path>& files = stack.description().files;
+        const auto opened = std::ranges::find(files, stack.stack().path);
+        if (stack.stack().apr && files.size() > 1 && opened != files.end()) {
+            m_workspace.view.setTime(static_cast<int>(opened - files.begin()));
+        }
+    });
     connect(&m_workspace.image, &ImageModel::failed, notices, &Notices::showError);
     connect(&m_workspace.lostPlaces, &LostPlacesModel::failed, notices, &Notices::showError);
     connect(&m_workspace.volume, &VolumeModel::failed, notices, &Notices::showError);
+    connect(&m_opener, &Opener::verificationRequested, &m_results, &ResultCommands::verifyFiles);
     connect(&m_opener, &Opener::failed, notices, &Notices::showError);
     connect(&m_pictureSaver, &TaskWorker::failed, notices, &Notices::showError);
     connect(m_convertBar, &ConvertBar::refused, notices, &Notices::showError);
@@ -146,7 +155,8 @@ QWidget* MainWindow::makeTuningColumn() {
 void MainWindow::makeQueueDock() {
     auto* panel = new QueuePanel(m_queue, [this] {
         return CurrentSettings{m_workspace.settings.settings(), m_workspace.heldSettings(),
-                               m_workspace.stack.stack().options};
+                               m_workspace.stack.stack().options,
+                               m_workspace.settings.selection().singleFile};
     });
     m_queueDock = addDock(tr("Queue"), Qt::BottomDockWidgetArea, panel);
     QAction* toggle = m_queueDock->toggleViewAction();
@@ -155,6 +165,7 @@ void MainWindow::makeQueueDock() {
     toggle->setShortcut(QKeySequence("Ctrl+J"));
 
     connect(panel, &QueuePanel::openRequested, &m_opener, &Opener::open);
+    connect(panel, &QueuePanel::resultsDropped, &m_opener, &Opener::openOrBatch);
     connect(&m_opener, &Opener::batchRequested, panel, &QueuePanel::addPaths);
     connect(&m_queue, &QueueModel::rowsInserted, m_queueDock, &QWidget::show);
     connect(m_convertBar, &ConvertBar::queued, m_queueDock, &QWidget::show);

@@ -96,7 +96,13 @@ void Notices::watchOpening() {
 void Notices::showNotes() {
     QStringList notes;
     for (const Message& note : m_stack.description().notes) {
-        notes << messageText(note);
+        // The list of series is in plain sight, and Convert takes them all.
+        if (note.remedy != Remedy::ChooseSeries) {
+            notes << messageText(note);
+        }
+    }
+    if (const Message& whyAlone = m_stack.stack().whyAlone; !whyAlone.empty()) {
+        notes << messageText(whyAlone);
     }
     if (!std::exchange(m_thresholdsWereReset, false)) {
         m_note->post(notes.join('\n'));

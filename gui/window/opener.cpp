@@ -56,7 +56,7 @@ void Opener::askForStack() {
 }
 
 void Opener::askForStackFolder() {
-    askForFolder(m_window, tr("Open a folder of planes or an OME-Zarr"),
+    askForFolder(m_window, tr("Open a folder of planes or of .apr files, or an OME-Zarr"),
                  [this](const QString& path) { openOrBatch({path}); });
 }
 
@@ -66,9 +66,12 @@ void Opener::openOrBatch(const QStringList& paths) {
         for (const QString& path : paths) {
             files.push_back(std::filesystem::absolute(toPath(path)));
         }
-        context.deliver([this, paths, stack = soleStackIn(files, context.control)] {
+        context.deliver([this, paths, files, stack = soleStackIn(files, context.control),
+                         areResults = areAllResults(files)] {
             if (stack) {
                 m_stack.open(*stack);
+            } else if (areResults) {
+                Q_EMIT verificationRequested(files);
             } else {
                 Q_EMIT batchRequested(paths);
             }

@@ -5,6 +5,8 @@
 #include <QObject>
 #include <QStringList>
 
+#include <filesystem>
+
 class QWidget;
 
 namespace apr::gui {
@@ -38,7 +40,7 @@ public:
     void askForStack();
     void askForStackFolder();
     /// One stack is opened, also if it comes as all its files. Several, or a folder tree of them, are a
-    /// batch.
+    /// batch. The .apr files of several sources are verified.
     void openOrBatch(const QStringList& paths);
 
     [[nodiscard]] bool isSearching() const { return !m_finder.isIdle(); }
@@ -46,6 +48,7 @@ public:
 
 Q_SIGNALS:
     void batchRequested(const QStringList& paths);
+    void verificationRequested(const std::vector<std::filesystem::path>& paths);
     void failed(const apr::Message& message);
 
 private:

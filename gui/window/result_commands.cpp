@@ -4,6 +4,7 @@
 #include "gui/widgets/controls/file_dialogs.h"
 #include "gui/widgets/results/export_dialog.h"
 #include "gui/widgets/results/verify_dialog.h"
+#include "gui/widgets/results/verify_set_dialog.h"
 
 namespace apr::gui {
 
@@ -25,7 +26,8 @@ ResultCommands::ResultCommands(StackModel& stack, const SettingsModel& settings,
 
 void ResultCommands::withFile(const QString& title, const std::function<void(const QString&)>& use) {
     const Stack& stack = m_stack.stack();
-    const std::filesystem::path file = stack.apr ? stack.path : m_result.fileAt(m_view.time());
+    const std::filesystem::path file =
+        stack.apr ? stack.apr->fileAt(m_view.time()) : m_result.fileAt(m_view.time());
     if (!file.empty()) {
         use(toText(file));
     } else {
@@ -34,6 +36,25 @@ void ResultCommands::withFile(const QString& title, const std::function<void(con
 }
 
 void ResultCommands::verify() {
+    const Stack& stack = m_stack.stack();
+    if (stack.aprFiles.size() < 2) {
+        verifyOneFile();
+        return;
+    }
+    auto* dialog =
+        new VerifySetDialog(isAprFile(stack.path) ? stack.aprFiles : std::vector{stack.path}, true, m_window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &VerifySetDialog::detailsRequested, this, &ResultCommands::verifyOneFile);
+    dialog->show();
+}
+
+void ResultCommands::verifyFiles(const std::vector<std::filesystem::path>& paths) {
+    auto* dialog = new VerifySetDialog(paths, false, m_window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->show();
+}
+
+void ResultCommands::verifyOneFile() {
     withFile(tr("Verify an .apr file"), [this](const QString& file) {
         auto* dialog = new VerifyDialog(file, m_window);
         dialog->setAttribute(Qt::WA_DeleteOnClose);

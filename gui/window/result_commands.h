@@ -19,7 +19,9 @@ public:
     ResultCommands(StackModel& stack, const SettingsModel& settings, const ResultModel& result,
                    const ViewModel& view, LostPlacesModel& places, QWidget* window);
 
+    /// An open series of files is verified as a whole.
     void verify();
+    void verifyFiles(const std::vector<std::filesystem::path>& paths);
     void exportFile();
 
 private:
@@ -33,6 +35,7 @@ private:
         double loss = 0;
     };
 
+    void verifyOneFile();
     void withFile(const QString& title, const std::function<void(const QString&)>& use);
     void jumpTo(Place place);
 

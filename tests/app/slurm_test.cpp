@@ -1,5 +1,6 @@
 #include "engine/jobs/command_text.h"
 #include "tests/app/apr_process.h"
+#include "tests/support/plate.h"
 
 #include <QTest>
 
@@ -58,6 +59,40 @@ private slots:
         QCOMPARE(
             runShell(folder, R"("$apr" convert plain.tif --slurm --sbatch-options=--partition=none)").status,
             1);
+    }
+
+    void aPlateSpreadsOverTheTasksAndComesBack_data() {
+        QTest::addColumn<int>("tasks");
+        QTest::newRow("--time=5") << 80;
+        QTest::newRow("--array=0-1%1") << 2;
+    }
+    void aPlateSpreadsOverTheTasksAndComesBack() {
+        if (!hasSlurm()) {
+            QSKIP("run this through tests/app/with_slurm.sh");
+        }
+        const JobFolder folder;
+        writePlate(folder / "plate.ome.tif", {4, 2, 20});
+        const QString submit = R"("$apr" convert plate.ome.tif -o out --verify --slurm --sbatch-options=)";
+        QCOMPARE(runShell(folder, submit + QTest::currentDataTag()).status, 0);
+        waitForSlurm(folder);
+        QTEST(static_cast<int>(runShell(folder, "grep -l verified *.log").out.count('\n')), "tasks");
+        const Finished verified = runApr(folder, {"verify", "out", "--source", "plate.ome.tif"});
+        QVERIFY2(verified.out.contains("(4 series, 2 channels, 20 time points, in 80 files)"),
+                 qPrintable(verified.errors));
+        QCOMPARE(runApr(folder, {"reconstruct", "out", "-o", "back.ome.tif"}).status, 0);
+        QCOMPARE(folder.names().filter("back").size(), 4);
+        QCOMPARE(openSource(folder / "back_s3.ome.tif")->description().timePoints, 20);
+    }
+
+    void aTaskKeepsToItsMemory() {
+        if (!hasSlurm() || sanitized) {
+            QSKIP("run this through tests/app/with_slurm.sh, without sanitizers");
+        }
+        const JobFolder folder;
+        folder.addStack("a.tif");
+        QCOMPARE(runShell(folder, R"("$apr" convert a.tif --slurm --sbatch-options=--mem=8M)").status, 0);
+        waitForSlurm(folder);
+        QVERIFY(runShell(folder, "cat *.log").out.contains("too little memory"));
     }
 
     void theSavedScriptRuns_data() {

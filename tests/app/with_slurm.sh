@@ -40,7 +40,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=4
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=4000
 PartitionName=main Nodes=localhost Default=YES State=UP
 CONF
 

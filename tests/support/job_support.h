@@ -17,6 +17,11 @@ inline constexpr bool sanitized = false;
 /// A folder that goes when the test ends.
 class JobFolder {
 public:
+    /// Qt cannot remove a file whose name is not UTF-8.
+    ~JobFolder() {
+        std::error_code ignored;
+        std::filesystem::remove_all(path(), ignored);
+    }
     [[nodiscard]] std::filesystem::path path() const { return m_folder.path().toStdString(); }
     [[nodiscard]] std::filesystem::path operator/(const std::filesystem::path& name) const {
         return path() / name;

@@ -1,6 +1,9 @@
 #include "engine/base/platform/system_memory.h"
 
+#include "engine/base/text.h"
+
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <vector>
 
@@ -45,6 +48,23 @@ void limitToGroup(const fs::path& group, const CgroupVersion& version, std::size
 
 std::size_t residentBytes() {
     return numberIn("/proc/self/status", "VmRSS:").value_or(0) * 1024;
+}
+
+std::optional<std::size_t> grantedBytes() {
+    const auto number = [](const char* variable) {
+        const char* text = std::getenv(variable);
+        return std::size_t{toNumber<std::uint32_t>(text != nullptr ? text : "").value_or(0)};
+    };
+    // Slurm sets one of these, and 0 stands for all that the machine has.
+    for (const std::size_t mebibytes :
+         {number("SLURM_MEM_PER_NODE"),
+          number("SLURM_MEM_PER_CPU") * std::max<std::size_t>(1, number("SLURM_CPUS_ON_NODE")),
+          number("SLURM_MEM_PER_GPU") * std::max<std::size_t>(1, number("SLURM_GPUS_ON_NODE"))}) {
+        if (mebibytes > 0) {
+            return mebibytes << 20;
+        }
+    }
+    return std::nullopt;
 }
 
 std::optional<std::size_t> availableBytes(const fs::path& root) {

@@ -9,6 +9,9 @@ namespace apr {
 /// What this process holds in memory now; 0 if the system does not say.
 [[nodiscard]] std::size_t residentBytes();
 
+/// What Slurm has given this job on this machine, whether or not anything enforces it; empty outside a job.
+[[nodiscard]] std::optional<std::size_t> grantedBytes();
+
 /// What it could still take, within the limits of its control groups; empty if the system does not say.
 /// `root` holds the folders proc and sys.
 [[nodiscard]] std::optional<std::size_t> availableBytes(const std::filesystem::path& root = "/");

@@ -21,7 +21,7 @@ struct Savings {
     double voxelsPerParticle;
     double sizeRatio;
 
-    explicit Savings(const AprFile& file)
+    explicit Savings(const AprImage& file)
         : perLevel(file.particlesPerLevel(0, 0)), particles(file.facts().particleCount) {
         const SourceDescription& image = file.description();
         const auto voxels = static_cast<double>(image.shape.count());
@@ -71,7 +71,7 @@ void addChannelLines(const AprFacts& facts, std::size_t index, std::vector<Summa
 
 } // namespace
 
-std::vector<SummaryLine> aprSummary(const AprFile& file) {
+std::vector<SummaryLine> aprSummary(const AprImage& file) {
     const AprFacts& facts = file.facts();
     const Savings savings(file);
     const std::optional<float> quantize = quantizeOf(facts);
@@ -99,7 +99,7 @@ std::vector<SummaryLine> aprSummary(const AprFile& file) {
     return lines;
 }
 
-Json aprSummaryToJson(const AprFile& file) {
+Json aprSummaryToJson(const AprImage& file) {
     const AprFacts& facts = file.facts();
     const Savings savings(file);
     Json channels = Json::array();
@@ -136,7 +136,11 @@ std::string AprOrigin::partText() const {
     };
     addIfFewer("series", {options.series.value_or(0)}, seriesCount);
     addIfFewer("channel", channels, channelCount);
-    addIfFewer("time point", times, timePoints);
+    std::vector<int> numbers = times;
+    for (int& number : numbers) {
+        number = timeNumbering.value_or(TimeNumbering()).numberOf(number);
+    }
+    addIfFewer("time point", numbers, timePoints);
     if (region && *region != Box::whole(shape)) {
         parts.push_back(fmt::format("region {}:{},{}:{},{}:{} of {}", region->z.begin, region->z.end,
                                     region->y.begin, region->y.end, region->x.begin, region->x.end,

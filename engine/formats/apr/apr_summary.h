@@ -10,8 +10,8 @@ namespace apr {
 using SummaryLine = std::pair<std::string, std::string>;
 
 /// What `apr info` and the window say about an .apr file beyond its SourceDescription.
-[[nodiscard]] std::vector<SummaryLine> aprSummary(const AprFile& file);
+[[nodiscard]] std::vector<SummaryLine> aprSummary(const AprImage& file);
 /// The same facts, and the settings, as JSON.
-[[nodiscard]] nlohmann::json aprSummaryToJson(const AprFile& file);
+[[nodiscard]] nlohmann::json aprSummaryToJson(const AprImage& file);
 
 } // namespace apr

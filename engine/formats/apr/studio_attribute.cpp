@@ -1,6 +1,7 @@
 #include "engine/formats/apr/studio_attribute.h"
 
 #include "engine/base/json_values.h"
+#include "engine/base/path_text.h"
 #include "engine/base/version.h"
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/layout.h"
@@ -16,19 +17,23 @@ using Json = nlohmann::json;
 
 Json sourceToJson(const AprRecord& record) {
     const SourceDescription& source = record.source;
+    const std::optional<TimeNumbering>& numbering = source.timeNumbering;
     std::error_code ignored;
-    return {{"path", std::filesystem::absolute(source.path, ignored).string()},
-            {"format", source.format},
-            {"dtype", source.sourceType},
-            {"shape_tczyx",
-             {source.timePoints, source.channelCount(), source.shape.z, source.shape.y, source.shape.x}},
-            {"series", source.seriesIndex},
-            {"series_count", source.series.size()},
-            {"axes_override", record.sourceOptions.axes},
-            {"pattern", record.sourceOptions.pattern},
-            {"accept_partial", record.sourceOptions.acceptPartial},
-            {"sparse", record.sourceOptions.sparse},
-            {"region", regionToJson(record.region)}};
+    return {
+        {"path", escapeBytes(std::filesystem::absolute(source.path, ignored).string())},
+        {"format", source.format},
+        {"dtype", source.sourceType},
+        {"shape_tczyx",
+         {source.timePoints, source.channelCount(), source.shape.z, source.shape.y, source.shape.x}},
+        {"series", source.seriesIndex},
+        {"series_count", source.series.size()},
+        {"series_number", source.seriesNumber(source.seriesIndex)},
+        {"time_numbers", numbering ? Json{{"first", numbering->first}, {"step", numbering->step}} : Json()},
+        {"axes_override", record.sourceOptions.axes},
+        {"pattern", record.sourceOptions.pattern},
+        {"accept_partial", record.sourceOptions.acceptPartial},
+        {"sparse", record.sourceOptions.sparse},
+        {"region", regionToJson(record.region)}};
 }
 
 Json channelToJson(const AprRecord& record, int index) {
@@ -47,7 +52,11 @@ AprOrigin originOf(const Json& attribute) {
     const Json& source = attribute.at("source");
     const Json& shape = source.at("shape_tczyx");
     AprOrigin origin;
-    origin.path = source.at("path").get<std::string>();
+    origin.path = unescapeBytes(source.at("path").get<std::string>());
+    origin.seriesNumber = optionalOf<int>(source.value("series_number", Json()));
+    if (const Json numbers = source.value("time_numbers", Json()); !numbers.is_null()) {
+        origin.timeNumbering = {numbers.at("first"), numbers.at("step")};
+    }
     origin.options.series = source.at("series").get<int>();
     source.at("axes_override").get_to(origin.options.axes);
     origin.options.pattern = source.value("pattern", "");
@@ -63,6 +72,13 @@ AprOrigin originOf(const Json& attribute) {
         origin.channels.push_back(channel.at("source_channel"));
     }
     attribute.at("source_times").get_to(origin.times);
+    const TimeNumbering own = origin.timeNumbering.value_or(TimeNumbering());
+    const auto hasNumber = [&](int time) {
+        return time >= 0 && own.first + std::int64_t{own.step} * time <= INT_MAX;
+    };
+    if (own.first < 0 || own.step < 1 || !std::ranges::all_of(origin.times, hasNumber)) {
+        throw hdf5::Failure("its time points have impossible numbers");
+    }
     return origin;
 }
 

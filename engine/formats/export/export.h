@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/formats/apr/apr_file.h"
+#include "engine/formats/apr/apr_series.h"
 
 namespace apr {
 
@@ -24,9 +24,13 @@ struct ExportRequest {
 
 /// Streams on the calling thread's oneTBB arena. The output appears only when it is complete.
 /// Throws Cancelled or an Error.
-void exportApr(const AprFile& file, const ExportRequest& request, const RunControl& control = {});
+void exportApr(const AprImage& file, const ExportRequest& request, const RunControl& control = {});
+
+/// The name for one of several series that are exported together: "a_s2.ome.tif" for "a.ome.tif".
+[[nodiscard]] std::filesystem::path exportFileOf(const std::filesystem::path& output,
+                                                 std::span<const SeriesFiles> all, int index);
 
 /// About the size of the output before any compression, judged by the first time point. Reads nothing.
-[[nodiscard]] std::uint64_t estimateExportBytes(const AprFile& file, const ExportRequest& request);
+[[nodiscard]] std::uint64_t estimateExportBytes(const AprImage& file, const ExportRequest& request);
 
 } // namespace apr

@@ -165,7 +165,7 @@ private:
     std::int64_t m_inStep = 0;
 };
 
-void writeStep(const AprFile& file, const std::vector<int>& channels, int time, VertexColumns& columns,
+void writeStep(const AprImage& file, const std::vector<int>& channels, int time, VertexColumns& columns,
                SafeOutput& output, const RunControl& control) {
     constexpr std::size_t bandsAtOnce = 8;
     const Levels levels(file.description().shape);
@@ -187,7 +187,7 @@ void writeStep(const AprFile& file, const std::vector<int>& channels, int time, 
     columns.finishStep();
 }
 
-void writeGrid(hid_t root, SafeOutput& output, const AprFile& file, const std::vector<int>& channels,
+void writeGrid(hid_t root, SafeOutput& output, const AprImage& file, const std::vector<int>& channels,
                const std::vector<int>& times, const RunControl& control) {
     const std::array<std::int64_t, 2> formatVersion{times.size() > 1 ? 2 : 1, 0};
     hdf5::writeArray(root, "Version", H5T_NATIVE_INT64, formatVersion.data(), formatVersion.size());
@@ -215,7 +215,7 @@ void writeGrid(hid_t root, SafeOutput& output, const AprFile& file, const std::v
 
 } // namespace
 
-void writeVtkHdf(SafeOutput& output, const AprFile& file, const std::vector<int>& channels,
+void writeVtkHdf(SafeOutput& output, const AprImage& file, const std::vector<int>& channels,
                  const std::vector<int>& times, const RunControl& control) {
     if (!std::ranges::all_of(channels,
                              [&](int channel) { return file.shareParticles(channel, channels.front()); })) {

@@ -31,11 +31,9 @@ bool isOurs(const AprFile& file, int channel) {
     return file.facts().checksums.contains(layout::timePointGroup(0) + "/" + layout::valuesDataset(channel));
 }
 
-std::shared_ptr<const ImageSource> openAsConverted(const AprFile& file, const std::filesystem::path& source,
-                                                   const SourceOptions& asked, std::size_t cacheBytes) {
-    const std::optional<AprOrigin>& origin = file.facts().origin;
+SourceOptions optionsAsConverted(const std::optional<AprOrigin>& origin, const SourceOptions& asked) {
     if (!origin) {
-        return openSource(source, asked, cacheBytes);
+        return asked;
     }
     const SourceOptions& recorded = origin->options;
     SourceOptions options = asked;
@@ -44,10 +42,25 @@ std::shared_ptr<const ImageSource> openAsConverted(const AprFile& file, const st
     options.pattern = asked.pattern.empty() ? recorded.pattern : asked.pattern;
     options.acceptPartial = asked.acceptPartial || recorded.acceptPartial;
     options.sparse = asked.sparse || recorded.sparse;
+    return options;
+}
+
+std::vector<int> timesInSource(const AprOrigin& origin, const SourceDescription& source) {
+    std::vector<int> times = origin.times;
+    if (origin.timeNumbering && source.timeNumbering) {
+        for (int& time : times) {
+            time = source.timeNumbering->timeOf(origin.timeNumbering->numberOf(time));
+        }
+    }
+    return times;
+}
+
+std::shared_ptr<const ImageSource> openAsConverted(const AprFile& file, const std::filesystem::path& source,
+                                                   const SourceOptions& asked, std::size_t cacheBytes) {
     try {
-        return openSource(source, options, cacheBytes);
+        return openSource(source, optionsAsConverted(file.facts().origin, asked), cacheBytes);
     } catch (const SettingsError& error) {
-        if (asked != SourceOptions()) {
+        if (!file.facts().origin || asked != SourceOptions()) {
             throw;
         }
         throw InputError(std::string("the source is not laid out like the one that was converted: ") +
@@ -79,8 +92,12 @@ Original originalOf(const AprFile& file, const ImageSource& source, const Source
     const auto storedChannels = origin.channels.empty() ? stored.channels.size() : origin.channels.size();
     origin.channels = sourceIndices(asked.channels, origin.channels, static_cast<int>(storedChannels),
                                     found.channelCount(), "channel");
-    origin.times =
-        sourceIndices(asked.times, origin.times, stored.timePoints, found.timePoints, "time point");
+    const std::vector<int> times = timesInSource(origin, found);
+    if (asked.times.empty() && std::ranges::count(times, -1) > 0) {
+        throw Mismatch("the source no longer has the time points that it was made from");
+    }
+    origin.times = sourceIndices(asked.times, times, stored.timePoints, found.timePoints, "time point");
+    origin.timeNumbering = found.timeNumbering;
     return {selectSeries(source, origin.channels, origin.times, origin.region), origin};
 }
 

@@ -14,6 +14,14 @@ struct Original {
     AprOrigin origin;
 };
 
+/// The options that a file records, apart from those that are `asked`.
+[[nodiscard]] SourceOptions optionsAsConverted(const std::optional<AprOrigin>& origin,
+                                               const SourceOptions& asked);
+
+/// The index that each of a file's time points has now, when earlier files of `source` may have been deleted.
+/// It is out of range for one that is gone.
+[[nodiscard]] std::vector<int> timesInSource(const AprOrigin& origin, const SourceDescription& source);
+
 /// Opens `source` with the options that `file` records, apart from those that are `asked`. Throws InputError.
 [[nodiscard]] std::shared_ptr<const ImageSource> openAsConverted(const AprFile& file,
                                                                  const std::filesystem::path& source,

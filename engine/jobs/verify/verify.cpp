@@ -7,6 +7,7 @@
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/studio_attribute.h"
 #include "engine/formats/hdf5/objects.h"
+#include "engine/jobs/source_stamp.h"
 #include "engine/jobs/verify/comparison.h"
 #include "engine/jobs/verify/narrowing_check.h"
 #include "engine/jobs/verify/original.h"
@@ -220,11 +221,14 @@ VerifyReport reportOn(const fs::path& path, const ImageSource* source, const fs:
     std::shared_ptr<const ImageSource> opened;
     try {
         const AprFile file(path, cacheBytesOf(options.memoryBytes, source));
+        SourceStamp stamp;
         if (!sourcePath.empty()) {
             opened = openAsConverted(file, sourcePath, options.source.options);
             source = opened.get();
+            stamp = {source->description(), optionsAsConverted(file.facts().origin, options.source.options)};
         }
         check(file, source, options, report, control);
+        stamp.throwIfChanged();
         if (const std::string excess = excessOf(report, options); !excess.empty()) {
             report.fault = fmt::format("{}: {}", path.string(), excess);
         } else if (options.maxLost && source == nullptr) {

@@ -1,6 +1,7 @@
 #include "engine/tuning/settings/settings_json.h"
 
 #include "engine/base/errors.h"
+#include "engine/base/path_text.h"
 #include "engine/tuning/settings/parameter_table.h"
 
 #include <fmt/format.h>
@@ -30,6 +31,8 @@ Json toJson(const ParameterValue& value) {
                 return held == Settings::guardOff ? Json("off") : shortestNumber(held);
             } else if constexpr (std::is_same_v<Value, std::array<float, 3>>) {
                 return {shortestNumber(held[0]), shortestNumber(held[1]), shortestNumber(held[2])};
+            } else if constexpr (std::is_same_v<Value, std::filesystem::path>) {
+                return escapeBytes(held.string());
             } else {
                 return held;
             }
@@ -74,7 +77,7 @@ ParameterValue fromJson(const Parameter& entry, const Json& json) {
         return json.get<std::array<float, 3>>();
     case ParameterKind::Path:
         require(json.is_string(), entry.key, "a file name", json);
-        return json.get<std::filesystem::path>();
+        return std::filesystem::path(unescapeBytes(json.get<std::string>()));
     case ParameterKind::ChannelList:
         require(isListOf(json, isChannel), entry.key, "a list of channel numbers", json);
         return json.get<std::vector<int>>();

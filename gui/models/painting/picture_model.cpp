@@ -87,7 +87,7 @@ bool PictureModel::gatherSlices(PaneScene& scene, int pane) const {
 ColourRamp PictureModel::rampFor(const Slice& layer) const {
     const ColourRamp image = m_display.ramp(layer.frame.channel);
     if (layer.layer == Layer::Error) {
-        const std::shared_ptr<const AprFile>& file = m_stack.stack().apr;
+        const std::shared_ptr<const AprImage>& file = m_stack.stack().apr;
         const double noise =
             file ? file->facts().channels[layer.frame.channel].noise : m_preview.noise(layer.frame.channel);
         const double limit = std::max(5 * noise, 0.05 * (image.high - image.low));

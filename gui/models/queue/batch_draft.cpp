@@ -1,5 +1,6 @@
 #include "gui/models/queue/batch_draft.h"
 
+#include "engine/jobs/opened_job.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/queue/queue_model.h"
 
@@ -25,26 +26,34 @@ void BatchDraft::Plan::make(const BatchChoices& choices, std::vector<Job> queued
     model.settings = choices.settings;
     model.source = choices.source;
     model.overwrite = choices.overwrite;
+    model.singleFile = choices.singleFile;
     model.skipExisting = true;
+    if (openedWith != choices.source) {
+        findSeries(inputs, choices.source, {}, {}, control);
+        openedWith = choices.source;
+    }
     jobs = planBatch(model, inputs, choices.naming);
-
     const std::size_t queuedCount = queued.size();
     queued.insert(queued.end(), jobs.begin(), jobs.end());
     const auto clashes = findClashes(queued);
-    for (std::size_t row = 0; row < jobs.size(); ++row) {
+    std::size_t next = 0;
+    for (const BatchInput& input : inputs) {
         control.throwIfCancelled();
-        std::error_code ignored;
-        if (const std::optional<std::size_t> other = clashes[queuedCount + row]) {
-            remarks << (*other < queuedCount ? tr("Clashes with a job in the queue")
-                                             : tr("Clashes with %1").arg(toText(queued[*other].input)));
-            problem =
-                tr("Some stacks would get the same output. Change the folder or the names, for example to "
-                   "{folder}_{name}, or remove them from the list.");
-        } else if (std::filesystem::exists(jobs[row].output, ignored)) {
-            remarks << (choices.overwrite ? tr("Exists: replaced unless it is up to date")
-                                          : tr("Exists: fails unless it is up to date"));
-        } else {
-            remarks << QString();
+        Row& row = rows.emplace_back();
+        for (const FoundSeries& series : input.series.empty() ? std::vector<FoundSeries>(1) : input.series) {
+            const auto outputs = outputFilesOf(jobs[next], series.timePoints, series.timeNumbering);
+            row.firstOutput = row.series++ == 0 ? outputs.front().path : row.firstOutput;
+            row.files += outputs.size();
+            std::error_code ignored;
+            if (const std::optional<std::size_t> other = clashes[queuedCount + next++]) {
+                row.remark = *other < queuedCount ? tr("Clashes with a job in the queue")
+                                                  : tr("Clashes with %1").arg(toText(queued[*other].input));
+                problem = tr("Some stacks would get the same output. Change the folder or the names, for "
+                             "example to {folder}_{name}, or remove them from the list.");
+            } else if (row.remark.isEmpty() && std::filesystem::exists(outputs.front().path, ignored)) {
+                row.remark = choices.overwrite ? tr("Exists: replaced if it is of the same data")
+                                               : tr("Exists: fails unless it is up to date");
+            }
         }
     }
     if (choices.holdThresholds && problem.isEmpty() && !jobs.empty()) {
@@ -97,8 +106,8 @@ void BatchDraft::replan() {
     }
     m_worker.cancelAll();
     m_worker.submit(0, [this, queued = std::move(queued), inputs = m_plan.inputs, roots = m_unsearched,
-                        choices = m_choices](const TaskContext& context) {
-        Plan plan{inputs, {}, {}, {}};
+                        openedWith = m_plan.openedWith, choices = m_choices](const TaskContext& context) {
+        Plan plan{inputs, roots.empty() ? openedWith : std::nullopt, {}, {}, {}};
         try {
             addFound(plan.inputs, roots, choices.source.pattern, context.control);
             plan.make(choices, queued, context.control);
@@ -126,9 +135,15 @@ QString BatchDraft::status() const {
     if (hasProblem()) {
         return m_plan.problem;
     }
-    return m_plan.jobs.empty() ? tr("No stacks yet. Drop files or folders here.")
-           : rowCount() == 1   ? tr("1 stack")
-                               : tr("%1 stacks").arg(countText(rowCount()));
+    if (m_plan.jobs.empty()) {
+        return tr("No stacks yet. Drop files or folders here.");
+    }
+    std::int64_t files = 0;
+    for (const Row& row : m_plan.rows) {
+        files += static_cast<std::int64_t>(row.files);
+    }
+    const QString stacks = rowCount() == 1 ? tr("1 stack") : tr("%1 stacks").arg(countText(rowCount()));
+    return files == rowCount() ? stacks : tr("%1, to be written as %2 files").arg(stacks, countText(files));
 }
 
 int BatchDraft::rowCount(const QModelIndex& parent) const {
@@ -144,16 +159,19 @@ QVariant BatchDraft::data(const QModelIndex& index, int role) const {
         return {};
     }
     const auto row = static_cast<std::size_t>(index.row());
-    const QStringList cells{toText(m_plan.inputs[row].path),
-                            row < m_plan.jobs.size() ? toText(m_plan.jobs[row].output) : QString(),
-                            m_plan.remarks.value(index.row())};
+    const Row planned = row < m_plan.rows.size() ? m_plan.rows[row] : Row();
+    QString files = planned.files > 0 ? countText(static_cast<std::int64_t>(planned.files)) : QString();
+    files += planned.series > 1 ? tr(", of %1 series").arg(planned.series) : QString();
+    const QStringList cells{toText(m_plan.inputs[row].path), toText(planned.firstOutput), files,
+                            planned.remark};
     const QString& text = cells[index.column()];
     return role == Qt::DisplayRole || text.isEmpty() ? text : plainToolTip(text);
 }
 
 QVariant BatchDraft::headerData(int section, Qt::Orientation orientation, int role) const {
     const bool isTitle = orientation == Qt::Horizontal && role == Qt::DisplayRole;
-    return isTitle ? QStringList{tr("Stack"), tr("Output"), tr("Remark")}.value(section) : QVariant();
+    return isTitle ? QStringList{tr("Stack"), tr("First output"), tr("Files"), tr("Remark")}.value(section)
+                   : QVariant();
 }
 
 } // namespace apr::gui

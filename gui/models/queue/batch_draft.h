@@ -16,6 +16,7 @@ struct BatchChoices {
     BatchNaming naming;
     bool overwrite = false;
     SourceOptions source;
+    bool singleFile = false;
 };
 
 /// Stacks on their way into the queue, with the outputs they would get. Folders are searched and names
@@ -24,7 +25,7 @@ class BatchDraft final : public QAbstractTableModel {
     Q_OBJECT
 
 public:
-    enum Column { Stack, Output, Remark, ColumnCount };
+    enum Column { Stack, Output, Files, Remark, ColumnCount };
 
     /// Outputs are checked against the unfinished jobs of `queue` too.
     explicit BatchDraft(const QueueModel& queue, QObject* parent = nullptr);
@@ -50,11 +51,21 @@ Q_SIGNALS:
     void changed();
 
 private:
+    struct Row {
+        std::filesystem::path firstOutput;
+        std::size_t series = 0;
+        std::size_t files = 0;
+        QString remark;
+    };
+
     struct Plan {
         std::vector<BatchInput> inputs;
-        /// One for each input, or none if the names are unusable.
+        /// The options by which the series of all inputs were found.
+        std::optional<SourceOptions> openedWith;
+        /// One for each series, or none if the names are unusable.
         std::vector<Job> jobs;
-        QStringList remarks;
+        /// One for each input, if there are jobs.
+        std::vector<Row> rows;
         QString problem;
 
         void make(const BatchChoices& choices, std::vector<Job> queued, const RunControl& control);

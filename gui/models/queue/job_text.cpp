@@ -9,7 +9,8 @@ namespace {
 
 /// With its folder, since microscopes give the stacks of each day the same names.
 QString stackText(const Job& job) {
-    return toText(job.input).section('/', -2, -1, QString::SectionSkipEmpty);
+    const QString name = toText(job.input).section('/', -2, -1, QString::SectionSkipEmpty);
+    return job.source.series ? name + QueueModel::tr(", series %1").arg(*job.source.series) : name;
 }
 
 bool lostDetail(const JobStatus& status) {

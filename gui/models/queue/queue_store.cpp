@@ -13,9 +13,17 @@ QueueStore::QueueStore(std::filesystem::path file, std::function<void(const Mess
     std::error_code savingWillTell;
     std::filesystem::create_directories(m_file.parent_path(), savingWillTell);
     m_writer.setMaxThreadCount(1);
-    // The lock is stale when its process has ended, not after some time.
-    m_lock.setStaleLockTime(0);
-    m_lock.tryLock(0);
+    // Whether a process on another machine has ended cannot be known, so a lock holds only while it is
+    // renewed.
+    constexpr std::chrono::seconds renewal{20};
+    m_lock.setStaleLockTime(6 * renewal);
+    if (m_lock.tryLock(0)) {
+        m_heartbeat.callOnTimeout([lock = m_file.string() + ".lock"] {
+            std::error_code ignored;
+            std::filesystem::last_write_time(lock, std::filesystem::file_time_type::clock::now(), ignored);
+        });
+        m_heartbeat.start(renewal);
+    }
 }
 
 std::vector<JobStatus> QueueStore::load() const {

@@ -30,6 +30,7 @@ private:
     std::filesystem::path m_file;
     std::function<void(const Message&)> m_onFailure;
     QLockFile m_lock;
+    QTimer m_heartbeat;
     QThreadPool m_writer;
 };
 

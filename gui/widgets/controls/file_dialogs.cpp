@@ -1,11 +1,14 @@
 #include "gui/widgets/controls/file_dialogs.h"
 
 #include "engine/formats/readers/format_table.h"
+#include "gui/models/qt_text.h"
+#include "gui/widgets/controls/parts.h"
 
 #include <QDir>
 #include <QDropEvent>
 #include <QFileDialog>
 #include <QMimeData>
+#include <QPushButton>
 #include <QSettings>
 #include <QUrl>
 #include <QWidget>
@@ -99,6 +102,16 @@ void askForFolder(QWidget* parent, const QString& title, PathUser use) {
     dialog->open();
 }
 
+QWidget* sourceChooser(QWidget* name, const PathUser& use) {
+    const QString title = QObject::tr("Choose the source");
+    QPushButton* file = pushButton(QObject::tr("&File…"), QObject::tr("Compare with another file"));
+    QPushButton* folder =
+        pushButton(QObject::tr("F&older…"), QObject::tr("Compare with a folder of planes or a Zarr store"));
+    QObject::connect(file, &QPushButton::clicked, file, [=] { askForImage(file, title, use); });
+    QObject::connect(folder, &QPushButton::clicked, folder, [=] { askForFolder(folder, title, use); });
+    return row({new QLabel(QObject::tr("Source:")), name, file, folder});
+}
+
 void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
                     PathUser use, bool confirmOverwrite) {
     QFileDialog* dialog = makeDialog(parent, title, filter, withFirst(std::move(use)));
@@ -124,7 +137,9 @@ public:
         QStringList paths;
         for (const QUrl& url : drop->mimeData()->urls()) {
             if (url.isLocalFile()) {
-                paths << url.toLocalFile();
+                // Unlike toLocalFile(), this keeps the bytes of a name that is not UTF-8.
+                paths << toText(
+                    QByteArray::fromPercentEncoding(url.path(QUrl::FullyEncoded).toUtf8()).toStdString());
             }
         }
         if (paths.isEmpty()) {
@@ -151,7 +166,9 @@ void acceptDroppedPaths(QWidget& widget, PathsUser use) {
 }
 
 QString writableFolder(const QString& preferred) {
-    return QFileInfo(preferred).isWritable() ? preferred : QDir::homePath();
+    // Qt cannot look at a folder whose name is not UTF-8. Writing to it will tell.
+    const bool isBeyondQt = toPath(preferred).string() != preferred.toStdString();
+    return isBeyondQt || QFileInfo(preferred).isWritable() ? preferred : QDir::homePath();
 }
 
 QString typedPath(const QString& typed, const QString& folder) {

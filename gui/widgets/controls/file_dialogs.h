@@ -25,6 +25,9 @@ void askForFolder(QWidget* parent, const QString& title, PathUser use);
 void askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& filter,
                     PathUser use, bool confirmOverwrite = true);
 
+/// A row with `name` and the buttons that ask for the source to compare with.
+[[nodiscard]] QWidget* sourceChooser(QWidget* name, const PathUser& use);
+
 /// Lets files and folders be dropped on `widget`. Other drags reach it as before.
 void acceptDroppedPaths(QWidget& widget, PathsUser use);
 

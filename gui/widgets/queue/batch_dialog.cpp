@@ -76,7 +76,8 @@ BatchDialog::BatchDialog(QueueModel& queue, CurrentSettings current, QWidget* pa
       m_folder(new QLineEdit),
       m_pattern(new QLineEdit(QString::fromStdString(BatchNaming{}.pattern))),
       m_correct(new QCheckBox(correctionsText(m_corrections))),
-      m_overwrite(new QCheckBox(tr("Replace e&xisting outputs that are not up to date"))),
+      m_singleFile(new QCheckBox(tr("All times in on&e file"))),
+      m_overwrite(new QCheckBox(tr("Replace e&xisting outputs of the same data that are not up to date"))),
       m_status(plainLabel()) {
     setWindowTitle(tr("Add stacks to the queue"));
     resize(860, 540);
@@ -86,6 +87,8 @@ BatchDialog::BatchDialog(QueueModel& queue, CurrentSettings current, QWidget* pa
     }
     m_table->setTextElideMode(Qt::ElideLeft);
     m_table->header()->setSectionResizeMode(QHeaderView::Stretch);
+    m_table->header()->setSectionResizeMode(BatchDraft::Files, QHeaderView::ResizeToContents);
+    m_singleFile->setChecked(current.singleFile);
     m_status->setWordWrap(true);
 
     auto* layout = new QVBoxLayout(this);
@@ -104,7 +107,7 @@ BatchDialog::BatchDialog(QueueModel& queue, CurrentSettings current, QWidget* pa
     for (const QLineEdit* field : {m_folder, m_pattern}) {
         connect(field, &QLineEdit::textChanged, this, &BatchDialog::applyChoices);
     }
-    for (const QCheckBox* box : {m_correct, m_overwrite}) {
+    for (const QCheckBox* box : {m_correct, m_singleFile, m_overwrite}) {
         connect(box, &QCheckBox::toggled, this, &BatchDialog::applyChoices);
     }
     applyChoices();
@@ -133,7 +136,8 @@ QLayout* BatchDialog::makeForm() {
     m_folder->setPlaceholderText(tr("Beside each stack"));
     m_pattern->setObjectName("pattern");
     QLabel* patternHint = styledLabel(
-        "hint", tr("{name} is the stack's name, {folder} its folder's, and {number} its place in the list."));
+        "hint", tr("{name} is the stack's name, {folder} its folder's, and {number} its place in the list.\n"
+                   "{series} is the number of a position, and {series_name} its name."));
 
     auto* form = new QFormLayout;
     addRowWithButton(*form, tr("&Settings"), m_preset, makeButton(tr("Load…"), *this, [this] {
@@ -145,6 +149,9 @@ QLayout* BatchDialog::makeForm() {
     }));
     form->addRow(tr("&Names"), m_pattern);
     form->addRow(QString(), patternHint);
+    m_singleFile->setObjectName("singleFile");
+    m_singleFile->setToolTip(tr("napari reads only the first time point of such a file."));
+    form->addRow(QString(), m_singleFile);
     form->addRow(QString(), m_overwrite);
     m_correct->setObjectName("correct");
     form->addRow(QString(), m_correct);
@@ -203,7 +210,8 @@ void BatchDialog::applyChoices() {
                         hold && !ofOpenStack,
                         {toPath(folder), m_pattern->text().toStdString()},
                         m_overwrite->isChecked(),
-                        m_correct->isChecked() ? m_corrections : SourceOptions()});
+                        m_correct->isChecked() ? m_corrections : SourceOptions(),
+                        m_singleFile->isChecked()});
 }
 
 void BatchDialog::showStatus() {

@@ -24,6 +24,7 @@ struct CurrentSettings {
     std::optional<Settings> held;
     /// How the open stack was opened.
     SourceOptions source;
+    bool singleFile = false;
 };
 
 using CurrentSettingsSource = std::function<CurrentSettings()>;
@@ -59,6 +60,7 @@ private:
     QLineEdit* m_folder;
     QLineEdit* m_pattern;
     QCheckBox* m_correct;
+    QCheckBox* m_singleFile;
     QCheckBox* m_overwrite;
     QLabel* m_status;
     QPushButton* m_saveScript = nullptr;

@@ -1,5 +1,7 @@
 #include "gui/widgets/queue/queue_panel.h"
 
+#include "engine/formats/apr/apr_file.h"
+#include "gui/models/qt_text.h"
 #include "gui/models/queue/job_text.h"
 #include "gui/models/queue/queue_model.h"
 #include "gui/widgets/controls/file_dialogs.h"
@@ -158,6 +160,10 @@ void QueuePanel::activate(int row) {
 }
 
 void QueuePanel::addPaths(const QStringList& paths) {
+    if (!paths.isEmpty() && std::ranges::all_of(paths, isAprFile, toPath)) {
+        Q_EMIT resultsDropped(paths);
+        return;
+    }
     auto* dialog = new BatchDialog(m_model, m_currentSettings(), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->addPaths(paths);

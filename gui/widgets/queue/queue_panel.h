@@ -27,6 +27,8 @@ public:
 Q_SIGNALS:
     /// The user wants to see a finished .apr file.
     void openRequested(const QString& path);
+    /// They are all .apr files, so there is nothing to convert.
+    void resultsDropped(const QStringList& paths);
 
 private:
     [[nodiscard]] QWidget* makeButtonRow();

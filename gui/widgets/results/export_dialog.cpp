@@ -7,6 +7,7 @@
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/results/task_bar.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFileInfo>
@@ -30,6 +31,31 @@ std::optional<ExportFormat> formatOf(const QString& name) {
     }
 }
 
+QString firstAndMore(const QString& first, std::size_t count) {
+    return count > 1 ? ExportDialog::tr("%2 and %1 more").arg(count - 1).arg(first) : first;
+}
+
+/// `outputs` has one name for `open`, or one for each of `all`. Returns their size.
+std::uintmax_t exportEach(const AprImage& open, std::span<const SeriesFiles> all, ExportRequest request,
+                          std::span<const std::filesystem::path> outputs, const RunControl& control) {
+    std::uintmax_t bytes = 0;
+    const auto count = static_cast<int>(outputs.size());
+    for (int index = 0; index < count; ++index) {
+        OpenedSeries other;
+        if (count > 1 && index != open.description().seriesIndex) {
+            other = openAprSeries(open.description().path, all, index, {control.stop, {}});
+        }
+        // The user has seen only the gaps of the open one.
+        if (!other.gaps.empty()) {
+            throw InputError(other.gaps + "; export that position on its own");
+        }
+        request.output = outputs[index];
+        exportApr(other.image ? *other.image : open, request, partOf(control, index, count));
+        bytes += std::filesystem::file_size(request.output);
+    }
+    return bytes;
+}
+
 QString withoutSuffix(const QString& name) {
     const QString stem = formatOf(name) ? name.left(name.lastIndexOf('.')) : name;
     return stem.endsWith(".ome") ? stem.left(stem.lastIndexOf('.')) : stem;
@@ -47,14 +73,17 @@ ExportDialog::ExportDialog(const QString& file, QWidget* parent)
       m_channels(new QListWidget),
       m_firstTime(new QSpinBox),
       m_lastTime(new QSpinBox),
+      m_allPositions(new QCheckBox),
       m_output(new QLineEdit),
       m_status(wrappedLabel("hint")),
       m_problem(wrappedLabel("warning")),
       m_task(new TaskBar),
       m_start(new QPushButton) {
     const QFileInfo info(file);
+    const std::filesystem::path path = toPath(file);
     setWindowTitle(tr("Export %1").arg(info.fileName()));
-    m_output->setText(typedPath(info.completeBaseName() + "_export" + suffixes.front(), m_folder));
+    m_output->setText(
+        typedPath(toText(groupIntoSeries({&path, 1}).front().name) + "_export" + suffixes.front(), m_folder));
     buildForm();
     nameWidget(m_status, tr("Status"));
     nameWidget(m_problem, tr("Problem"));
@@ -76,8 +105,12 @@ ExportDialog::ExportDialog(const QString& file, QWidget* parent)
     connect(this, &QDialog::finished, m_task, &TaskBar::stop);
     connect(m_task, &TaskBar::runningChanged, this, &ExportDialog::refresh);
     connect(m_task, &TaskBar::failed, this, [this](const Message& why) { showProblem(messageText(why)); });
-    m_task->start([this, path = toPath(file)](const RunControl&) {
-        return [this, opened = std::make_shared<const AprFile>(path)] { showFile(opened); };
+    m_task->start([this, path](const RunControl& control) {
+        std::vector<SeriesFiles> all = seriesAt(path);
+        return [this, all, opened = openAprSeries(path, all, {}, control)] {
+            m_positions = all;
+            showSeries(opened);
+        };
     });
 }
 
@@ -102,6 +135,17 @@ void ExportDialog::buildForm() {
     m_form->addRow(tr("C&hannels:"), m_channels);
     m_form->addRow(tr("Time points:"), row({m_firstTime, new QLabel(tr("to")), m_lastTime, nullptr}));
     m_form->addRow(tr("Save as:"), row({m_output, choose}));
+    m_form->addRow(QString(), m_allPositions);
+    nameWidget(m_allPositions, tr("All positions"));
+    m_form->setRowVisible(m_allPositions, false);
+    connect(m_allPositions, &QCheckBox::toggled, this, [this](bool all) {
+        // Each file gets its own position's number, so the name should not have the open one's.
+        const QString own = toText(m_positions[m_file->description().seriesIndex].name) + "_export";
+        if (all && own.contains("_s")) {
+            m_output->setText(m_output->text().replace(own, own.left(own.lastIndexOf("_s")) + "_export"));
+        }
+        refresh();
+    });
     m_form->setRowVisible(m_channels, false);
     m_form->setRowVisible(m_firstTime->parentWidget(), false);
 
@@ -116,8 +160,8 @@ void ExportDialog::buildForm() {
     }
 }
 
-void ExportDialog::showFile(std::shared_ptr<const AprFile> file) {
-    const SourceDescription& image = file->description();
+void ExportDialog::showSeries(const OpenedSeries& series) {
+    const SourceDescription& image = series.image->description();
     for (int index = 0; index < image.channelCount(); ++index) {
         auto* item = new QListWidgetItem(channelTitle(image, index), m_channels);
         item->setCheckState(Qt::Checked);
@@ -127,7 +171,11 @@ void ExportDialog::showFile(std::shared_ptr<const AprFile> file) {
     m_lastTime->setValue(image.timePoints - 1);
     m_form->setRowVisible(m_channels, image.channelCount() > 1);
     m_form->setRowVisible(m_firstTime->parentWidget(), image.timePoints > 1);
-    m_file = std::move(file);
+    m_allPositions->setText(tr("&All %1 positions, a file each").arg(m_positions.size()));
+    m_form->setRowVisible(m_allPositions, m_positions.size() > 1);
+    m_gaps = series.gaps.empty() ? QString()
+                                 : capitalised(series.gaps) + tr(". The others will follow each other.");
+    m_file = series.image;
     refresh();
 }
 
@@ -162,7 +210,9 @@ ExportRequest ExportDialog::request() const {
             request.channels.push_back(index);
         }
     }
-    for (int time = m_firstTime->value(); time <= m_lastTime->value(); ++time) {
+    // Other positions may have more time points, and an empty list takes all of them.
+    const bool allTimes = m_firstTime->value() == 0 && m_lastTime->value() == m_lastTime->maximum();
+    for (int time = m_firstTime->value(); !allTimes && time <= m_lastTime->value(); ++time) {
         request.times.push_back(time);
     }
     return request;
@@ -176,9 +226,10 @@ void ExportDialog::refresh() {
     m_mode->setEnabled(static_cast<ExportFormat>(m_format->currentIndex()) != ExportFormat::ParaView);
     m_start->setText(exporting ? tr("&Stop") : tr("&Export"));
     m_start->setEnabled(complete);
-    m_status->setText(complete ? tr("About %1.").arg(bytesText(estimateExportBytes(*m_file, chosen)))
+    const std::size_t files = m_allPositions->isChecked() ? m_positions.size() : 1;
+    m_status->setText(complete ? tr("About %1.").arg(bytesText(files * estimateExportBytes(*m_file, chosen)))
                                : QString());
-    showProblem({});
+    showProblem(m_gaps);
 }
 
 void ExportDialog::startOrStop() {
@@ -187,17 +238,29 @@ void ExportDialog::startOrStop() {
         return;
     }
     ExportRequest chosen = request();
-    const QString output = toText(chosen.output);
-    chosen.overwrite = QFileInfo::exists(output);
+    std::vector<std::filesystem::path> outputs;
+    for (int index = 0; m_allPositions->isChecked() && index < std::ssize(m_positions); ++index) {
+        outputs.push_back(exportFileOf(chosen.output, m_positions, index));
+    }
+    outputs = outputs.empty() ? std::vector{chosen.output} : outputs;
+    QStringList existing;
+    for (const std::filesystem::path& output : outputs) {
+        if (std::error_code ignored; std::filesystem::exists(output, ignored)) {
+            existing << toText(output);
+        }
+    }
+    chosen.overwrite = !existing.isEmpty();
     if (chosen.overwrite &&
-        !confirm(this, tr("Replace the file?"), tr("%1 already exists.").arg(output), tr("Replace"))) {
+        !confirm(this, tr("Replace the file?"),
+                 tr("%1 already exists.").arg(firstAndMore(existing.front(), existing.size())),
+                 tr("Replace"))) {
         return;
     }
-    m_task->start([this, file = m_file, chosen, output](const RunControl& control) {
-        exportApr(*file, chosen, control);
-        return [this, output, bytes = QFileInfo(output).size()] {
-            m_status->setText(tr("Wrote %1 (%2).").arg(output, bytesText(bytes)));
-            Q_EMIT exported(output);
+    m_task->start([this, file = m_file, all = m_positions, chosen, outputs](const RunControl& control) {
+        const std::uintmax_t bytes = exportEach(*file, all, chosen, outputs, control);
+        return [this, first = toText(outputs.front()), count = outputs.size(), bytes] {
+            m_status->setText(tr("Wrote %1 (%2).").arg(firstAndMore(first, count), bytesText(bytes)));
+            Q_EMIT exported(first);
         };
     });
 }

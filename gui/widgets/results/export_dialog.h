@@ -4,6 +4,7 @@
 
 #include <QDialog>
 
+class QCheckBox;
 class QComboBox;
 class QFormLayout;
 class QLabel;
@@ -15,7 +16,8 @@ namespace apr::gui {
 
 class TaskBar;
 
-/// Asks what to export from an .apr file, and writes it in the background. Closing it stops the work.
+/// Asks what to export from an .apr file with the rest of its series, and writes it in the background.
+/// Closing it stops the work.
 class ExportDialog final : public QDialog {
     Q_OBJECT
 
@@ -27,7 +29,7 @@ Q_SIGNALS:
 
 private:
     void buildForm();
-    void showFile(std::shared_ptr<const AprFile> file);
+    void showSeries(const OpenedSeries& series);
     void applyFormat();
     void followName();
     void browse();
@@ -36,7 +38,10 @@ private:
     void showProblem(const QString& text);
     [[nodiscard]] ExportRequest request() const;
 
-    std::shared_ptr<const AprFile> m_file;
+    std::shared_ptr<const AprImage> m_file;
+    /// All positions of its source.
+    std::vector<SeriesFiles> m_positions;
+    QString m_gaps;
     /// Where the output goes if the user types a name without a folder.
     QString m_folder;
     QWidget* m_choices;
@@ -46,6 +51,7 @@ private:
     QListWidget* m_channels;
     QSpinBox* m_firstTime;
     QSpinBox* m_lastTime;
+    QCheckBox* m_allPositions;
     QLineEdit* m_output;
     QLabel* m_status;
     QLabel* m_problem;

@@ -78,15 +78,7 @@ VerifyDialog::VerifyDialog(QString file, QWidget* parent)
 }
 
 QWidget* VerifyDialog::sourceRow() {
-    QPushButton* chooseFile = pushButton(tr("&File…"), tr("Compare with another file"));
-    QPushButton* chooseFolder =
-        pushButton(tr("F&older…"), tr("Compare with a folder of planes or a Zarr store"));
-    const auto use = [this](const QString& path) { verifyAgainst(path); };
-    connect(chooseFile, &QPushButton::clicked, this,
-            [this, use] { askForImage(this, tr("Choose the source"), use); });
-    connect(chooseFolder, &QPushButton::clicked, this,
-            [this, use] { askForFolder(this, tr("Choose the source"), use); });
-    return row({new QLabel(tr("Source:")), m_source, chooseFile, chooseFolder});
+    return sourceChooser(m_source, [this](const QString& path) { verifyAgainst(path); });
 }
 
 void VerifyDialog::verifyAgainst(const QString& source) {

@@ -270,6 +270,16 @@ private slots:
         }
     }
 
+    void aLockFromAnotherMachineHoldsOnlyWhileItIsRenewed() {
+        const JobFolder folder;
+        const fs::path lock = folder / "queue.json.lock";
+        writeBytes(lock, "4242\napr-studio\nanother-machine\n");
+        QVERIFY(QueueModel({}, folder / "queue.json").notice().contains("Another window"));
+        fs::last_write_time(lock, fs::last_write_time(lock) - std::chrono::minutes(3));
+        QCOMPARE(QueueModel({}, folder / "queue.json").notice(), "");
+        QVERIFY(fs::exists(folder / "queue.json"));
+    }
+
     void anUnreadableQueueIsKept() {
         const JobFolder folder;
         writeBytes(folder / "queue.json", R"({"format_version": 99})");

@@ -1,6 +1,7 @@
-foreach(suite comfort converting opening pictures reviewing tuning views)
+foreach(suite comfort converting experiment_window opening pictures reviewing tuning views)
     apr_add_window_test(${suite}_test)
 endforeach()
+target_link_libraries(experiment_window_test PRIVATE apr_reader_examples)
 target_link_libraries(opening_test PRIVATE apr_reader_examples)
 target_compile_definitions(pictures_test PRIVATE APR_REFERENCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/references")
 apr_add_window_test(no_opengl_test)

@@ -70,11 +70,11 @@ private Q_SLOTS:
         WindowDriver user;
         user.drop({writeBlobs(folder / "series.tif", {4, 32, 32}, 1, 3)});
         user.type("First t", "2");
-        writeBytes(folder / "series.apr", "older");
-        writeBytes(folder / "series_t0002.apr", "another");
+        writeBytes(folder / "series.apr", "another");
+        writeBytes(folder / "series_t0002.apr", "older");
         user.answerNext("Cancel");
         user.press("Ctrl+Return");
-        QTRY_VERIFY(user.asked().contains("series.apr exists"));
+        QTRY_VERIFY(user.asked().contains("series_t0002.apr exists"));
     }
 
     void onlyTheJobOpensTheStackAgain() {

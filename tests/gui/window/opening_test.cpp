@@ -193,8 +193,9 @@ private Q_SLOTS:
 
         user.choose("Series", "1: ");
         QCOMPARE(user.text("Size"), "20 × 16 × 2");
+        user.click("All series");
         const JobStatus done = user.convert();
-        QCOMPARE(done.job->output, folder / "mixed_s1.apr");
+        QCOMPARE(folder.names().filter(".apr"), QStringList{"mixed_s1.apr"});
         QCOMPARE(done.outcome.voxels, 20 * 16 * 2);
         user.choose("Series", "0: ");
         QVERIFY(user.workspace().result.fileAt(0).empty());

@@ -3,6 +3,7 @@
 #include "engine/formats/readers/array/chunk_cache.h"
 #include "engine/formats/readers/array/element_type.h"
 #include "engine/formats/readers/array/narrowing_tally.h"
+#include "engine/formats/readers/folder/own_numbers.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
@@ -325,6 +326,11 @@ std::shared_ptr<const ImageSource> makeSource(StoredImage image, const OpenReque
     std::set<std::filesystem::path::string_type> listed;
     std::erase_if(description.files, [&](const auto& file) { return !listed.insert(file.native()).second; });
     makeTextPlain(description);
+    if (description.format.starts_with("Folder") ||
+        (description.files.size() == 1 &&
+         description.files.front().parent_path() / "" == request.path / "")) {
+        findOwnNumbers(description);
+    }
     return makeArraySource(std::move(description), std::move(image.array), std::move(map), request.cache);
 }
 
