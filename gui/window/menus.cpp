@@ -50,6 +50,7 @@ void fillFileMenu(QMenu* menu, Commands& commands, MainWindow& window) {
     };
     commands.add(menu, {tr("&Open…"), [&opener] { opener.askForStack(); }, "Ctrl+O", "open"});
     commands.add(menu, {tr("Open a &folder…"), [&opener] { opener.askForStackFolder(); }, "Ctrl+Shift+O"});
+    commands.add(menu, {tr("Open a folder b&y a pattern…"), [&opener] { opener.askForPattern(); }});
     addRecentMenu(menu, opener);
     commands.add(menu, {tr("Open the &sample"), [&opener] { opener.openSample(); }});
     commands.add(menu, {tr("&Metadata"),

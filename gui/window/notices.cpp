@@ -6,6 +6,7 @@
 #include "gui/models/stack_model.h"
 #include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/parts.h"
+#include "gui/widgets/panels/pattern_dialog.h"
 
 #include <QInputDialog>
 
@@ -58,6 +59,10 @@ void Notices::offerRemedies(const Message& message, const std::filesystem::path&
         break;
     case Remedy::ChooseSeries:
         offer(tr("Open the first pages"), &SourceOptions::series, 0);
+        break;
+    case Remedy::SetPattern:
+        offers.push_back(
+            {tr("Check the pattern…"), [=, this] { editPattern(window(), m_stack, path, options); }});
         break;
     case Remedy::SetAxes:
         // An open file has a box for its axes beside its other facts.

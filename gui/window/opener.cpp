@@ -4,6 +4,7 @@
 #include "gui/models/stack_model.h"
 #include "gui/models/stack_search.h"
 #include "gui/widgets/controls/file_dialogs.h"
+#include "gui/widgets/panels/pattern_dialog.h"
 
 #include <QSettings>
 
@@ -58,6 +59,11 @@ void Opener::askForStack() {
 void Opener::askForStackFolder() {
     askForFolder(m_window, tr("Open a folder of planes or of .apr files, or an OME-Zarr"),
                  [this](const QString& path) { openOrBatch({path}); });
+}
+
+void Opener::askForPattern() {
+    askForFolder(m_window, tr("Open a folder by a pattern of names"),
+                 [this](const QString& path) { editPattern(m_window, m_stack, toPath(path), {}); });
 }
 
 void Opener::openOrBatch(const QStringList& paths) {

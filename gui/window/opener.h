@@ -39,6 +39,8 @@ public:
     void openSample();
     void askForStack();
     void askForStackFolder();
+    /// Asks for a folder, and then for what the names in it count.
+    void askForPattern();
     /// One stack is opened, also if it comes as all its files. Several, or a folder tree of them, are a
     /// batch. The .apr files of several sources are verified.
     void openOrBatch(const QStringList& paths);

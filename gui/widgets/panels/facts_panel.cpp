@@ -5,12 +5,14 @@
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/controls/section.h"
 #include "gui/widgets/panels/panels.h"
+#include "gui/widgets/panels/pattern_dialog.h"
 
 #include <QAbstractItemView>
 #include <QComboBox>
 #include <QCoreApplication>
 #include <QGridLayout>
 #include <QLineEdit>
+#include <QPushButton>
 #include <QScrollArea>
 
 namespace apr::gui {
@@ -61,11 +63,13 @@ public:
         addFact(tr("Type"), row({m_type, m_typeOrigin}));
         addFact(tr("Axes"), row({m_axes, m_axesOrigin}));
         addFact(tr("Voxel, µm"), m_voxelSizeOrigin);
-        stackIn(this, {column({m_name, m_format}, 1), m_series, grid, m_voxelSize}, 5);
+        stackIn(this, {column({m_name, m_format}, 1), m_patternRow, m_series, grid, m_voxelSize}, 5);
 
         connect(&stack, &StackModel::descriptionChanged, this, &FactsPanel::refresh);
         connect(&stack, &StackModel::openingEnded, this, &FactsPanel::refresh);
         connect(m_series, &QComboBox::activated, this, &FactsPanel::chooseSeries);
+        connect(m_editPattern, &QPushButton::clicked, this,
+                [this] { editPattern(window(), m_stack, m_stack.stack().path, m_stack.stack().options); });
         connect(m_axes, &QLineEdit::editingFinished, this, &FactsPanel::correctAxes);
         connect(m_voxelSize, &AxisBoxes::edited, this, [this](int axis, std::optional<double> length) {
             m_correctedSize[axis] = length;
@@ -80,6 +84,7 @@ private:
         if (index != m_stack.description().seriesIndex) {
             SourceOptions options;
             options.series = index;
+            options.pattern = m_stack.stack().options.pattern;
             m_stack.open(sourceLocation(m_stack.stack().path), options);
         }
     }
@@ -99,6 +104,8 @@ private:
         m_name->setText(toText(m_stack.stack().path.filename()));
         m_name->setToolTip(plainToolTip(toText(m_stack.stack().path)));
         setLine(m_format, QString::fromStdString(facts.format));
+        setLine(m_pattern, QString::fromStdString(facts.pattern));
+        m_patternRow->setVisible(!facts.pattern.empty());
         QStringList size{QString("%1 × %2 × %3").arg(shape.x).arg(shape.y).arg(shape.z)};
         if (facts.channelCount() > 1) {
             size << tr("%1 channels").arg(facts.channelCount());
@@ -147,6 +154,9 @@ private:
     LengthsUm m_correctedSize;
     QLabel* m_name = new ElidedLabel("heading", Qt::ElideMiddle);
     QLabel* m_format = new ElidedLabel("hint");
+    QLabel* m_pattern = new ElidedLabel("hint", Qt::ElideMiddle);
+    QPushButton* m_editPattern = pushButton(tr("Pattern…"), tr("Say what the names of the files count"));
+    QWidget* m_patternRow = row({m_editPattern, m_pattern});
     QComboBox* m_series = narrowComboBox(tr("Series"));
     QLabel* m_size = wrappedLabel("");
     QLabel* m_memory = plainLabel();

@@ -6,6 +6,7 @@
 
 #include <QAbstractItemView>
 #include <QComboBox>
+#include <QDialogButtonBox>
 #include <QDir>
 #include <QInputDialog>
 #include <QLineEdit>
@@ -127,6 +128,35 @@ private Q_SLOTS:
         user.press("Ctrl+W");
         user.drop(planes);
         QCOMPARE(user.text("Size"), "40 × 32 × 3");
+    }
+
+    void namesInDoubtLeadToThePatternEditor() {
+        const JobFolder folder;
+        for (int file = 0; file < 12; ++file) {
+            folder.addStack("planes/embryot0" + std::to_string(file / 6) + "z" + std::to_string(file % 6) +
+                                ".tif",
+                            {1, 32, 40}, file);
+        }
+        WindowDriver user;
+        user.drop({folder / "planes"});
+        QVERIFY(user.notice("Error").contains("embryot{t}z{z}.tif"));
+        user.click("Check the pattern…");
+        auto* pattern = user.find<QLineEdit>("Pattern");
+        QTRY_COMPARE(user.text("Shape"), "T 2 × C 1 × Z 6 × Y 32 × X 40");
+        QCOMPARE(user.text("Planes"), "6: 0, 1, 2 … 5");
+        pattern->selectAll();
+        QTest::keyClicks(pattern, "*{z}.tif");
+        QTRY_VERIFY(user.text("Problem").contains("have the same number"));
+        QVERIFY(!user.find<QDialog>({})->findChild<QDialogButtonBox*>()->buttons().front()->isEnabled());
+        pattern->selectAll();
+        QTest::keyClicks(pattern, "*t{s}z{z}.tif");
+        QTRY_COMPARE(user.text("Shape"), "T 1 × C 1 × Z 6 × Y 32 × X 40");
+        QTest::keyClick(pattern, Qt::Key_Return);
+        user.settle();
+        QCOMPARE(user.text("Size"), "40 × 32 × 6");
+        user.choose("Series", "1: t01");
+        QCOMPARE(user.workspace().stack.description().seriesIndex, 1);
+        QCOMPARE(user.convert().job->source.pattern, "*t{s}z{z}.tif");
     }
 
     void theFilesOfOneOmeTiffAreNoBatch() {
