@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 #include <set>
@@ -109,6 +110,8 @@ struct Field {
     std::size_t count = 0;
     /// Ascending. Empty for a word.
     std::vector<double> numbers = {};
+    /// What all its values begin with that is no part of the number.
+    std::string prefix = {};
 
     [[nodiscard]] bool isEven() const {
         return !numbers.empty() && std::ranges::adjacent_find(numbers, [&](double low, double high) {
@@ -159,9 +162,8 @@ public:
         for (std::size_t piece = 0; piece < m_first.pieces.size(); ++piece) {
             const auto field = std::ranges::find(m_fields, piece, &Field::piece);
             text += field == m_fields.end() ? m_first.literal(piece)
-                    : field->letter == '*'
-                        ? "*"
-                        : fmt::format("{}{{{}}}", m_hyphens.contains(piece) ? "-" : "", field->letter);
+                    : field->letter == '*'  ? "*"
+                                            : fmt::format("{}{{{}}}", field->prefix, field->letter);
         }
         return text;
     }
@@ -192,10 +194,15 @@ private:
         // A hyphen that all names have is no minus sign, unless something else parts it from the label.
         if (std::ranges::all_of(texts, [](const std::string& text) { return text.starts_with('-'); }) &&
             piece > 0 && m_first.kinds[piece - 1] != '_') {
-            m_hyphens.insert(piece);
+            field.prefix = "-";
             std::ranges::transform(field.numbers, field.numbers.begin(), std::negate());
         }
         std::ranges::sort(field.numbers);
+        // Where both 1.1 and 1.10 occur, the point only comes before a count.
+        if (isNumber && std::ranges::adjacent_find(field.numbers) != field.numbers.end() &&
+            std::trunc(field.numbers.front()) == std::trunc(field.numbers.back())) {
+            field.prefix = m_first.pieces[piece].substr(0, m_first.pieces[piece].find('.') + 1);
+        }
         m_fields.push_back(std::move(field));
     }
 
@@ -296,7 +303,6 @@ private:
     std::vector<Field> m_fields;
     /// Those that are needed to tell the files apart.
     std::vector<Field*> m_counting;
-    std::set<std::size_t> m_hyphens;
 };
 
 std::optional<Naming> instrumentNaming(const Paths& paths, const std::string& example) {

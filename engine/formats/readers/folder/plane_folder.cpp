@@ -193,7 +193,7 @@ std::optional<NamePattern> channelFoldersIn(const fs::path& folder, const Folder
         if (row.find('/') == std::string_view::npos) {
             continue;
         }
-        const NamePattern pattern(std::string(row) + ".*");
+        NamePattern pattern(std::string(row) + ".*");
         const auto isEntered = [&](const fs::path& child) { return pattern.enters(child); };
         if (std::ranges::count_if(listing.folders, isEntered) > 1 && holdsFilesOf(folder, pattern)) {
             return pattern;

@@ -84,8 +84,7 @@ private slots:
               "TileScan 1--Stage#--t0{0}--Z0{2}--C0{1}.tif", "Series001_t0{0}_s#_z0{2}_ch0{1}.tif",
               "Chan{3:.1}_0#_001_00{2}_00{0}.tif", "embryot0{0}xy#z{2}c{1}.tif", "embryoxy#t0{0}z{2}c{1}.tif",
               "Pos#/img_00000000{0}_{3}_00{2}.tif", "img_channel00{1}_position0#_time00000000{0}_z00{2}.tif",
-              "Scan_Iter_000{0}_CamA_ch{1}_CAM1_stack0000_{4}nm_0000000msec_00{5}msecAbs_0#x_000y_000z_000{0}"
-              "t.tif",
+              "Iter_000{0}_CamA_ch{1}_CAM1_stack0000_{4}nm_0msec_{5}msecAbs_0#x_000y_000z_000{0}t.tif",
               "cell#_ch{1}_stack000{0}_{4}nm_000{5}msec_002{5}msecAbs.tif", "run_w{1}{3}_s#_t{0}_z{2}.TIF",
               "tile#/{3}/t{0}_{2}.tif"}) {
             QTest::newRow(names) << names;
@@ -156,6 +155,7 @@ private slots:
                  {"img-1", "img-2", "img-3"},
                  {"z-0.5", "z+0.0", "z+0.5"},
                  {"0.0", "0.5"},
+                 {"a1.1", "a1.2", "a1.3", "a1.4", "a1.5", "a1.6", "a1.7", "a1.8", "a1.9", "a1.10"},
                  {"z0um", "z0.25um", "z0.5um", "z0.75um", "z1um"},
                  {"4083_1024_000", "4083_1024_016", "4083_1024_032", "4083_1024_048", "4083_1024_065"}}) {
             const Scratch scratch;

@@ -324,7 +324,7 @@ private slots:
 
     void followsBigDataViewersTimePointsAndMissingViews() {
         const Scratch scratch;
-        const fs::path path = writeBigDataViewer(scratch.path());
+        fs::path path = writeBigDataViewer(scratch.path());
         const std::string original = readFile(path);
         const auto rewrite = [&](const std::string& times, const std::string& missing = {}) {
             replaceInFile(writeFile(path, original), "5-7:2", times);
