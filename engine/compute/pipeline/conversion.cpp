@@ -16,14 +16,12 @@ namespace {
 /// What a streamed pass computes.
 struct Task {
     Volumes channels;
-    /// One structure each. With none, the pass gives the first channel's `limits`, or else its fields.
+    /// One structure each. With none, the pass gives the fields of the first channel.
     std::vector<Recipe> recipes;
     FieldParameters fields;
     /// The cells that each structure lists, and whether with their values.
     std::vector<CellKind> kinds = {};
     bool withValues = false;
-    std::optional<GuardSettings> limits = {};
-    std::shared_ptr<const Volume> mask = recipes.empty() ? nullptr : recipes.front().mask;
 };
 
 /// A Pass over all bands of a volume, with the structures that it feeds and an emitter for each kind of cell.
@@ -32,11 +30,10 @@ public:
     StreamedPass(Backend& backend, const Task& task, const PassPlan& plan)
         : m_plan(plan), m_kinds(task.kinds), m_pass(backend, plan.levelPlan, task.channels) {
         m_goal.fieldParameters = task.fields;
-        m_goal.mask = task.mask;
-        if (task.limits) {
-            m_goal.limits = {0, *task.limits};
-        } else if (task.recipes.empty()) {
+        if (task.recipes.empty()) {
             m_goal.fields = {0};
+        } else {
+            m_goal.mask = task.recipes.front().mask;
         }
         m_goal.values.resize(task.withValues ? task.channels.size() : 0);
         std::iota(m_goal.values.begin(), m_goal.values.end(), 0);
@@ -295,15 +292,6 @@ void scanFields(Backend& backend, const std::shared_ptr<const Volume>& volume,
         const FieldStage& fields = streamed.pass().fields(0);
         visit(fields, intersection(fields.lastCells(), cellsCovering(streamed.band(), 2)));
     });
-}
-
-void scanLimits(Backend& backend, const std::shared_ptr<const Volume>& volume,
-                const std::shared_ptr<const Volume>& mask, const GuardSettings& settings,
-                std::size_t memoryBytes, const RunControl& control,
-                const std::function<void(const LimitStage& limits)>& visit) {
-    const Task task{.channels = {volume}, .recipes = {}, .fields = {}, .limits = settings, .mask = mask};
-    StreamedPass streamed(backend, task, planWithinOrLeast(backend, task, memoryBytes));
-    streamed.run({}, control, [&] { visit(streamed.pass().limits()); });
 }
 
 bool hasConstantScale(Shape shape, const FieldParameters& parameters) {

@@ -74,12 +74,6 @@ void scanFields(Backend& backend, const std::shared_ptr<const Volume>& volume,
                 const FieldParameters& parameters, std::size_t memoryBytes, const RunControl& control,
                 const std::function<void(const FieldStage& fields, const Box& cells)>& visit);
 
-/// The same for the guard's limits, in LimitStage::lastCells(). `mask` may be null.
-void scanLimits(Backend& backend, const std::shared_ptr<const Volume>& volume,
-                const std::shared_ptr<const Volume>& mask, const GuardSettings& settings,
-                std::size_t memoryBytes, const RunControl& control,
-                const std::function<void(const LimitStage& limits)>& visit);
-
 /// True if the scale is one number for the whole volume: on request, or because the volume is tiny.
 [[nodiscard]] bool hasConstantScale(Shape shape, const FieldParameters& parameters);
 /// That number: the mean of the intensity less its minimum.

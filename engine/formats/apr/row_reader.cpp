@@ -16,9 +16,9 @@ std::span<Item> roomFor(std::size_t count, std::vector<Item>& items) {
 
 } // namespace
 
-std::vector<RowBand> rowBands(const Levels& levels) {
+std::vector<LevelRows> levelRowsOf(const Levels& levels) {
     constexpr int cellsPerBand = 1 << 20;
-    std::vector<RowBand> bands;
+    std::vector<LevelRows> bands;
     for (int level = 1; level <= levels.finest(); ++level) {
         const Shape grid = levels.grid(level);
         for (int z = 0; z < grid.z; ++z) {

@@ -9,14 +9,14 @@
 namespace apr {
 
 /// Rows of one plane on the grid of one level.
-struct RowBand {
+struct LevelRows {
     int level = 0;
     int z = 0;
     Range y;
 };
 
 /// All rows of the particles' levels, in the file's order, in bands of at most about a million cells.
-[[nodiscard]] std::vector<RowBand> rowBands(const Levels& levels);
+[[nodiscard]] std::vector<LevelRows> levelRowsOf(const Levels& levels);
 
 /// Reads rows of cells and checks their indices, which may come from a damaged file. For one thread.
 class RowReader {

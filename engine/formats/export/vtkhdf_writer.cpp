@@ -21,7 +21,7 @@ struct Vertices {
     std::vector<std::vector<std::byte>> values;
 };
 
-Vertices readVertices(const std::vector<ParticleSet>& channels, const RowBand& band,
+Vertices readVertices(const std::vector<ParticleSet>& channels, const LevelRows& band,
                       const SourceDescription& image) {
     const int side = Levels(image.shape).cellSide(band.level);
     const auto centre = [&](std::int64_t cell, int length, int axis) {
@@ -169,7 +169,7 @@ void writeStep(const AprImage& file, const std::vector<int>& channels, int time,
                SafeOutput& output, const RunControl& control) {
     constexpr std::size_t bandsAtOnce = 8;
     const Levels levels(file.description().shape);
-    const std::vector<RowBand> bands = rowBands(levels);
+    const std::vector<LevelRows> bands = levelRowsOf(levels);
     std::vector<ParticleSet> sets;
     for (const int channel : channels) {
         sets.push_back(file.particles(channel, time));

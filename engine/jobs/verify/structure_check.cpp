@@ -45,7 +45,7 @@ bool areTheChildren(std::span<const std::uint16_t> parents, int width,
     return nextParticle == particles.size() && nextSplit == split.size();
 }
 
-void checkRows(const ParticleSet& set, const RowBand& rows, const std::string& fileName) {
+void checkRows(const ParticleSet& set, const LevelRows& rows, const std::string& fileName) {
     const Levels levels(set.shape);
     const bool finest = rows.level == levels.finest();
     RowReader parents(set, true, {}, fileName);
@@ -71,7 +71,7 @@ void checkRows(const ParticleSet& set, const RowBand& rows, const std::string& f
 
 /// If the root is split and each level holds the children of the split cells, the particles cover all.
 void checkAgainstTree(const ParticleSet& set, const std::string& fileName, const RunControl& control) {
-    const std::vector<RowBand> work = rowBands(Levels(set.shape));
+    const std::vector<LevelRows> work = levelRowsOf(Levels(set.shape));
     runOrdered<int>(
         work.size(), work.size(), [&](std::size_t index, int) { checkRows(set, work[index], fileName); },
         [](std::size_t, int) {}, control);
