@@ -1,6 +1,6 @@
 apr_add_layer(formats apr_base)
 target_include_directories(apr_formats SYSTEM PUBLIC $<BUILD_INTERFACE:${HDF5_C_INCLUDE_DIRS}>)
-target_link_libraries(apr_formats PRIVATE ${HDF5_C_LIBRARIES} ${BLOSC_LIBRARY} ${ISAL_LIBRARY} ${LZ4_LIBRARY}
+target_link_libraries(apr_formats PRIVATE $<LINK_ONLY:hwy::hwy> ${HDF5_C_LIBRARIES} ${BLOSC_LIBRARY} ${ISAL_LIBRARY} ${LZ4_LIBRARY}
     ${JXRGLUE_LIBRARY} ${JPEGXR_LIBRARY} ${ZIP_LIBRARY} libdeflate::libdeflate_shared openjp2 PNG::PNG
     pugixml::pugixml TIFF::TIFF zstd::libzstd_shared)
 # jxrlib's headers have common names and macros, so only this file sees them.

@@ -15,7 +15,8 @@ private slots:
         QTest::addColumn<int>("mebibytes");
         QTest::newRow("a long series in one file")
             << Shape{3000, 32, 32} << "--axes TYX --single-file" << 100;
-        QTest::newRow("the longest rows") << Shape{16, 16, 65'535} << "" << 230;
+        QTest::newRow("the longest rows") << Shape{16, 16, 65'535} << "--guard off" << 196;
+        QTest::newRow("the longest rows, guarded") << Shape{16, 16, 65'535} << "" << 230;
     }
 
     void theLimitHolds() {

@@ -129,7 +129,7 @@ public:
 
     /// The larger of those of the cell's two voxels.
     [[nodiscard]] APR_HOST_DEVICE float fine(int cell) const {
-        return (cell == 0) | (cell == m_last) ? m_fineEnd : 0.61237244F;
+        return cell == 0 || cell == m_last ? m_fineEnd : 0.61237244F;
     }
     [[nodiscard]] APR_HOST_DEVICE float coarse(int cell) const {
         const float inner = cell == m_last - 1 ? m_coarseBeforeLast : 0.4330127F;
@@ -224,7 +224,8 @@ public:
 
     /// The limits on the value of a cell of side 2 itself. `coarseMean` is -infinity outside the mask.
     [[nodiscard]] APR_HOST_DEVICE Limits ownLimits(const Limits& fine, float coarseMean) const {
-        const bool free = static_cast<bool>(isExempt(coarseMean) & (fine.low != INFINITY));
+        const bool exempt = isExempt(coarseMean);
+        const bool free = static_cast<bool>(exempt & (fine.low != INFINITY));
         return {free ? -INFINITY : fine.low, free ? INFINITY : fine.high};
     }
 
@@ -238,8 +239,10 @@ public:
     /// Whether a cell of side 2 hides something, or holds a peak that must keep its voxels.
     [[nodiscard]] APR_HOST_DEVICE bool splits(const FineLimits& cell, float coarseMean,
                                               float surroundMean) const {
-        return static_cast<bool>(ownLimits(cell.limits, coarseMean).exclude(cell.mean) |
-                                 ((cell.peak > surroundMean) & !isExempt(coarseMean)));
+        const bool hides = ownLimits(cell.limits, coarseMean).exclude(cell.mean);
+        const bool peaks = cell.peak > surroundMean;
+        const bool counts = !isExempt(coarseMean);
+        return static_cast<bool>(hides | (peaks & counts));
     }
 
 private:
