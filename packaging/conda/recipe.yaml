@@ -34,6 +34,7 @@ outputs:
         - jxrlib 1.1.*
         - libdeflate 1.25.*
         - libhwy 1.4.*
+        - liblzf 3.6.*
         - libpng 1.6.*
         - libtiff 4.7.*
         - libzip 1.12.*

@@ -4,6 +4,8 @@
 #include "engine/formats/hdf5/handle.h"
 #include "engine/formats/readers/array/byte_order.h"
 
+#include <lzf.h>
+
 #include <map>
 
 namespace apr::readers {
@@ -33,30 +35,12 @@ std::size_t decodeLz4(ByteView in, std::span<std::byte> out) {
     return total;
 }
 
-/// A byte below 32 starts a run of literal bytes. Any other gives the length and distance of a repeat.
 std::size_t decodeLzf(ByteView in, std::span<std::byte> out) {
-    std::size_t read = 0;
-    std::size_t written = 0;
-    const auto next = [&] {
-        if (read == in.size()) {
-            failOnDamagedChunk();
-        }
-        return std::to_integer<std::size_t>(in[read++]);
-    };
-    while (read < in.size()) {
-        const std::size_t code = next();
-        const bool literal = code < 32;
-        const std::size_t length = literal ? code + 1 : (code >> 5) + 2 + (code >> 5 == 7 ? next() : 0);
-        const std::size_t distance = literal ? 0 : ((code & 31) << 8) + next() + 1;
-        if (length > out.size() - written || distance > written || (literal && length > in.size() - read)) {
-            failOnDamagedChunk();
-        }
-        // A repeat may overlap its own output, so it goes byte by byte.
-        const std::byte* from = literal ? in.data() + read : out.data() + written - distance;
-        for (std::size_t i = 0; i < length; ++i) {
-            out[written++] = from[i];
-        }
-        read += literal ? length : 0;
+    const unsigned written = in.empty() ? 0
+                                        : lzf_decompress(in.data(), static_cast<unsigned>(in.size()),
+                                                         out.data(), static_cast<unsigned>(out.size()));
+    if (written == 0) {
+        failOnDamagedChunk();
     }
     return written;
 }
