@@ -24,9 +24,9 @@ install(TARGETS apr_base apr_compute apr_cuda apr_formats apr_tuning apr_jobs ap
 # The API's header, and the plain values that it includes. installed_library_test proves that they suffice.
 foreach(header api/apr_studio
         base/errors base/geometry base/host_buffer base/host_device base/parameters base/run_control base/volume
-        base/voxel_type formats/apr/apr_facts formats/apr/apr_record formats/readers/image_source
-        formats/readers/source_description jobs/job jobs/job_status jobs/resource_limits jobs/verify/verify
-        tuning/presets tuning/settings/settings)
+        base/voxel_type formats/apr/apr_facts formats/apr/apr_record formats/apr/verdict
+        formats/readers/image_source formats/readers/source_description jobs/job jobs/job_status
+        jobs/resource_limits jobs/verify/verify tuning/presets tuning/settings/settings)
     cmake_path(GET header PARENT_PATH folder)
     install(FILES ${PROJECT_SOURCE_DIR}/engine/${header}.h DESTINATION ${header_folder}/engine/${folder}
         COMPONENT development)
