@@ -57,7 +57,7 @@ std::string xmlOf(const fs::path& file) {
 
 #define VERIFY_SAYS(output, words)                                                                           \
     do {                                                                                                     \
-        const QString said = (output);                                                                       \
+        const QString& said = (output);                                                                      \
         QVERIFY2(said.contains(words), qPrintable(said));                                                    \
     } while (false)
 

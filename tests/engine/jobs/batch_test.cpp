@@ -92,11 +92,16 @@ private slots:
         const JobFolder folder;
         const Job first = folder.addJob("a", {8, 96, 96}, 1);
         Job second = folder.addJob("b", {8, 96, 96}, 2);
-        const auto thresholds = runAlone(first).outcome.thresholds;
-        QVERIFY(runAlone(second).outcome.thresholds != thresholds);
+        // Each stack keeps its own noise, which the guard needs.
+        const auto heldIn = [](const Job& job) {
+            const Thresholds used = runAlone(job).outcome.thresholds.front();
+            return std::tuple(used.gradient, used.scaleFloor, used.guard);
+        };
+        const auto thresholds = heldIn(first);
+        QVERIFY(heldIn(second) != thresholds);
         second.settings = withHeldThresholds(first);
         second.overwrite = true;
-        QCOMPARE(runAlone(second).outcome.thresholds, thresholds);
+        QCOMPARE(heldIn(second), thresholds);
     }
 
     void aSavedQueueComesBackWhole() {

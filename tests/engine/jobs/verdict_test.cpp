@@ -364,7 +364,9 @@ private slots:
             };
         };
         const auto labels = [](double last) {
-            return [last](int z, int y, int x) { return z == 11 && y > 60 && x > 90 ? last : x / 30; };
+            return [last](int z, int y, int x) {
+                return z == 11 && y > 60 && x > 90 ? last : std::floor(x / 30.0);
+            };
         };
         const auto failure = [&]<class Element>(Element, const Values& values) {
             fs::remove(job.output);
