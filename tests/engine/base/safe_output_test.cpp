@@ -132,7 +132,8 @@ private slots:
         };
         writeFileSafely(m_file, "old", false);
         QVERIFY(refusal(m_file, false).contains("out.apr: it already exists"));
-        QVERIFY(refusal(m_folder / "missing/a.apr", true).contains("a.apr: it cannot be written: No such file"));
+        QVERIFY(
+            refusal(m_folder / "missing/a.apr", true).contains("a.apr: it cannot be written: No such file"));
         QVERIFY(refusal(m_folder, true).contains("not a regular file"));
         QCOMPARE(filesInFolder(), 1);
     }

@@ -10,7 +10,10 @@
 #include <QFile>
 #include <QTemporaryDir>
 #include <QTest>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <fstream>
 
 using namespace apr;
 
