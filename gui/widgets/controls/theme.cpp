@@ -4,6 +4,7 @@
 #include <QFile>
 #include <QIconEngine>
 #include <QPainter>
+#include <QPalette>
 #include <QSettings>
 #include <QStyleHints>
 #include <QSvgRenderer>
