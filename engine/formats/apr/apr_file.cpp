@@ -305,9 +305,19 @@ std::shared_ptr<const Volume> AprImage::volume(int channel, int time) const {
     return volume(channel, time, ReconstructionMode::Constant);
 }
 
-std::shared_ptr<const Volume> AprImage::volume(int channel, int time, ReconstructionMode mode) const {
+std::shared_ptr<const Volume> AprImage::volume(int channel, int time, ReconstructionMode mode,
+                                               int downsampling) const {
     ParticleSet set = particles(channel, time);
-    return reconstruct(std::move(set), 0, mode, fileAt(time).string());
+    if (!treeHasValues(channel, time)) {
+        set.tree = nullptr;
+    }
+    return reconstruct(std::move(set), 0, mode, fileAt(time).string(), downsampling);
+}
+
+bool AprFile::treeHasValues(int channel, int time) const {
+    const std::string& group = m_state->groupName(channel, time);
+    return facts().checksums.contains(
+        fmt::format("{}/{}/{}", group, layout::treeGroup, m_state->contents.channels[channel].dataset));
 }
 
 ParticleSet AprFile::particles(int channel, int time) const {
@@ -319,7 +329,6 @@ ParticleSet AprFile::particles(int channel, int time) const {
     const std::string& group = state.groupName(channel, time);
     const std::string& dataset = state.contents.channels[channel].dataset;
     const std::optional<Quantization> coding = quantization(channel, time);
-    const bool isOurs = state.facts.checksums.contains(group + "/" + dataset);
     ParticleSet set{state.description.shape, state.description.type, 1, nullptr, nullptr};
     state.explainFailure([&] {
         if (readShape(state.group(channel, time)) != set.shape) {
@@ -332,8 +341,9 @@ ParticleSet AprFile::particles(int channel, int time) const {
             throwDamaged(state.file->name, group + " states a wrong number of particles");
         }
         if (state.hasTree(channel, time)) {
-            set.tree = std::make_shared<StoredCells>(state.file, group + "/" + layout::treeGroup, set.shape,
-                                                     true, isOurs ? dataset : "", set.type, coding);
+            set.tree =
+                std::make_shared<StoredCells>(state.file, group + "/" + layout::treeGroup, set.shape, true,
+                                              treeHasValues(channel, time) ? dataset : "", set.type, coding);
         }
     });
     return set;

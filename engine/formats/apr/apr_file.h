@@ -20,11 +20,15 @@ public:
 
     /// The constant reconstruction.
     [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const final;
-    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time, ReconstructionMode mode) const;
+    /// See reconstruct() for the downsampling. readInParallel() reads any box of it on all threads.
+    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time, ReconstructionMode mode,
+                                                       int downsampling = 1) const;
 
-    /// A set of one channel, with quantized values decoded. The tree has values only in our own files.
-    /// Its indices come from the file: go through RowReader, which checks them.
+    /// A set of one channel, with quantized values decoded. Its indices come from the file: go through
+    /// RowReader, which checks them.
     [[nodiscard]] virtual ParticleSet particles(int channel, int time) const = 0;
+    /// Only in our own files, since LibAPR's may hold maxima or anything else in place of the means.
+    [[nodiscard]] virtual bool treeHasValues(int channel, int time) const = 0;
     /// Indexed by level, from 0 to the finest.
     [[nodiscard]] std::vector<std::uint64_t> particlesPerLevel(int channel, int time) const;
     /// Always so in our own files; LibAPR can give each channel particles of its own.
@@ -47,6 +51,7 @@ public:
     [[nodiscard]] const AprFacts& facts() const override;
 
     [[nodiscard]] ParticleSet particles(int channel, int time) const override;
+    [[nodiscard]] bool treeHasValues(int channel, int time) const override;
     [[nodiscard]] std::optional<Quantization> quantization(int channel, int time) const;
     [[nodiscard]] bool shareParticles(int channel, int otherChannel) const override;
 

@@ -141,8 +141,12 @@ public:
         return open(0)->shareParticles(channel, otherChannel);
     }
 
+    [[nodiscard]] bool treeHasValues(int channel, int time) const override {
+        return open(indexOf(time))->treeHasValues(channel, timeInFile(time));
+    }
+
     [[nodiscard]] ParticleSet particles(int channel, int time) const override {
-        ParticleSet set = open(indexOf(time))->particles(channel, m_files.files.size() > 1 ? 0 : time);
+        ParticleSet set = open(indexOf(time))->particles(channel, timeInFile(time));
         if (set.type != m_description.type) {
             set.particles = std::make_shared<PromotedCells>(set.particles, set.type);
             set.tree = set.tree ? std::make_shared<PromotedCells>(set.tree, set.type) : nullptr;
@@ -158,6 +162,8 @@ private:
         }
         return m_files.files.size() > 1 ? time : 0;
     }
+
+    [[nodiscard]] int timeInFile(int time) const { return m_files.files.size() > 1 ? 0 : time; }
 
     /// Only one file is kept open, since a series may have more than a process may open.
     [[nodiscard]] std::shared_ptr<const AprFile> open(std::size_t index) const {

@@ -15,6 +15,14 @@ namespace apr {
     return {coarsened(cells.z, shift), coarsened(cells.y, shift), coarsened(cells.x, shift)};
 }
 
+/// The cells of `grid`, which is `2^shift` times as fine, that lie in `cells`.
+[[nodiscard]] constexpr Box refined(const Box& cells, int shift, Shape grid) {
+    const auto along = [shift](Range range, int length) {
+        return Range{range.begin << shift, std::min(range.end << shift, length)};
+    };
+    return {along(cells.z, grid.z), along(cells.y, grid.y), along(cells.x, grid.x)};
+}
+
 /// A view of one item for each cell in a box of a level's grid. Rows are packed.
 template <class Item>
 struct CellGrid {

@@ -2,9 +2,13 @@
 
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/cell_grid.h"
+#include "engine/formats/apr/cell_summary.h"
 #include "engine/formats/apr/row_reader.h"
 
+#include <fmt/format.h>
+
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -58,6 +62,14 @@ void interpolateCells(const CellGrid<float>& coarse, int z, int y, const CellGri
     std::copy_n(children + (fine.box.x.begin - 2 * coarse.box.x.begin), fine.box.x.size(), fine.row(z, y));
 }
 
+/// One channel of a particle set, as the cells of one level.
+struct CellImage {
+    ParticleSet set;
+    int channel = 0;
+    int level = 0;
+    std::string fileName;
+};
+
 /// Builds pieces for one call of read().
 template <class Voxel, ReconstructionMode Mode>
 class PieceBuilder {
@@ -71,31 +83,43 @@ class PieceBuilder {
     };
 
 public:
-    PieceBuilder(const ParticleSet& set, int channel, const std::string& fileName)
-        : m_levels(set.shape),
-          m_fileName(fileName),
-          m_rows(set, false, hasValues ? std::optional(channel) : std::nullopt, fileName) {}
+    explicit PieceBuilder(const CellImage& image)
+        : m_image(image),
+          m_levels(image.set.shape),
+          m_channel(hasValues ? std::optional(image.channel) : std::nullopt),
+          m_rows(image.set, false, m_channel, image.fileName) {
+        if (hasValues && image.set.tree && image.level < m_levels.finest()) {
+            m_tree.emplace(image.set, true, m_channel, image.fileName);
+        }
+    }
 
     void build(const CellGrid<Voxel>& out) {
-        Level finest = storageFor(m_levels.finest(), out.box, smooth);
+        Level finest = storageFor(m_image.level, out.box, smooth);
         if constexpr (Mode == ReconstructionMode::Constant) {
             finest.values = out;
         } else if constexpr (Mode == ReconstructionMode::Levels) {
             finest.levels = out;
         }
-        refine(parentsOf(m_levels.finest(), out.box), m_levels.finest(), finest);
+        fill(m_image.level, finest);
+        if (m_tree) {
+            addTree(finest);
+        } else if (m_image.level < m_levels.finest()) {
+            addSummaries(finest);
+        }
+        requireCovered(finest.levels);
         if constexpr (smooth) {
             for (int z = out.box.z.begin; z < out.box.z.end; ++z) {
                 const float* values = finest.values.row(z, out.box.y.begin);
                 std::transform(values, values + finest.values.planeStride, out.row(z, out.box.y.begin),
-                               rounded);
+                               rounded<float>);
             }
         }
     }
 
 private:
-    static Voxel rounded(float value) {
-        constexpr float half = 0.5F;
+    template <class Real>
+    static Voxel rounded(Real value) {
+        constexpr Real half = 0.5;
         return std::is_integral_v<Voxel> ? static_cast<Voxel>(value + half) : static_cast<Voxel>(value);
     }
 
@@ -113,15 +137,20 @@ private:
         const Box box{inner.z.grown(halo).clippedTo(grid.z), inner.y.grown(halo).clippedTo(grid.y),
                       inner.x.grown(halo).clippedTo(grid.x)};
         const Level parents = storageFor(level, box, hasValues);
-        if (level > 0) {
-            refine(parentsOf(level, box), level, parents);
-            return parents;
-        }
-        *parents.levels.items = noLevel;
-        if constexpr (hasValues) {
-            *parents.values.items = std::numeric_limits<Value>::quiet_NaN();
-        }
+        fill(level, parents);
         return parents;
+    }
+
+    /// With the particles of `level` and of all coarser ones.
+    void fill(int level, const Level& cells) {
+        if (level > 0) {
+            refine(parentsOf(level, cells.levels.box), level, cells);
+            return;
+        }
+        *cells.levels.items = noLevel;
+        if constexpr (hasValues) {
+            *cells.values.items = std::numeric_limits<Value>::quiet_NaN();
+        }
     }
 
     void refine(const Level& coarse, int level, const Level& fine) {
@@ -144,6 +173,53 @@ private:
         }
     }
 
+    void addTree(const Level& cells) {
+        const Box& box = cells.levels.box;
+        for (int z = box.z.begin; z < box.z.end; ++z) {
+            m_tree->load(m_image.level, z, box.y);
+            for (int y = box.y.begin; y < box.y.end; ++y) {
+                const RowReader::Row split = m_tree->row(y, box.x);
+                cover(split.columns, m_image.level + 1, box.x, cells.levels.row(z, y));
+                setValues(split, box.x.begin, cells.values.row(z, y));
+            }
+        }
+    }
+
+    void addSummaries(const Level& cells) {
+        const Box& box = cells.levels.box;
+        const auto summaries = CellGrid<CellSummary>::in(m_summaryStorage, box);
+        summariseCells(m_image.set, m_channel, m_image.level, summaries, m_image.fileName);
+        const int side = m_levels.cellSide(m_image.level);
+        const Shape shape = m_levels.voxels();
+        for (int z = box.z.begin; z < box.z.end; ++z) {
+            for (int y = box.y.begin; y < box.y.end; ++y) {
+                const double area =
+                    static_cast<double>(voxelsAlong(z, side, shape.z)) * voxelsAlong(y, side, shape.y);
+                std::uint8_t* levels = cells.levels.row(z, y);
+                for (int i = 0; i < box.x.size(); ++i) {
+                    const CellSummary& cell = summaries.row(z, y)[i];
+                    const bool isSplit = levels[i] == noLevel;
+                    if (cell.voxels != (isSplit ? area * voxelsAlong(box.x.begin + i, side, shape.x) : 0)) {
+                        throwDamaged(m_image.fileName, "its particles overlap or leave gaps");
+                    }
+                    levels[i] = isSplit ? cell.finestLevel : levels[i];
+                    if (hasValues && isSplit) {
+                        cells.values.row(z, y)[i] = rounded(cell.total / cell.finiteVoxels);
+                    }
+                }
+            }
+        }
+    }
+
+    void requireCovered(const CellGrid<std::uint8_t>& levels) const {
+        const Box& box = levels.box;
+        for (int z = box.z.begin; z < box.z.end; ++z) {
+            if (std::memchr(levels.row(z, box.y.begin), noLevel, box.y.size() * box.x.size()) != nullptr) {
+                throwDamaged(m_image.fileName, "some voxels lie in no particle");
+            }
+        }
+    }
+
     void cover(std::span<const std::uint16_t> columns, int level, Range x, std::uint8_t* levels) const {
         std::uint8_t earlier = noLevel;
         for (const int column : columns) {
@@ -151,10 +227,8 @@ private:
             levels[column - x.begin] = static_cast<std::uint8_t>(level);
         }
         if (earlier != noLevel) {
-            throwDamaged(m_fileName, "a particle of level " + std::to_string(level) + " lies inside another");
-        }
-        if (level == m_levels.finest() && std::memchr(levels, noLevel, x.size()) != nullptr) {
-            throwDamaged(m_fileName, "some voxels lie in no particle");
+            throwDamaged(m_image.fileName,
+                         "a particle of level " + std::to_string(level) + " lies inside another");
         }
     }
 
@@ -165,9 +239,12 @@ private:
         }
     }
 
+    const CellImage& m_image;
     Levels m_levels;
-    const std::string& m_fileName;
+    std::optional<int> m_channel;
     RowReader m_rows;
+    std::optional<RowReader> m_tree;
+    std::vector<CellSummary> m_summaryStorage;
     std::array<std::vector<std::uint8_t>, Levels::maxFinest + 1> m_levelStorage;
     std::array<std::vector<Value>, Levels::maxFinest + 1> m_valueStorage;
     std::vector<float> m_scratch;
@@ -176,10 +253,9 @@ private:
 template <class Voxel, ReconstructionMode Mode>
 class Reconstruction final : public Volume {
 public:
-    Reconstruction(ParticleSet particles, int channel, std::string fileName)
-        : m_particles(std::move(particles)), m_channel(channel), m_fileName(std::move(fileName)) {}
+    explicit Reconstruction(CellImage image) : m_image(std::move(image)) {}
 
-    [[nodiscard]] Shape shape() const override { return m_particles.shape; }
+    [[nodiscard]] Shape shape() const override { return Levels(m_image.set.shape).grid(m_image.level); }
     [[nodiscard]] VoxelType type() const override { return voxelTypeOf<Voxel>; }
     [[nodiscard]] Shape chunkShape() const override { return {piecePlanes, 8, 1}; }
 
@@ -190,7 +266,7 @@ public:
         const CellGrid<Voxel> voxels{box, reinterpret_cast<Voxel*>(out), planeStrideBytes / sizeof(Voxel)};
         const int planes = std::min(piecePlanes, box.z.size());
         const int rows = roundUp(divideUp(pieceVoxels, planes * shape().x), 8);
-        PieceBuilder<Voxel, Mode> builder(m_particles, m_channel, m_fileName);
+        PieceBuilder<Voxel, Mode> builder(m_image);
         for (const Range z : cutAtMultiples(box.z, piecePlanes)) {
             for (const Range y : cutAtMultiples(box.y, rows)) {
                 builder.build(voxels.part(z, y));
@@ -199,24 +275,44 @@ public:
     }
 
 private:
-    ParticleSet m_particles;
-    int m_channel;
-    std::string m_fileName;
+    CellImage m_image;
 };
+
+int halvingsOf(int downsampling) {
+    if (downsampling < 1 || !std::has_single_bit(static_cast<unsigned>(downsampling))) {
+        throw SettingsError(fmt::format(
+            "The downsampling must be 1, 2, 4, 8 or another power of two, not {}.", downsampling));
+    }
+    return std::countr_zero(static_cast<unsigned>(downsampling));
+}
 
 } // namespace
 
+Shape downsampledShape(Shape shape, int downsampling) {
+    return coarsened(Box::whole(shape), halvingsOf(downsampling)).shape();
+}
+
+std::vector<int> pyramidOf(Shape shape, int longestAxis) {
+    std::vector<int> downsamplings{1};
+    while (divideUp(std::max({shape.z, shape.y, shape.x}), downsamplings.back()) > std::max(longestAxis, 1)) {
+        downsamplings.push_back(2 * downsamplings.back());
+    }
+    return downsamplings;
+}
+
 std::shared_ptr<const Volume> reconstruct(ParticleSet particles, int channel, ReconstructionMode mode,
-                                          std::string fileName) {
+                                          std::string fileName, int downsampling) {
+    const int level = std::max(apr::Levels(particles.shape).finest() - halvingsOf(downsampling), 0);
+    const CellImage image{std::move(particles), channel, level, std::move(fileName)};
     using enum ReconstructionMode;
     if (mode == Levels) {
-        return std::make_shared<Reconstruction<std::uint8_t, Levels>>(particles, channel, fileName);
+        return std::make_shared<Reconstruction<std::uint8_t, Levels>>(image);
     }
-    return visitVoxelType(particles.type, [&]<class Voxel>(Voxel) -> std::shared_ptr<const Volume> {
+    return visitVoxelType(image.set.type, [&]<class Voxel>(Voxel) -> std::shared_ptr<const Volume> {
         if (mode == Smooth) {
-            return std::make_shared<Reconstruction<Voxel, Smooth>>(particles, channel, fileName);
+            return std::make_shared<Reconstruction<Voxel, Smooth>>(image);
         }
-        return std::make_shared<Reconstruction<Voxel, Constant>>(particles, channel, fileName);
+        return std::make_shared<Reconstruction<Voxel, Constant>>(image);
     });
 }
 

@@ -8,6 +8,8 @@
 
 #include <QTest>
 
+#include <climits>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <random>
@@ -60,8 +62,31 @@ std::shared_ptr<const Volume> lookUp(const ParticleSet& set, bool wantLevels) {
     });
 }
 
-std::vector<float> voxelsOf(const ParticleSet& set, ReconstructionMode mode) {
-    return test::voxelsAsFloats(*reconstruct(set, 0, mode, "a.apr"));
+std::vector<float> voxelsOf(const ParticleSet& set, ReconstructionMode mode, int downsampling = 1) {
+    return test::voxelsAsFloats(*reconstruct(set, 0, mode, "a.apr", downsampling));
+}
+
+/// The rounded mean, or the maximum, of each cell of that `side`.
+std::vector<float> reduced(const Volume& volume, int side, bool wantMaximum = false) {
+    const Box whole = Box::whole(volume.shape());
+    std::vector<float> cells;
+    for (const Range z : cutAtMultiples(whole.z, side)) {
+        for (const Range y : cutAtMultiples(whole.y, side)) {
+            for (const Range x : cutAtMultiples(whole.x, side)) {
+                const std::vector<float> voxels = readAsFloats(volume, {z, y, x});
+                const double mean =
+                    std::reduce(voxels.begin(), voxels.end(), 0.0) / static_cast<double>(voxels.size());
+                cells.push_back(wantMaximum ? std::ranges::max(voxels)
+                                            : static_cast<float>(std::floor(mean + 0.5)));
+            }
+        }
+    }
+    return cells;
+}
+
+ParticleSet withoutTree(ParticleSet set) {
+    set.tree = nullptr;
+    return set;
 }
 
 ParticleSet blobs(Shape shape) {
@@ -83,8 +108,45 @@ private slots:
         }
     }
 
+    void aDownsampledVoxelIsTheMeanOfItsCell() {
+        for (const Shape shape : {Shape{1, 1, 1}, {1, 99, 65}, {33, 47, 61}}) {
+            const auto source = test::makeBlobs(shape, VoxelType::UInt16, 3);
+            const ParticleSet set = blobs(shape);
+            const auto values = lookUp(set, false);
+            const auto levels = lookUp(set, true);
+            for (const int side : {2, 4, 16, 64, 1024}) {
+                QCOMPARE(reconstruct(set, 0, ReconstructionMode::Constant, "a.apr", side)->shape(),
+                         downsampledShape(shape, side));
+                QVERIFY(voxelsOf(withoutTree(set), ReconstructionMode::Constant, side) ==
+                        reduced(*values, side));
+                QVERIFY(voxelsOf(set, ReconstructionMode::Levels, side) == reduced(*levels, side, true));
+                // The tree's means are those of the source, so they are rounded once and not twice.
+                QVERIFY(std::ranges::equal(voxelsOf(set, ReconstructionMode::Constant, side),
+                                           reduced(*values, side),
+                                           [](float a, float b) { return std::abs(a - b) <= 1; }));
+            }
+            QVERIFY(voxelsOf(set, ReconstructionMode::Constant, 1024) == reduced(*source, 1024));
+        }
+        for (const int wrong : {0, 3, -2, INT_MIN}) {
+            QVERIFY_THROWS_EXCEPTION(SettingsError,
+                                     voxelsOf(blobs({4, 4, 4}), ReconstructionMode::Constant, wrong));
+        }
+        QCOMPARE(pyramidOf({3, 1025, 40}), (std::vector{1, 2, 4, 8}));
+    }
+
+    void aBoxEqualsThatPartOfTheWhole_data() {
+        QTest::addColumn<int>("downsampling");
+        QTest::addColumn<bool>("hasTree");
+        QTest::newRow("voxels") << 1 << true;
+        QTest::newRow("from the tree") << 2 << true;
+        QTest::newRow("from the particles") << 4 << false;
+    }
+
     void aBoxEqualsThatPartOfTheWhole() {
-        const Shape shape{37, 70, 91};
+        QFETCH(const int, downsampling);
+        QFETCH(const bool, hasTree);
+        const ParticleSet set = blobs({37, 70, 91});
+        const Shape shape = downsampledShape(set.shape, downsampling);
         std::mt19937 random(1);
         const auto range = [&](int length) {
             const int begin = static_cast<int>(random() % length);
@@ -92,7 +154,7 @@ private slots:
         };
         using enum ReconstructionMode;
         for (const ReconstructionMode mode : {Constant, Smooth, Levels}) {
-            const auto volume = reconstruct(blobs(shape), 0, mode, "a.apr");
+            const auto volume = reconstruct(hasTree ? set : withoutTree(set), 0, mode, "a.apr", downsampling);
             const std::vector<float> all = test::voxelsAsFloats(*volume);
             const auto whole = std::make_shared<MemoryVolume>(shape, VoxelType::Float32, all.data());
             for (int round = 0; round < 100; ++round) {
