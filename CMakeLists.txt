@@ -28,6 +28,8 @@ if(APR_CUDA)
     # Pascal to Blackwell; code for a major version runs on all its cards, and the last one's PTX on later ones.
     set(CMAKE_CUDA_ARCHITECTURES 60-real 70-real 80-real 90-real 100-real 120 CACHE STRING "Cards to build for")
     enable_language(CUDA)
+    # For the Python module. The environment's CXXFLAGS say the same for all other code.
+    string(APPEND CMAKE_CUDA_FLAGS " -Xcompiler=-fPIC")
 endif()
 
 # Contraction would fuse multiplies and adds differently on each instruction set.
