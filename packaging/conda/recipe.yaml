@@ -31,6 +31,7 @@ outputs:
         - hdf5 2.2.* nompi*
         - indicators 2.3.*
         - isa-l 2.32.*
+        - jsoncpp 1.9.*
         - jxrlib 1.1.*
         - libdeflate 1.25.*
         - libhwy 1.4.*

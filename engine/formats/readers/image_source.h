@@ -11,18 +11,18 @@ namespace apr {
 /// The user's choices and corrections.
 struct SourceOptions {
     /// An index into SourceDescription::series. By default the first, or an HDF5 file's largest image.
-    std::optional<int> series;
+    std::optional<int> series = {};
     /// Renames the stored axes, slowest first, with letters of TCZYX. Axes of length 1 may be left out.
     /// A length after a letter splits a run of planes: "ZC2YX" for two interleaved channels.
-    std::string axes;
+    std::string axes = {};
     /// Each length that is given replaces the file's.
-    LengthsUm voxelSizeUm;
+    LengthsUm voxelSizeUm = {};
     /// Opens the readable part of an interrupted acquisition instead of refusing it.
     bool acceptPartial = false;
     /// Vouches that the chunks which a Zarr or HDF5 image lacks are empty, where they look lost.
     bool sparse = false;
     /// For a folder: what each part of the paths below it counts, as in "{c}/img_t{t}_z{z}.tif".
-    std::string pattern;
+    std::string pattern = {};
 
     bool operator==(const SourceOptions&) const = default;
 };

@@ -30,7 +30,7 @@ Json attributesOf(const fs::path& folder) {
 }
 
 bool isDataset(const Json& attributes) {
-    return attributes.contains("dimensions") && attributes.contains("blockSize");
+    return attributes.isObject() && attributes.isMember("dimensions") && attributes.isMember("blockSize");
 }
 
 /// 3 for "s3" and the prefix "s".
@@ -147,7 +147,7 @@ void describeAxes(StoredImage& image, const Json& attributes) {
         const Json& unit = fromFastest(member(attributes, "units"), axis, rank);
         const std::array<std::pair<const Json&, const Json&>, 4> candidates{
             {{fromFastest(member(attributes, "resolution"), axis, rank),
-              unit.is_null() ? member(attributes, "unit") : unit},
+              unit.isNull() ? member(attributes, "unit") : unit},
              {element(member(transform, "scale"), axis), element(member(transform, "units"), axis)},
              {fromFastest(member(viewer, "dimensions"), space < 3 ? space : 3, 3), member(viewer, "unit")},
              {member(attributes,
@@ -176,7 +176,7 @@ StoredImage openDataset(const fs::path& folder, const OpenRequest& request) {
         const Json& own = fromFastest(member(attributes, "axes"), axis, rank);
         letters +=
             upperCase(
-                textOf(own.is_null() ? element(member(member(attributes, "transform"), "axes"), axis) : own))
+                textOf(own.isNull() ? element(member(member(attributes, "transform"), "axes"), axis) : own))
                 .substr(0, 1);
     }
     image.nameAxes(letters, array->shape(), "N5 attributes");

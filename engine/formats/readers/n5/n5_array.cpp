@@ -30,7 +30,7 @@ ElementType typeNamed(const std::string& name) {
 std::vector<Codec> codecsOf(const Json& attributes) {
     const Json& compression = member(attributes, "compression");
     const std::string name =
-        textOf(compression.is_null() ? member(attributes, "compressionType") : member(compression, "type"));
+        textOf(compression.isNull() ? member(attributes, "compressionType") : member(compression, "type"));
     if (name == "raw") {
         return {};
     }

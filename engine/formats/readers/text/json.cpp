@@ -3,30 +3,20 @@
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
 
+#include <json/reader.h>
+
 #include <algorithm>
-#include <array>
+#include <cmath>
+#include <memory>
 
 namespace apr::readers {
 namespace {
 
-const Json nothing;
-
-/// Python writes these numbers although JSON has none, and Python writes most Zarr stores and shape
-/// descriptions.
-std::string withNonFiniteAsNull(std::string_view text) {
-    constexpr std::array<std::string_view, 3> words{"NaN", "Infinity", "-Infinity"};
-    std::string json;
-    for (bool quoted = false; !text.empty();) {
-        const auto word =
-            quoted ? words.end()
-                   : std::ranges::find_if(words, [&](auto each) { return text.starts_with(each); });
-        const std::string_view token =
-            word != words.end() ? *word : text.substr(0, text.front() == '\\' ? 2 : 1);
-        quoted = quoted != (token == "\"");
-        json += word != words.end() ? "null" : token;
-        text.remove_prefix(token.size());
-    }
-    return json;
+std::unique_ptr<::Json::CharReader> makeReader() {
+    ::Json::CharReaderBuilder builder;
+    builder["allowSpecialFloats"] = true;
+    builder["failIfExtra"] = true;
+    return std::unique_ptr<::Json::CharReader>(builder.newCharReader());
 }
 
 } // namespace
@@ -40,38 +30,45 @@ Json parseJson(std::string_view text, std::string_view what) {
     if (std::ranges::count_if(text, startsItem) > limits::jsonItems) {
         fail("its {} has more than the {} items that are supported", what, limits::jsonItems);
     }
-    const bool nonFinite =
-        text.find("NaN") != std::string_view::npos || text.find("Infinity") != std::string_view::npos;
-    Json value = nonFinite ? Json::parse(withNonFiniteAsNull(text), nullptr, false)
-                           : Json::parse(text, nullptr, false);
-    if (value.is_discarded()) {
-        fail("its {} is not valid JSON", what);
+    // A stack may have a short text for each plane, which is parsed faster than a reader is made.
+    thread_local const std::unique_ptr<::Json::CharReader> reader = makeReader();
+    Json value;
+    try {
+        if (!reader->parse(text.data(), text.data() + text.size(), &value, nullptr)) {
+            fail("its {} is not valid JSON", what);
+        }
+    } catch (const ::Json::Exception&) {
+        fail("its {} is nested too deeply", what);
     }
     return value;
 }
 
 const Json& member(const Json& object, std::string_view key) {
-    const auto found = object.find(key);
-    return found == object.end() ? nothing : *found;
+    const Json* found = object.isObject() ? object.find(key.data(), key.data() + key.size()) : nullptr;
+    return found != nullptr ? *found : Json::nullSingleton();
 }
 
 const Json& element(const Json& array, std::size_t index) {
-    return array.is_array() && index < array.size() ? array[index] : nothing;
+    return array.isArray() && index < array.size() ? array[static_cast<Json::ArrayIndex>(index)]
+                                                   : Json::nullSingleton();
 }
 
 std::string textOf(const Json& value) {
-    return value.is_string() ? value.get<std::string>() : std::string();
+    return value.isString() ? value.asString() : std::string();
 }
 
 std::optional<double> numberOf(const Json& value) {
-    return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+    return value.isNumeric() && std::isfinite(value.asDouble()) ? std::optional(value.asDouble())
+                                                                : std::nullopt;
 }
 
 std::vector<std::int64_t> integersOf(const Json& array, std::string_view what) {
-    if (!array.is_array() || !std::ranges::all_of(array, &Json::is_number_integer)) {
+    if (!array.isArray() || !std::ranges::all_of(array, &Json::isInt64)) {
         fail("its {} is not a list of integers", what);
     }
-    return array.get<std::vector<std::int64_t>>();
+    std::vector<std::int64_t> integers;
+    std::ranges::transform(array, std::back_inserter(integers), &Json::asInt64);
+    return integers;
 }
 
 } // namespace apr::readers

@@ -113,18 +113,18 @@ std::uint32_t ndTiffVersion(const TiffStream& stream) {
 /// Older versions write numbers as strings.
 std::optional<double> numberIn(const Json& object, std::string_view key) {
     const Json& value = member(object, key);
-    return value.is_string() ? parseNumber(textOf(value)) : numberOf(value);
+    return value.isString() ? parseNumber(textOf(value)) : numberOf(value);
 }
 
 std::array<Json, 4> placeOf(const Json& axes, const Json& plane) {
     const auto along = [&](std::string_view axis, std::string_view key) -> Json {
         const Json& value = member(axes, axis);
-        return value.is_string() || value.is_number() ? value : Json(numberIn(plane, key).value_or(0));
+        return value.isString() ? value : Json(numberOf(value).value_or(numberIn(plane, key).value_or(0)));
     };
     // NDTiff allows any axes, such as the rows and columns of tiles.
-    Json series = axes.is_object() ? axes : Json::object();
+    Json series = axes.isObject() ? axes : Json(::Json::objectValue);
     for (const char* axis : {"time", "channel", "z"}) {
-        series.erase(axis);
+        series.removeMember(axis);
     }
     series["position"] = along("position", "PositionIndex");
     return {series, along("time", "FrameIndex"), along("channel", "ChannelIndex"), along("z", "SliceIndex")};
@@ -134,8 +134,8 @@ std::array<Json, 4> placeOf(const Json& axes, const Json& plane) {
 std::vector<SeriesDescription> nameSeries(const std::map<Json, PlaneLocation>& stages) {
     std::set<std::string> varying;
     for (const Json& stage : std::views::keys(stages)) {
-        for (const auto& [axis, value] : stage.items()) {
-            if (value != member(stages.begin()->first, axis)) {
+        for (const std::string& axis : stage.getMemberNames()) {
+            if (stage[axis] != member(stages.begin()->first, axis)) {
                 varying.insert(axis);
             }
         }
@@ -143,10 +143,10 @@ std::vector<SeriesDescription> nameSeries(const std::map<Json, PlaneLocation>& s
     std::vector<SeriesDescription> series;
     for (const Json& stage : std::views::keys(stages)) {
         std::string& name = series.emplace_back().name;
-        for (const auto& [axis, value] : stage.items()) {
-            if (varying.contains(axis)) {
+        for (const std::string& axis : stage.getMemberNames()) {
+            if (const Json& value = stage[axis]; varying.contains(axis)) {
                 name += fmt::format("{}{} {}", name.empty() ? "" : ", ", axis,
-                                    value.is_number() ? fmt::to_string(*numberOf(value)) : textOf(value));
+                                    value.isNumeric() ? fmt::to_string(value.asDouble()) : textOf(value));
             }
         }
     }
@@ -175,7 +175,9 @@ void addContinuations(TiffSet& files, const std::string& summary) {
 Json planeMetadata(const TiffSet& files, const TiffStream& stream, PlaneLocation plane) {
     const TiffDirectory directory(stream, files.file(plane.file).pages()[plane.page].directory);
     const std::string text = directory.text(tags::microManagerPlane);
-    return text.empty() ? Json() : text.size() <= 4 ? Json::object() : parseJson(text, "plane metadata");
+    return text.empty()       ? Json()
+           : text.size() <= 4 ? Json(::Json::objectValue)
+                              : parseJson(text, "plane metadata");
 }
 
 std::vector<TaggedPlane> listPlanes(const TiffSet& files, SourceDescription& description) {
@@ -191,7 +193,7 @@ std::vector<TaggedPlane> listPlanes(const TiffSet& files, SourceDescription& des
         const std::shared_ptr<const TiffStream> stream = files.open(index);
         std::vector<TaggedPlane> inFile(files.file(index).pages().size());
         tbb::parallel_for(0U, static_cast<std::uint32_t>(inFile.size()), [&](std::uint32_t page) {
-            if (const Json plane = planeMetadata(files, *stream, {index, page}); !plane.is_null()) {
+            if (const Json plane = planeMetadata(files, *stream, {index, page}); !plane.isNull()) {
                 inFile[page] = TaggedPlane{{index, page}, placeOf(member(plane, "Axes"), plane)};
             }
         });
@@ -209,7 +211,7 @@ public:
     AxisIndex(const std::vector<TaggedPlane>& planes, std::size_t axis, std::optional<double> intended)
         : m_intended(whole(intended.value_or(1))), m_lowest(intended ? 0 : largest) {
         for (const TaggedPlane& plane : planes) {
-            if (const Json& value = plane.place[axis]; value.is_number()) {
+            if (const Json& value = plane.place[axis]; value.isNumeric()) {
                 m_lowest = std::min(m_lowest, whole(value));
                 m_highest = std::max(m_highest, whole(value));
             } else if (m_named.emplace(textOf(value), std::ssize(m_named)).second) {
@@ -219,7 +221,7 @@ public:
     }
 
     [[nodiscard]] std::int64_t operator()(const Json& value) const {
-        return value.is_number() ? whole(value) - m_lowest : m_named.at(textOf(value));
+        return value.isNumeric() ? whole(value) - m_lowest : m_named.at(textOf(value));
     }
     [[nodiscard]] std::int64_t length() const {
         return std::max({m_highest - m_lowest + 1, std::ssize(m_names), m_intended});
@@ -230,7 +232,7 @@ private:
     static constexpr std::int64_t largest = 1'000'000'000;
 
     static std::int64_t whole(const Json& number) {
-        return static_cast<std::int64_t>(std::clamp<double>(number.get<double>(), -largest, largest));
+        return static_cast<std::int64_t>(std::clamp<double>(number.asDouble(), -largest, largest));
     }
 
     std::int64_t m_intended;

@@ -36,7 +36,7 @@ std::optional<ShapedArray> parseDescription(std::string_view text) {
         }
     } else if (text.starts_with('{') && text.find("\"shape\"") != std::string_view::npos) {
         const Json json = parseJson(text, "shape description");
-        if (!member(json, "shape").is_array()) {
+        if (!member(json, "shape").isArray()) {
             return std::nullopt;
         }
         array.shape = integersOf(member(json, "shape"), "shape");

@@ -51,7 +51,7 @@ double parseFillValue(const Json& value, ElementType type) {
     // This reads "NaN", "Infinity" and "-Infinity".
     double special = value == true ? 1 : 0;
     std::from_chars(text.data(), text.data() + text.size(), special);
-    return numberOf(value).value_or(special);
+    return value.isNumeric() ? value.asDouble() : special;
 }
 
 /// numcodecs puts the decoded size before the block.
@@ -85,14 +85,14 @@ void readVersion2(ZarrMetadata& array, const Json& json) {
     for (const Json& filter : member(json, "filters")) {
         array.codecs.push_back(codecNamed(textOf(member(filter, "id")), filter));
     }
-    if (const Json& compressor = member(json, "compressor"); !compressor.is_null()) {
+    if (const Json& compressor = member(json, "compressor"); !compressor.isNull()) {
         array.codecs.push_back(codecNamed(textOf(member(compressor, "id")), compressor));
     }
     array.keySeparator = member(json, "dimension_separator") == "/" ? "/" : ".";
 }
 
 std::string nameOf(const Json& codec) {
-    return textOf(codec.is_string() ? codec : member(codec, "name"));
+    return textOf(codec.isString() ? codec : member(codec, "name"));
 }
 
 std::endian endianOf(const Json& codec) {
@@ -189,12 +189,12 @@ ZarrMetadata::ZarrMetadata(const Json& json)
     if (product(shape) > limits::imageVoxels) {
         fail("it claims a size of {}, which is past the limits", lengthsText(shape));
     }
-    if (const Json& version = member(json, "zarr_format");
-        version.is_number() && version != 2 && version != 3) {
-        fail("it is Zarr of version {}, and only versions 2 and 3 are known", version.dump());
+    if (const std::optional<double> version = numberOf(member(json, "zarr_format"));
+        version && version != 2 && version != 3) {
+        fail("it is Zarr of version {}, and only versions 2 and 3 are known", *version);
     }
     std::iota(order.begin(), order.end(), 0);
-    (member(json, "zarr_format") == 3 ? readVersion3 : readVersion2)(*this, json);
+    (numberOf(member(json, "zarr_format")) == 3 ? readVersion3 : readVersion2)(*this, json);
     std::ranges::reverse(codecs);
     fillValue = parseFillValue(member(json, "fill_value"), type);
     requireSoundChunks(*this);

@@ -39,7 +39,7 @@ public:
     }
     [[nodiscard]] const Json& attribute(std::string_view key) const {
         const Json& all = m_version3 ? member(m_attributes, "attributes") : m_attributes;
-        return member(member(all, "ome").contains(key) ? member(all, "ome") : all, key);
+        return member(member(member(all, "ome"), key).isNull() ? all : member(all, "ome"), key);
     }
     [[nodiscard]] const Json& multiscale() const { return element(attribute("multiscales"), 0); }
     /// Where a level of the pyramid is, below the folder; empty if there is none.
@@ -49,16 +49,16 @@ public:
     /// Of OME-Zarr, if it is stated and is not one of 0.1 to 0.6 or their drafts.
     [[nodiscard]] std::optional<std::string> unknownVersion() const {
         const Json& inGroup = member(attribute("ome"), "version");
-        const Json& stated = inGroup.is_null() ? member(multiscale(), "version") : inGroup;
-        const std::string version = stated.is_string() ? textOf(stated) : stated.dump();
+        const Json& stated = inGroup.isNull() ? member(multiscale(), "version") : inGroup;
+        const std::string version = stated.isNumeric() ? fmt::to_string(stated.asDouble()) : textOf(stated);
         const bool known =
             version.starts_with("0.") && version.find_first_not_of("0123456789", 2) != 2 &&
             version.size() > 2 &&
             parseInteger(version.substr(2, version.find_first_not_of("0123456789", 2) - 2)) <= 6;
-        return stated.is_null() || known ? std::nullopt : std::optional(version);
+        return stated.isNull() || known ? std::nullopt : std::optional(version);
     }
 
-    [[nodiscard]] bool isImage() const { return !multiscale().is_null() || !array().is_null(); }
+    [[nodiscard]] bool isImage() const { return !multiscale().isNull() || !array().isNull(); }
 
 private:
     Json load(const char* name, std::string* keep = nullptr) {
@@ -118,12 +118,12 @@ std::vector<std::string> listImages(const Node& root) {
 
 /// An axis is a name or, since 0.4, an object. The letters are those of abbreviateAxes().
 char letterOf(const Json& axis) {
-    const std::string name = abbreviateAxes(textOf(axis.is_string() ? axis : member(axis, "name")));
+    const std::string name = abbreviateAxes(textOf(axis.isString() ? axis : member(axis, "name")));
     const std::string type = textOf(member(axis, "type"));
     if (type == "time" || type == "channel") {
         return abbreviateAxes(type).front();
     }
-    const bool isCustom = axis.is_object() && type != "space" && type != "array";
+    const bool isCustom = axis.isObject() && type != "space" && type != "array";
     const char letter = name.size() == 1 ? name.front() : '?';
     if (!isCustom || std::string_view("TCZYXSEWL").find(letter) != std::string_view::npos) {
         return letter;
@@ -139,7 +139,7 @@ public:
         const Json& ofLevel = member(element(member(multiscale, "datasets"), 0), "coordinateTransformations");
         const Json& ofAll = member(multiscale, "coordinateTransformations");
         add(ofLevel, m_steps);
-        if (systems.is_null()) {
+        if (systems.isNull()) {
             add(ofAll, m_steps);
             return;
         }
@@ -181,7 +181,7 @@ public:
 
 private:
     static std::string nameOf(const Json& system) {
-        return textOf(system.is_string() ? system : member(system, "name"));
+        return textOf(system.isString() ? system : member(system, "name"));
     }
 
     static const Json* systemNamed(const Json& systems, const std::string& name) {
@@ -211,7 +211,7 @@ void describeAxes(StoredImage& image, const Node& group, const Node& array, cons
     const Json& multiscale = group.multiscale();
     const Geometry geometry(multiscale);
     // Before 0.3 there were always five axes.
-    const bool isOld = !multiscale.is_null() && geometry.axes().is_null() && !group.unknownVersion();
+    const bool isOld = !multiscale.isNull() && geometry.axes().isNull() && !group.unknownVersion();
     std::string letters = isOld && shape.size() == 5 ? "TCZYX" : "";
     for (const Json* names : {&geometry.axes(), &member(array.array(), "dimension_names"),
                               &array.attribute("_ARRAY_DIMENSIONS")}) {
@@ -219,7 +219,7 @@ void describeAxes(StoredImage& image, const Node& group, const Node& array, cons
             std::ranges::transform(*names, std::back_inserter(letters), letterOf);
         }
     }
-    image.nameAxes(letters, shape, multiscale.is_null() ? "Zarr's names of dimensions" : "OME-Zarr axes");
+    image.nameAxes(letters, shape, multiscale.isNull() ? "Zarr's names of dimensions" : "OME-Zarr axes");
 
     SourceDescription& description = image.description;
     LengthsUm scaleUm;
@@ -239,7 +239,7 @@ void describeAxes(StoredImage& image, const Node& group, const Node& array, cons
 }
 
 void describeChannels(SourceDescription& description, const Json& channels) {
-    description.channels.resize(std::max(description.channels.size(), channels.size()));
+    description.channels.resize(std::max<std::size_t>(description.channels.size(), channels.size()));
     for (std::size_t i = 0; i < channels.size(); ++i) {
         const std::string label = textOf(member(element(channels, i), "label"));
         const std::string colour = textOf(member(element(channels, i), "color"));
@@ -275,7 +275,7 @@ void findLostChunks(StoredImage& image, const ChunkCensus& census, const Node& g
     std::optional<ZarrArray> level;
     ChunkCensus coarser;
     if (hasPyramid && census.absentCount() > 0 && !options.sparse) {
-        if (const Node node = group.below(group.levelPath(1)); !node.array().is_null()) {
+        if (const Node node = group.below(group.levelPath(1)); !node.array().isNull()) {
             level.emplace(node.store(), node.folder(), ZarrMetadata(node.array()),
                           std::make_shared<ChunkCache>(defaultCacheBytes));
             coarser = level->census();
@@ -303,7 +303,7 @@ StoredImage openZarr(const OpenRequest& request) {
     const Node group = root.below(images[description.seriesIndex]);
     const std::string level = group.levelPath(0);
     const Node arrayNode = group.below(level);
-    if (arrayNode.array().is_null()) {
+    if (arrayNode.array().isNull()) {
         fail("its array \"{}\" is missing",
              (fs::path(images[description.seriesIndex]) / level).generic_string());
     }
@@ -311,7 +311,7 @@ StoredImage openZarr(const OpenRequest& request) {
                                                    request.cache);
     image.array = array;
     image.type = array->metadata().type;
-    description.format = group.multiscale().is_null() ? "Zarr" : "OME-Zarr";
+    description.format = group.multiscale().isNull() ? "Zarr" : "OME-Zarr";
     description.typeOrigin = "Zarr array";
     for (const Node* node : {&root, &group, &arrayNode}) {
         description.files.insert(description.files.end(), node->files().begin(), node->files().end());

@@ -85,7 +85,7 @@ private slots:
         for (const int levels : {1, 2}) {
             const fs::path path = write(levels, [](Place place) { return place.z < 32 ? noisy(place) : 0; });
             VERIFY_NONE(lacks(errorOf(path), "32 of 64 planes are readable"));
-            VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {1, 1, 32, 64, 64}, noisy));
+            VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), {1, 1, 32, 64, 64}, noisy));
         }
     }
 
@@ -110,7 +110,7 @@ private slots:
         const auto holed = [](Place place) { return place.z / 16 == 1 && place.x < 16 ? 0 : noisy(place); };
         VERIFY_NONE(mismatch(*openSource(write(2, holed)), stack, holed));
         VERIFY_NONE(lacks(errorOf(write(1, holed)), "breaks off"));
-        VERIFY_NONE(mismatch(*openSource(write(1, holed), asSparse()), stack, holed));
+        VERIFY_NONE(mismatch(*openSource(write(1, holed), {.sparse = true}), stack, holed));
         fs::remove(write(2, balls) / "0/1/3/3");
         VERIFY_NONE(lacks(errorOf(m_scratch / "sparse.zarr"), "smaller version has data"));
         fs::remove_all(write(2, balls) / "1");
@@ -142,7 +142,7 @@ private slots:
         const auto someOfTheEmpty = [](int z) { return z > 4 && z < 40; };
         VERIFY_NONE(mismatch(*openSource(writePlanes(path, true, balls, someOfTheEmpty)), stack, balls));
         QCOMPARE(failureOf(writePlanes(path, false, balls, someOfTheEmpty)).remedy, Remedy::AcceptSparse);
-        VERIFY_NONE(mismatch(*openSource(path, asSparse()), stack, balls));
+        VERIFY_NONE(mismatch(*openSource(path, {.sparse = true}), stack, balls));
     }
 
     void doesNotFillWhatOtherFilesOfAnHdf5DatasetLack() {
@@ -170,7 +170,7 @@ private slots:
         hdf5::call(H5Pset_virtual, half, target, "a.h5", "a", source);
         writeOuter(half);
         VERIFY_NONE(lacks(errorOf(path), "262144 of its 524288 voxels have no source"));
-        VERIFY_NONE(errorOf(path, asSparse()));
+        VERIFY_NONE(errorOf(path, {.sparse = true}));
     }
 
 private:

@@ -53,7 +53,7 @@ private slots:
         QCOMPARE(failureOf(path).remedy, Remedy::AcceptPartial);
         QCOMPARE(failureOf(path).file, path);
         VERIFY_NONE(lacks(errorOf(path), "14 of 24 planes are readable"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), extent(1, 3, 4)));
+        VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), extent(1, 3, 4)));
     }
 
     void doesNotTakeTimeForZ() {
@@ -70,7 +70,7 @@ private slots:
               R"(<OME><Image><Pixels SizeX="9" SizeY="6" SizeZ="6"/></Image></OME>)"}) {
             const fs::path path = writeDescribed(scratch, placesInOrder("ZC", exampleExtent), description);
             QCOMPARE(failureOf(path).remedy, Remedy::SetAxes);
-            VERIFY_NONE(mismatch(*openSource(path, withAxes("ZC3YX")), extent(1, 3, 4)));
+            VERIFY_NONE(mismatch(*openSource(path, {.axes = "ZC3YX"}), extent(1, 3, 4)));
         }
     }
 
@@ -103,7 +103,7 @@ private slots:
                                                  R"(SizeC="3"/></ome:Image></ome:OME>)");
         VERIFY_NONE(mismatch(*openSource(path), extent(1, 1, 2)));
         VERIFY_NONE(lacks(openSource(path)->description().notes.at(0).text(), "holds 2 images"));
-        VERIFY_NONE(mismatch(*openSource(path, withSeries(1)), extent(1, 3, 1)));
+        VERIFY_NONE(mismatch(*openSource(path, {.series = 1}), extent(1, 3, 1)));
     }
 
     void takesAnAxisThatIsFoldedIntoZOutOfIt() {
@@ -139,7 +139,7 @@ private slots:
         const fs::path path = writeOmeSet(scratch.path(), "c0.ome.tif");
         fs::remove(scratch / "c2.ome.tif");
         VERIFY_NONE(lacks(errorOf(path), "16 of 24 planes are readable (c2.ome.tif is missing)"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), extent(2, 2, 4)));
+        VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), extent(2, 2, 4)));
         fs::remove(path);
         VERIFY_NONE(lacks(errorOf(scratch / "c1.ome.tif"), "c0.ome.tif, which is missing"));
     }
@@ -167,7 +167,7 @@ private slots:
         QCOMPARE(factOf(path, "channel_names"), R"(["a","b","c"])");
         writeMicroManager(scratch.path(), 17);
         VERIFY_NONE(lacks(errorOf(path), "17 of 24 planes are readable"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), extent(1, 3, 4)));
+        VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), extent(1, 3, 4)));
     }
 
     void placesNdTiffPlanesByTheIndex() {
@@ -188,7 +188,7 @@ private slots:
             tiff.addPage(place, {{51123, textTag(axes.dump())}});
         }
         writeFile(scratch / "Full resolution/a_NDTiffStack.tif", tiff.bytes());
-        const auto source = openSource(scratch.path(), withSeries(1));
+        const auto source = openSource(scratch.path(), {.series = 1});
         VERIFY_NONE(mismatch(*source, extent(1, 1, 4)));
         QCOMPARE(source->description().series.at(0).name, "column -1");
     }

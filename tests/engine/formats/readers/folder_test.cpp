@@ -100,7 +100,7 @@ private slots:
             const std::string pattern = QString(names).replace('@', well).replace('#', number).toStdString();
             writePlanes(scratch.path(), pattern, {2, 3, holdsStacks ? 1 : 4});
         }
-        SourceOptions options = withPattern(names.count('/') > 1 ? "tile{s}/{c}/t{t}_{z}.tif" : "");
+        SourceOptions options{.pattern = names.count('/') > 1 ? "tile{s}/{c}/t{t}_{z}.tif" : ""};
         options.series = 1;
         const auto source = openSource(scratch.path(), options);
         QCOMPARE(source->description().series.size(), 2U);
@@ -142,7 +142,7 @@ private slots:
         const Message doubt = failureOf(scratch.path());
         QCOMPARE(doubt.remedy, Remedy::SetPattern);
         QCOMPARE(doubt.pattern, offer.toStdString());
-        const SourceDescription facts = openSource(scratch.path(), withPattern(doubt.pattern))->description();
+        const SourceDescription facts = openSource(scratch.path(), {.pattern = doubt.pattern})->description();
         QCOMPARE(fmt::format("{} of {} {} {}", facts.series.size(), facts.timePoints, facts.channelCount(),
                              facts.shape.z),
                  shape.toStdString());
@@ -202,7 +202,7 @@ private slots:
         writePlanes(scratch.path(), "{4}/a{5}-{0}-{2}.TIFF", exampleExtent);
         writeFile(scratch / "488/a.tif", tiffOf({{}}));
         const std::string pattern = "{c}/*-{t}-{z}.tif";
-        const auto source = openSource(scratch.path(), withPattern(pattern));
+        const auto source = openSource(scratch.path(), {.pattern = pattern});
         VERIFY_NONE(mismatch(*source, exampleExtent));
         QCOMPARE(source->description().pattern, pattern);
         QCOMPARE(source->description().notes.back().text(), "Skipped: 488/a.tif.");
@@ -218,9 +218,9 @@ private slots:
                                            {"<{c}/>{z}.tif", "needs a >"},
                                            {"/{z}.tif", "must lead from the folder"},
                                            {"*/*************************x", "none of its"}}) {
-            VERIFY_NONE(lacks(errorOf(scratch.path(), withPattern(wrong)), cause));
+            VERIFY_NONE(lacks(errorOf(scratch.path(), {.pattern = wrong}), cause));
         }
-        VERIFY_NONE(lacks(errorOf(scratch / "488/a.tif", withPattern(pattern)), "is for a folder"));
+        VERIFY_NONE(lacks(errorOf(scratch / "488/a.tif", {.pattern = pattern}), "is for a folder"));
     }
 
     void joinsStacksByAPattern() {
@@ -229,7 +229,7 @@ private slots:
             writeFile(scratch / fmt::format("{}{}.tif", file.c, file.z),
                       tiffOf({{0, file.c, 2 * file.z}, {0, file.c, 2 * file.z + 1}}));
         }
-        VERIFY_NONE(mismatch(*openSource(scratch.path(), withPattern("{c}{z}.tif")),
+        VERIFY_NONE(mismatch(*openSource(scratch.path(), {.pattern = "{c}{z}.tif"}),
                              {1, 3, 4, exampleRows, exampleColumns}));
     }
 
@@ -257,7 +257,7 @@ private slots:
         const Scratch scratch;
         writePlanes(scratch.path(), "pos{0}_c{1}_z{2}.tif", exampleExtent);
         const auto second = [](Place place) { return patternAt({1, place.c, place.z, place.y, place.x}); };
-        VERIFY_NONE(mismatch(*openSource(scratch.path(), withSeries(1)),
+        VERIFY_NONE(mismatch(*openSource(scratch.path(), {.series = 1}),
                              {1, 3, 4, exampleRows, exampleColumns}, second));
     }
 
@@ -279,7 +279,7 @@ private slots:
         fs::remove(scratch / "z005.tif");
         VERIFY_NONE(lacks(errorOf(scratch.path()),
                           "11 of 12 planes are readable (there is a gap in the numbering: missing z005.tif"));
-        VERIFY_NONE(mismatch(*openSource(scratch.path(), acceptingPartial()),
+        VERIFY_NONE(mismatch(*openSource(scratch.path(), {.acceptPartial = true}),
                              {1, 1, 4, exampleRows, exampleColumns}));
         TiffBuilder smaller;
         smaller.addPage({}, {}, 5, 9);

@@ -143,7 +143,7 @@ private slots:
         VERIFY_NONE(lacks(source->description().notes.at(0).text(), "series 2 (/raw)"));
         VERIFY_NONE(lacks(metadataOf(*source, "hdf5_attributes"), "element_size_um = 2, 0.25, 0.5"));
         QCOMPARE(openSource(m_path.string() + ":/a_preview")->description().shape.z, 1);
-        QCOMPARE(openSource(m_path, withSeries(0))->description().shape.z, 1);
+        QCOMPARE(openSource(m_path, {.series = 0})->description().shape.z, 1);
         VERIFY_NONE(lacks(errorOf(m_path.string() + ":/other"),
                           "no dataset /other; its images are /a_preview, /label, /raw"));
     }
@@ -199,7 +199,7 @@ private slots:
         }
         VERIFY_NONE(lacks(errorOf(m_path), "3 of 4 planes are readable"));
         VERIFY_NONE(
-            mismatch(*openSource(m_path, acceptingPartial()), {1, 1, 3, exampleRows, exampleColumns}));
+            mismatch(*openSource(m_path, {.acceptPartial = true}), {1, 1, 3, exampleRows, exampleColumns}));
     }
 
     void cropsImarisToItsTrueSize() {
@@ -215,7 +215,8 @@ private slots:
         call(H5Ldelete, hdf5::openFileForUpdate(path), "DataSet/ResolutionLevel 0/TimePoint 1/Channel 1",
              H5P_DEFAULT);
         VERIFY_NONE(lacks(errorOf(path), "20 of 24 planes are readable"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {1, 3, 4, exampleRows, exampleColumns}));
+        VERIFY_NONE(
+            mismatch(*openSource(path, {.acceptPartial = true}), {1, 3, 4, exampleRows, exampleColumns}));
     }
 
     void doesNotFillTheEndOfAnInterruptedImarisFile() {
@@ -231,7 +232,8 @@ private slots:
                  plane.data());
         }
         VERIFY_NONE(lacks(errorOf(path), "21 of 24 planes are readable"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {2, 2, 4, exampleRows, exampleColumns}));
+        VERIFY_NONE(
+            mismatch(*openSource(path, {.acceptPartial = true}), {2, 2, 4, exampleRows, exampleColumns}));
     }
 
     void readsBigDataViewersInt16AsUnsigned() {

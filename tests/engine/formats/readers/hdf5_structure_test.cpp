@@ -165,8 +165,8 @@ private slots:
                 for (int count = vandal.among({1, 2, 6}); count > 0; --count) {
                     vandal.alter(hdf5::openFileForUpdate(data));
                 }
-                const std::string error =
-                    errorOf(opened, vandal.among({SourceOptions(), acceptingPartial(), asSparse()}));
+                const std::string error = errorOf(
+                    opened, vandal.among({SourceOptions(), {.acceptPartial = true}, {.sparse = true}}));
                 VERIFY_NONE(error.empty() ? error : lacks(error, scratch.path().string()));
                 refused += error.empty() ? 0 : 1;
             }

@@ -178,8 +178,13 @@ private slots:
 
 private:
     std::mt19937 m_random{fuzzSeed()};
-    std::array<SourceOptions, 7> m_options{
-        {{}, {}, acceptingPartial(), acceptingPartial(), asSparse(), withSeries(1), withAxes("ZC2YX")}};
+    std::array<SourceOptions, 7> m_options{{{},
+                                            {},
+                                            {.acceptPartial = true},
+                                            {.acceptPartial = true},
+                                            {.sparse = true},
+                                            {.series = 1},
+                                            {.axes = "ZC2YX"}}};
 };
 
 QTEST_APPLESS_MAIN(MutationTest)

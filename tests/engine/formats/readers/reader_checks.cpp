@@ -143,34 +143,4 @@ unsigned fuzzSeed() {
     return qEnvironmentVariableIntValue("APR_FUZZ_SEED");
 }
 
-SourceOptions withSeries(int series) {
-    SourceOptions options;
-    options.series = series;
-    return options;
-}
-
-SourceOptions withAxes(std::string axes) {
-    SourceOptions options;
-    options.axes = std::move(axes);
-    return options;
-}
-
-SourceOptions asSparse() {
-    SourceOptions options;
-    options.sparse = true;
-    return options;
-}
-
-SourceOptions withPattern(std::string pattern) {
-    SourceOptions options;
-    options.pattern = std::move(pattern);
-    return options;
-}
-
-SourceOptions acceptingPartial() {
-    SourceOptions options;
-    options.acceptPartial = true;
-    return options;
-}
-
 } // namespace apr::test

@@ -59,12 +59,6 @@ std::string metadataOf(const ImageSource& source, const std::string& name);
 int fuzzRounds();
 unsigned fuzzSeed();
 
-SourceOptions withSeries(int series);
-SourceOptions withAxes(std::string axes);
-SourceOptions withPattern(std::string pattern);
-SourceOptions acceptingPartial();
-SourceOptions asSparse();
-
 } // namespace apr::test
 
 /// For the checks above, which say what is wrong or nothing.

@@ -180,8 +180,8 @@ private slots:
             const fs::path path = writeFile(scratch / "a.tif", bytes);
             QCOMPARE(openSource(path)->description().notes.at(0).remedy, Remedy::SetAxes);
             VERIFY_NONE(
-                mismatch(*openSource(path, withAxes("ZYX")), {1, 1, planes, exampleRows, exampleColumns}));
-            QCOMPARE(notesOf(path, withAxes("ZYX")), "");
+                mismatch(*openSource(path, {.axes = "ZYX"}), {1, 1, planes, exampleRows, exampleColumns}));
+            QCOMPARE(notesOf(path, {.axes = "ZYX"}), "");
         }
     }
 
@@ -316,10 +316,10 @@ private slots:
             call(H5Ldelete, file, "DataSet1/ResolutionLevel 0/TimePoint 1", H5P_DEFAULT);
         }
         QCOMPARE(openSource(path)->description().series.size(), 3U);
-        VERIFY_NONE(mismatch(*openSource(path, withSeries(0)), exampleExtent));
-        VERIFY_NONE(mismatch(*openSource(path, withSeries(1)), {1, 3, 4, exampleRows, exampleColumns}));
-        QCOMPARE(voxelSizeOf(*openSource(path, withSeries(1))), "? ? ?");
-        VERIFY_NONE(lacks(errorOf(path, withSeries(2)), "0 time points"));
+        VERIFY_NONE(mismatch(*openSource(path, {.series = 0}), exampleExtent));
+        VERIFY_NONE(mismatch(*openSource(path, {.series = 1}), {1, 3, 4, exampleRows, exampleColumns}));
+        QCOMPARE(voxelSizeOf(*openSource(path, {.series = 1})), "? ? ?");
+        VERIFY_NONE(lacks(errorOf(path, {.series = 2}), "0 time points"));
     }
 
     void followsBigDataViewersTimePointsAndMissingViews() {
@@ -345,7 +345,7 @@ private slots:
         VERIFY_NONE(mismatch(*openSource(rewrite("5,7", absent(5, 2) + absent(7, 2))),
                              {2, 2, 4, exampleRows, exampleColumns}));
         const auto rest = [](Place place) { return patternAt({1, 2, place.z, place.y, place.x}); };
-        VERIFY_NONE(mismatch(*openSource(rewrite("5,7", absent(5, 2)), withSeries(1)), stack, rest));
+        VERIFY_NONE(mismatch(*openSource(rewrite("5,7", absent(5, 2)), {.series = 1}), stack, rest));
     }
 
     void readsPlanesOfPng() {

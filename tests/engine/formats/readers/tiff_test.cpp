@@ -202,17 +202,17 @@ private slots:
 
     void letsTheUserCorrectAxesAndVoxelSize() {
         const fs::path path = write(tiffOf(placesInOrder("TZC", exampleExtent)));
-        SourceOptions options = withAxes("T2ZC3YX");
+        SourceOptions options{.axes = "T2ZC3YX"};
         options.voxelSizeUm = {2, 0.25, 0.5};
         const auto source = openSource(path, options);
         VERIFY_NONE(mismatch(*source, exampleExtent));
         QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
         QCOMPARE(source->description().axesOrigin, "set by the user");
-        QCOMPARE(openSource(path, withAxes("tyx"))->description().timePoints, 24);
+        QCOMPARE(openSource(path, {.axes = "tyx"})->description().timePoints, 24);
         for (const char* axes : {"TZYX", "ZC5YX", "ZZX", "QYX", "ZY3X"}) {
-            QVERIFY_THROWS_EXCEPTION(SettingsError, std::ignore = openSource(path, withAxes(axes)));
+            QVERIFY_THROWS_EXCEPTION(SettingsError, std::ignore = openSource(path, {.axes = axes}));
         }
-        QVERIFY_THROWS_EXCEPTION(SettingsError, std::ignore = openSource(path, withSeries(1)));
+        QVERIFY_THROWS_EXCEPTION(SettingsError, std::ignore = openSource(path, {.series = 1}));
         QVERIFY_THROWS_EXCEPTION(SettingsError, std::ignore = source->volume(3, 0));
     }
 
@@ -231,7 +231,8 @@ private slots:
         }
         const fs::path path = write(whole.substr(0, whole.size() - 20));
         VERIFY_NONE(lacks(errorOf(path), "5 of 6 planes are readable"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {1, 1, 5, exampleRows, exampleColumns}));
+        VERIFY_NONE(
+            mismatch(*openSource(path, {.acceptPartial = true}), {1, 1, 5, exampleRows, exampleColumns}));
     }
 
     void noticesAFileThatShrinksWhileOpen() {

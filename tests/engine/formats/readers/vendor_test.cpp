@@ -132,10 +132,10 @@ private slots:
         }
         const fs::path path = writeCzi(folder(), subblocks);
         for (int i = 0; i < 3; ++i) {
-            VERIFY_NONE(mismatch(*openSource(path, withSeries(i)), series[2 - i].second));
+            VERIFY_NONE(mismatch(*openSource(path, {.series = i}), series[2 - i].second));
         }
         VERIFY_NONE(lacks(infoOf(path), "Series 1: scene 0, view 1, illumination 1\nSeries 2: B2, view 0"));
-        QCOMPARE(openSource(path, withSeries(2))->description().stagePositionUm, (LengthsUm{3, 80, 70}));
+        QCOMPARE(openSource(path, {.series = 2})->description().stagePositionUm, (LengthsUm{3, 80, 70}));
     }
 
     void readsACziSetFromAnyOfItsFiles() {
@@ -153,8 +153,8 @@ private slots:
         cutBy(folder() / "embryo(1).czi", 100);
         VERIFY_NONE(lacks(errorOf(path), "23 of 24 planes are readable (embryo(1).czi is truncated)"));
         fs::rename(folder() / "embryo(1).czi", folder() / "alone(1).czi");
-        VERIFY_NONE(lacks(errorOf(path, asSparse()), "file 1 of the set is missing"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), firstTimePoint));
+        VERIFY_NONE(lacks(errorOf(path, {.sparse = true}), "file 1 of the set is missing"));
+        VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), firstTimePoint));
         VERIFY_NONE(lacks(errorOf(folder() / "alone(1).czi"), "the first file"));
     }
 
@@ -162,12 +162,12 @@ private slots:
         const fs::path cut = writeCzi(folder(), cziPlanes());
         fs::resize_file(cut, fs::file_size(cut) / 2);
         QCOMPARE(failureOf(cut).remedy, Remedy::AcceptPartial);
-        VERIFY_NONE(mismatch(*openSource(cut, acceptingPartial()), firstTimePoint));
+        VERIFY_NONE(mismatch(*openSource(cut, {.acceptPartial = true}), firstTimePoint));
 
         const fs::path path =
             writeCzi(folder(), {tile({}, 8, 0), tile({0, 0, 0, 0, 8}, 8, 0), tile({0, 0, 1}, 8, 0)});
         VERIFY_NONE(lacks(errorOf(path), "1 of 2 planes are readable"));
-        VERIFY_NONE(mismatch(*openSource(path, asSparse()), {1, 1, 2, 8, 16}, [](Place place) {
+        VERIFY_NONE(mismatch(*openSource(path, {.sparse = true}), {1, 1, 2, 8, 16}, [](Place place) {
             return place.z == 1 && place.x >= 8 ? 0 : patternAt(place);
         }));
     }
@@ -196,7 +196,7 @@ private slots:
              {Nd2Plan{}, {2}, {3, true}, {.inPhases = true}, {.version = 2, .inPhases = true}}) {
             const fs::path path = writeNd2(folder(), plan);
             VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
-            const auto source = openSource(path, withSeries(1));
+            const auto source = openSource(path, {.series = 1});
             VERIFY_NONE(mismatch(*source, exampleExtent, patternPlusOne));
             QCOMPARE(voxelSizeOf(*source), "2 0.5 0.5");
             QCOMPARE(source->description().series.size(), 2U);
@@ -213,21 +213,21 @@ private slots:
     void takesAnInterruptedNd2OnlyOnRequest() {
         const fs::path path = writeNd2(folder(), {.frames = 13});
         VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
-        VERIFY_NONE(lacks(errorOf(path, withSeries(1)), "15 of 24 planes are readable"));
+        VERIFY_NONE(lacks(errorOf(path, {.series = 1}), "15 of 24 planes are readable"));
         writeNd2(folder(), {.frames = 9});
         QCOMPARE(failureOf(path).remedy, Remedy::AcceptPartial);
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), firstTimePoint));
+        VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), firstTimePoint));
         cutBy(path, 600);
         VERIFY_NONE(lacks(errorOf(path), "ends before the map"));
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), firstTimePoint));
+        VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), firstTimePoint));
         fs::resize_file(path, 150);
-        VERIFY_NONE(lacks(errorOf(path, acceptingPartial()), "truncated"));
+        VERIFY_NONE(lacks(errorOf(path, {.acceptPartial = true}), "truncated"));
     }
 
     void doesNotGuessAtNd2FramesBeyondItsLoops() {
         const fs::path path = writeNd2(folder(), {.frames = 20});
         VERIFY_NONE(lacks(errorOf(path), "accounts for 16 of its 20 frames"));
-        QCOMPARE(openSource(path, withAxes("TZ4C3YX"))->description().timePoints, 5);
+        QCOMPARE(openSource(path, {.axes = "TZ4C3YX"})->description().timePoints, 5);
         VERIFY_NONE(lacks(errorOf(writeFile(path, bytesOf(0x0C000000) + "jP  \r\n")), "JPEG 2000"));
     }
 
@@ -240,34 +240,34 @@ private slots:
                                                   {"rgb", "TZYXC", 8, true},
                                                   {"xz", "ZX"}});
         for (const int series : {0, 1, 2, 3, 4}) {
-            const auto source = openSource(path, withSeries(series));
+            const auto source = openSource(path, {.series = series});
             VERIFY_NONE(mismatch(*source, exampleExtent));
             QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
             QCOMPARE(source->description().timeIntervalSeconds, 90);
         }
-        const auto secondTile = openSource(path, withSeries(5));
+        const auto secondTile = openSource(path, {.series = 5});
         VERIFY_NONE(mismatch(*secondTile, exampleExtent, patternPlusOne));
         QCOMPARE(secondTile->description().series[5].name, "day 1/tiles, tile 1");
         QCOMPARE(secondTile->description().stagePositionUm, (LengthsUm{std::nullopt, 3000, -4000}));
         VERIFY_NONE(lacks(metadataOf(*secondTile, "lif_xml"), "TileScanInfo"));
-        VERIFY_NONE(mismatch(*openSource(path, withSeries(6)), exampleExtent, lowByte));
-        VERIFY_NONE(mismatch(*openSource(path, withSeries(7)), {1, 1, 4, 1, exampleColumns}));
+        VERIFY_NONE(mismatch(*openSource(path, {.series = 6}), exampleExtent, lowByte));
+        VERIFY_NONE(mismatch(*openSource(path, {.series = 7}), {1, 1, 4, 1, exampleColumns}));
         VERIFY_NONE(lacks(infoOf(path), "Channel 2: DAPI, #0000FF\nNot converted: FLIM data: day 1/decay"));
-        VERIFY_NONE(lacks(infoOf(path, withSeries(3)), "Channel 2: emission 520 nm"));
+        VERIFY_NONE(lacks(infoOf(path, {.series = 3}), "Channel 2: emission 520 nm"));
     }
 
     void noticesATruncatedLif() {
         const fs::path path = cutBy(writeLif(folder(), {{"a"}, {"b"}}), 1);
         VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
-        VERIFY_NONE(lacks(errorOf(path, withSeries(1)), "23 of 24 planes are readable"));
-        VERIFY_NONE(lacks(errorOf(cutBy(path, 3000), withSeries(1)), "truncated"));
+        VERIFY_NONE(lacks(errorOf(path, {.series = 1}), "23 of 24 planes are readable"));
+        VERIFY_NONE(lacks(errorOf(cutBy(path, 3000), {.series = 1}), "truncated"));
         VERIFY_NONE(lacks(errorOf(writeLif(folder(), {})), "only FLIM data"));
     }
 
     void readsDeltaVisionTopDown() {
         for (const int sequence : {0, 1, 2}) {
             VERIFY_NONE(mismatch(*openSource(writeDeltaVision(folder(), sequence)), exampleExtent));
-            const auto source = openSource(writeDeltaVision(folder(), sequence, 3), withSeries(1));
+            const auto source = openSource(writeDeltaVision(folder(), sequence, 3), {.series = 1});
             VERIFY_NONE(mismatch(*source, exampleExtent, patternPlusOne));
             QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
             QCOMPARE(source->description().timeIntervalSeconds, 90);
@@ -276,7 +276,7 @@ private slots:
         }
         const fs::path cut = cutBy(writeDeltaVision(folder(), 1), 800);
         QCOMPARE(failureOf(cut).remedy, Remedy::AcceptPartial);
-        VERIFY_NONE(mismatch(*openSource(cut, acceptingPartial()), firstTimePoint));
+        VERIFY_NONE(mismatch(*openSource(cut, {.acceptPartial = true}), firstTimePoint));
     }
 
     void readsMrcTopDown() {
@@ -307,14 +307,14 @@ private slots:
             }
         }
         for (const int series : {0, 1}) {
-            const auto source = openSource(root, withSeries(series));
+            const auto source = openSource(root, {.series = series});
             VERIFY_NONE(mismatch(*source, series == 0 ? exampleExtent : firstTimePoint));
             QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
             QCOMPARE(source->description().series.size(), 2U);
         }
         QCOMPARE(openSource(root / "a/attributes.json")->description().timeIntervalSeconds, 90);
         cutBy(root / "b/c0/s0/2/1/0", 2);
-        VERIFY_NONE(lacks(errorOf(root, withSeries(1)), "damaged, in 2/1/0"));
+        VERIFY_NONE(lacks(errorOf(root, {.series = 1}), "damaged, in 2/1/0"));
         fs::remove_all(root / "a");
         writeN5Dataset(root / "a", "ZYX", {}, "xz");
         VERIFY_NONE(lacks(errorOf(root), "compression \"xz\""));
@@ -331,7 +331,7 @@ private slots:
         fs::remove(root / "setup2/timepoint1/s0/0/0/1");
         VERIFY_NONE(lacks(errorOf(xml), "22 of 24 planes are readable (in setup2/timepoint1/s0, it lacks 1"));
         fs::remove_all(root / "setup1/timepoint1");
-        VERIFY_NONE(lacks(errorOf(xml, asSparse()), "setup1/timepoint1/s0 is missing"));
+        VERIFY_NONE(lacks(errorOf(xml, {.sparse = true}), "setup1/timepoint1/s0 is missing"));
         fs::remove(xml);
         VERIFY_NONE(mismatch(*openSource(root), {2, 1, 4, exampleRows, exampleColumns}));
     }

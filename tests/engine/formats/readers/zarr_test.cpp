@@ -34,8 +34,9 @@ private slots:
         fs::remove_all(path / "full/c/1/2");
         VERIFY_NONE(lacks(errorOf(path), "20 of 24 planes are readable"));
         QCOMPARE(failureOf(path).remedy, Remedy::AcceptSparse);
-        VERIFY_NONE(mismatch(*openSource(path, acceptingPartial()), {2, 2, 4, exampleRows, exampleColumns}));
-        VERIFY_NONE(mismatch(*openSource(path, asSparse()), exampleExtent, [](Place place) {
+        VERIFY_NONE(
+            mismatch(*openSource(path, {.acceptPartial = true}), {2, 2, 4, exampleRows, exampleColumns}));
+        VERIFY_NONE(mismatch(*openSource(path, {.sparse = true}), exampleExtent, [](Place place) {
             return place.t == 1 && place.c == 2 ? 5 : patternAt(place);
         }));
     }
@@ -52,7 +53,7 @@ private slots:
         const fs::path sharded = writeZarr3(scratch.path());
         fs::resize_file(sharded / "full/c/0/1/0/0/1", 300);
         VERIFY_NONE(lacks(errorOf(sharded), "damaged, in c/0/1/0/0/1"));
-        VERIFY_NONE(lacks(errorOf(sharded, asSparse()), "20 of 24 planes are readable"));
+        VERIFY_NONE(lacks(errorOf(sharded, {.sparse = true}), "20 of 24 planes are readable"));
         const fs::path path = writeZarr2(scratch.path());
         writeFile(path / "0/full/0.0.1.0.0", "");
         VERIFY_NONE(lacks(errorOf(path), "damaged, in 0.0.1.0.0"));
