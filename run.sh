@@ -6,7 +6,7 @@ root=$(dirname "$(readlink -f "$0")")
 . "$root/packaging/environment.sh"
 build=$root/build
 # Lets checkouts share what ccache has compiled, precompiled headers included.
-export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_PCH_EXTSUM=1
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 usage() {

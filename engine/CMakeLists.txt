@@ -5,8 +5,12 @@ function(apr_add_layer name)
     add_library(apr_${name} STATIC ${sources})
     apr_expose_headers(${name})
     target_link_libraries(apr_${name} PUBLIC ${ARGN})
-    target_precompile_headers(apr_${name} PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory>
-        <mutex> <optional> <ranges> <span> <stop_token> <variant> <vector> <fmt/format.h>)
+    set(headers <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges>
+        <span> <stop_token> <variant> <vector> <fmt/format.h>)
+    target_precompile_headers(apr_${name} PRIVATE ${headers})
+    # GCC never writes the same precompiled header twice, so ccache goes by this to share objects between builds.
+    file(CONFIGURE OUTPUT CMakeFiles/apr_${name}.dir/cmake_pch.hxx.gch.sum
+        CONTENT "${CMAKE_CXX_COMPILER_VERSION} ${fmt_VERSION} ${headers}\n")
 endfunction()
 
 function(apr_expose_headers name)
