@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 
+#include "app/cli/option_values.h"
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"
 #include "engine/base/text.h"
@@ -30,12 +31,23 @@ ReconstructionMode parseMode(const std::string& text) {
     throw SettingsError(fmt::format("\"{}\" is not constant, smooth or levels", text));
 }
 
+int parseDownsampling(const std::string& text) {
+    return 1 << halvingsOf(parseIndex(text));
+}
+
+OmeZarrVersion parseZarrVersion(const std::string& text) {
+    if (text != "0.4" && text != "0.5") {
+        throw SettingsError(fmt::format("\"{}\" is not 0.4 or 0.5", text));
+    }
+    return text == "0.4" ? OmeZarrVersion::V04 : OmeZarrVersion::V05;
+}
+
 void writeExport(const AprImage& image, const ExportRequest& request, const std::stop_token& stop) {
     ProgressBar bar;
-    exportApr(image, request, {stop, [&bar](double share) { bar.show(share, "writing"); }});
+    const std::uint64_t bytes =
+        exportApr(image, request, {stop, [&bar](double share) { bar.show(share, "writing"); }});
     bar.clear();
-    printResult(fmt::format("{}: {:.1f} MB", request.output.string(),
-                            static_cast<double>(std::filesystem::file_size(request.output)) / 1e6));
+    printResult(fmt::format("{}: {:.1f} MB", request.output.string(), static_cast<double>(bytes) / 1e6));
 }
 
 /// One series that fails does not stop the rest.
@@ -72,6 +84,10 @@ ExitStatus reconstruct(const ReconstructOptions& options, const std::stop_token&
         request.mode != ReconstructionMode::Constant) {
         throw SettingsError("--mode does not apply to .vtkhdf, which holds each particle's value and level");
     }
+    if (exportFormatOf(request.output) != ExportFormat::OmeZarr &&
+        request.zarrVersion != OmeZarrVersion::V04) {
+        throw SettingsError("--zarr-version applies only to an output that ends in .ome.zarr");
+    }
     if (std::error_code missing; std::filesystem::is_directory(options.file, missing)) {
         return writeEachSeries(options, stop);
     }
@@ -90,13 +106,17 @@ Command reconstructCommand() {
     return {"reconstruct",
             "Turn an .apr file or a folder of them back into voxels, or export the particles",
             "Examples:\n  apr reconstruct cells.apr -o cells.ome.tif\n"
+            "  apr reconstruct brain.apr -o brain.ome.zarr\n"
+            "  apr reconstruct brain.apr -o cell.ome.tif --region 40:90,1200:1500,800:1100\n"
+            "  apr reconstruct brain.apr -o overview.ome.tif --downsample 8\n"
             "  apr reconstruct cells.apr -o cells.h5 --mode smooth --channels 0\n"
             "  apr reconstruct cells.apr -o cells.vtkhdf\n  apr reconstruct converted -o plate.ome.tif",
             {{"FILE", "", "An .apr file, ours or LibAPR's, or a folder, whose series get an output each",
               &options->file, true},
              {"-o,--output", "FILE",
-              ".ome.tif or .tif (OME-TIFF), .h5 (HDF5), or .vtkhdf (particles for ParaView)", &request.output,
-              true},
+              ".ome.tif or .tif (OME-TIFF), .ome.zarr (a pyramid), .h5 (HDF5), or .vtkhdf (particles for "
+              "ParaView)",
+              &request.output, true},
              {"--mode", "MODE", "constant (the default), smooth, or levels",
               [&request](const std::string& text) { request.mode = parseMode(text); }},
              seriesListOption(options->series),
@@ -104,9 +124,17 @@ Command reconstructCommand() {
               &options->acceptPartial},
              indexListOption("--channels", "Such as 0,2; default: all", request.channels),
              indexListOption("--times", "Such as 0-9; default: all", request.times),
-             {"--uncompressed", "", "Never compress the OME-TIFF, so that it can be memory-mapped",
+             {"--region", "Z0:Z1,Y0:Y1,X0:X1",
+              "In the file's own voxels. Each end is left out, as in Python; : is a whole axis",
+              [&request](const std::string& text) { request.region = parseRegion(text); }},
+             {"--downsample", "N", "Each voxel is the mean of N × N × N, where N is 2, 4, 8, …",
+              [&request](const std::string& text) { request.downsampling = parseDownsampling(text); }},
+             {"--zarr-version", "0.4|0.5", "Of OME-Zarr. Default: 0.4, which most viewers read",
+              [&request](const std::string& text) { request.zarrVersion = parseZarrVersion(text); }},
+             {"--uncompressed", "", "Never compress, so that an OME-TIFF can be memory-mapped",
               &request.uncompressed},
-             {"--overwrite", "", "Replace an existing file", &request.overwrite}},
+             {"--overwrite", "", "Replace an existing file, or an OME-Zarr that was exported before",
+              &request.overwrite}},
             [options](const std::stop_token& stop) { return reconstruct(*options, stop); }};
 }
 

@@ -208,7 +208,7 @@ void removeStaleTemporaries(const fs::path& folder) {
         const std::string name = entry->path().filename().string();
         if (name.starts_with(prefix) && name.ends_with(suffix) && isStale(entry->path(), ownMachine)) {
             std::error_code ignored;
-            fs::remove(entry->path(), ignored);
+            fs::remove_all(entry->path(), ignored);
         }
     }
 }

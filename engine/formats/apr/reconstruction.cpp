@@ -278,6 +278,8 @@ private:
     CellImage m_image;
 };
 
+} // namespace
+
 int halvingsOf(int downsampling) {
     if (downsampling < 1 || !std::has_single_bit(static_cast<unsigned>(downsampling))) {
         throw SettingsError(fmt::format(
@@ -285,8 +287,6 @@ int halvingsOf(int downsampling) {
     }
     return std::countr_zero(static_cast<unsigned>(downsampling));
 }
-
-} // namespace
 
 Shape downsampledShape(Shape shape, int downsampling) {
     return coarsened(Box::whole(shape), halvingsOf(downsampling)).shape();

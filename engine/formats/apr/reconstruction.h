@@ -26,7 +26,10 @@ enum class ReconstructionMode : std::uint8_t {
                                                         ReconstructionMode mode, std::string fileName,
                                                         int downsampling = 1);
 
-/// A part of a cell counts as a voxel. Throws SettingsError unless `downsampling` is a power of two.
+/// Throws SettingsError unless `downsampling` is a power of two.
+[[nodiscard]] int halvingsOf(int downsampling);
+
+/// A part of a cell counts as a voxel. Throws as halvingsOf() does.
 [[nodiscard]] Shape downsampledShape(Shape shape, int downsampling);
 
 /// The downsamplings 1, 2, 4, … up to the first that leaves no axis longer than `longestAxis`.

@@ -3,6 +3,8 @@
 #include "engine/base/path_text.h"
 #include "engine/base/text.h"
 #include "engine/formats/export/image_writers.h"
+#include "engine/formats/export/ome_zarr_writer.h"
+#include "engine/formats/export/vtkhdf_writer.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/text/plain_text.h"
 
@@ -13,43 +15,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The part of a file that a request chooses, in the mode that it asks for.
-class ChosenImage final : public ImageSource {
-public:
-    ChosenImage(const AprImage& file, const ExportRequest& request)
-        : m_file(file),
-          m_mode(request.mode),
-          m_description(file.description()),
-          m_channels(chosenOrAll(request.channels, m_description.channelCount(), "channel",
-                                 m_description.path.string())),
-          m_times(chosenOrAll(request.times, m_description.timePoints, "time point",
-                              m_description.path.string())) {
-        m_description.channels.clear();
-        for (const int channel : m_channels) {
-            m_description.channels.push_back(file.description().channels[channel]);
-        }
-        m_description.timePoints = static_cast<int>(m_times.size());
-        m_description.timeIntervalSeconds = intervalBetween(m_times, m_description.timeIntervalSeconds);
-        if (m_mode == ReconstructionMode::Levels) {
-            m_description.type = VoxelType::UInt8;
-        }
+/// A shell completes the name of a folder with a slash.
+fs::path withoutSlash(const fs::path& output) {
+    return output.has_filename() ? output : output.parent_path();
+}
+
+ChosenImage chosenBy(const AprImage& file, ExportRequest request, const RunControl& control) {
+    const ExportFormat format = exportFormatOf(request.output);
+    if (format == ExportFormat::ParaView && request.downsampling != 1) {
+        throw SettingsError(request.output, "it gets the particles themselves, which cannot be downsampled");
     }
-
-    [[nodiscard]] const SourceDescription& description() const override { return m_description; }
-    [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const override {
-        return m_file.volume(m_channels.at(channel), m_times.at(time), m_mode);
-    }
-
-    [[nodiscard]] const std::vector<int>& channels() const { return m_channels; }
-    [[nodiscard]] const std::vector<int>& times() const { return m_times; }
-
-private:
-    const AprImage& m_file;
-    ReconstructionMode m_mode;
-    SourceDescription m_description;
-    std::vector<int> m_channels;
-    std::vector<int> m_times;
-};
+    request.output = format == ExportFormat::OmeZarr ? withoutSlash(request.output) : request.output;
+    return {file, std::move(request), control.stop};
+}
 
 /// Where the source of a file may be now.
 void addPlacesOfSource(const AprOrigin& origin, const fs::path& file, const fs::path& output,
@@ -118,11 +96,14 @@ void checkSparesSource(const AprImage& image, const fs::path& output) {
 }
 
 /// Runs of equal voxels deflate faster than they can be written. Noise and gradients do not.
-TiffCompression compressionFor(const AprImage& file, const ExportRequest& request) {
+TiffCompression compressionFor(const ChosenImage& image) {
+    const AprImage& file = image.file();
+    const ExportRequest& request = image.request();
     constexpr std::uint64_t leastVoxelsPerParticle = 8;
     const bool hasRuns = request.mode == ReconstructionMode::Levels ||
                          (request.mode == ReconstructionMode::Constant &&
-                          static_cast<std::uint64_t>(file.description().shape.count()) >=
+                          static_cast<std::uint64_t>(
+                              downsampledShape(file.description().shape, request.downsampling).count()) >=
                               leastVoxelsPerParticle * file.facts().particleCount);
     return hasRuns && !request.uncompressed ? TiffCompression::Deflate : TiffCompression::None;
 }
@@ -130,9 +111,12 @@ TiffCompression compressionFor(const AprImage& file, const ExportRequest& reques
 } // namespace
 
 ExportFormat exportFormatOf(const std::filesystem::path& output) {
-    const std::string extension = readers::lowerCase(output.extension().string());
+    const std::string extension = readers::lowerCase(withoutSlash(output).extension().string());
     if (extension == ".tif" || extension == ".tiff") {
         return ExportFormat::OmeTiff;
+    }
+    if (extension == ".zarr") {
+        return ExportFormat::OmeZarr;
     }
     if (extension == ".h5" || extension == ".hdf5") {
         return ExportFormat::Hdf5;
@@ -140,25 +124,30 @@ ExportFormat exportFormatOf(const std::filesystem::path& output) {
     if (extension == ".vtkhdf") {
         return ExportFormat::ParaView;
     }
-    throw SettingsError(output, "the name must end in .ome.tif, .tif, .h5 or .vtkhdf");
+    throw SettingsError(output, "the name must end in .ome.tif, .tif, .ome.zarr, .h5 or .vtkhdf");
 }
 
-void exportApr(const AprImage& file, const ExportRequest& request, const RunControl& control) {
+std::uint64_t exportApr(const AprImage& file, const ExportRequest& request, const RunControl& control) {
     const ExportFormat format = exportFormatOf(request.output);
-    const ChosenImage image(file, request);
-    checkSparesSource(file, request.output);
+    const ChosenImage image = chosenBy(file, request, control);
+    checkSparesSource(file, image.request().output);
+    if (format == ExportFormat::OmeZarr) {
+        return writeOmeZarr(image, control);
+    }
     SafeOutput output(request.output, request.overwrite);
     if (format == ExportFormat::OmeTiff) {
-        writeOmeTiff(output, image, compressionFor(file, request), control);
+        writeOmeTiff(output, image, compressionFor(image), control);
     } else if (format == ExportFormat::Hdf5) {
         writeHdf5Image(output, image, control);
     } else {
-        writeVtkHdf(output, file, image.channels(), image.times(), control);
+        writeVtkHdf(output, image, control);
     }
     output.commit(control);
+    return fs::file_size(request.output);
 }
 
-fs::path exportFileOf(const fs::path& output, std::span<const SeriesFiles> all, int index) {
+fs::path exportFileOf(const fs::path& chosenOutput, std::span<const SeriesFiles> all, int index) {
+    const fs::path output = withoutSlash(chosenOutput);
     const auto shared = [](const std::string& name) { return name.substr(0, name.rfind("_s")); };
     const std::string common = shared(all.front().name);
     const bool ofOneSource = std::ranges::all_of(all, [&](const SeriesFiles& series) {
@@ -172,13 +161,22 @@ fs::path exportFileOf(const fs::path& output, std::span<const SeriesFiles> all, 
                                    ome + output.extension().string());
 }
 
-std::uint64_t estimateExportBytes(const AprImage& file, const ExportRequest& request) {
-    const ChosenImage image(file, request);
-    if (exportFormatOf(request.output) != ExportFormat::ParaView) {
-        return imageBytes(image.description());
+Shape exportedShape(const AprImage& file, const ExportRequest& request) {
+    return chosenBy(file, request, {}).description().shape;
+}
+
+std::uint64_t estimateExportBytes(const AprImage& file, const ExportRequest& request,
+                                  const RunControl& control) {
+    const ExportFormat format = exportFormatOf(request.output);
+    const ChosenImage image = chosenBy(file, request, control);
+    if (format == ExportFormat::OmeTiff) {
+        return estimateOmeTiffBytes(image, compressionFor(image), control);
     }
-    return file.facts().particleCount * image.times().size() *
-           (vtkHdfBytesPerParticle + image.channels().size() * bytesPerVoxel(file.description().type));
+    if (format == ExportFormat::OmeZarr) {
+        return estimateOmeZarrBytes(image, control);
+    }
+    return format == ExportFormat::Hdf5 ? imageBytes(image.description())
+                                        : estimateVtkHdfBytes(image, control);
 }
 
 } // namespace apr

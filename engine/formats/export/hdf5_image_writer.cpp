@@ -1,33 +1,22 @@
-#include "engine/base/ordered_pipeline.h"
 #include "engine/base/run_control.h"
-#include "engine/formats/apr/cell_grid.h"
 #include "engine/formats/apr/source_metadata.h"
+#include "engine/formats/export/image_pieces.h"
 #include "engine/formats/export/image_writers.h"
 #include "engine/formats/hdf5/objects.h"
 
 #include <nlohmann/json.hpp>
-
-#include <cstring>
 
 namespace apr {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t bufferBytes = std::size_t{256} << 20;
-
-/// Makes the chunks along an axis about equal, since a partly filled one is still stored whole.
+/// About equal along each axis, since a partly filled chunk is still stored whole.
 Shape chunkShapeFor(Shape shape) {
     const auto evened = [](int length, int most) { return divideUp(length, divideUp(length, most)); };
     const int side = shape.z < 4 ? 512 : 128;
     return {evened(shape.z, 16), evened(shape.y, side), evened(shape.x, side)};
 }
-
-/// A row of chunks, first as voxels and then chunk by chunk.
-struct ChunkRow {
-    HostBuffer voxels;
-    HostBuffer chunks;
-};
 
 class ImageDataset {
 public:
@@ -45,27 +34,31 @@ public:
         writeAttributes(image);
     }
 
-    void write(const Volume& volume, int channel, int time, SafeOutput& output, const RunControl& control) {
-        const std::vector<Range> planes = cutAtMultiples({0, m_shape.z}, m_chunk.z);
-        const std::vector<Range> rows = cutAtMultiples({0, m_shape.y}, m_chunk.y);
-        const std::vector<Range> columns = cutAtMultiples({0, m_shape.x}, m_chunk.x);
-        const auto boxOf = [&](std::size_t index) {
-            return Box{planes[index / rows.size()], rows[index % rows.size()], {0, m_shape.x}};
+    void write(const ImageSource& image, SafeOutput& output, const RunControl& control) {
+        struct Slot {
+            ChunkRow row;
+            HostBuffer chunks;
         };
-        const auto store = [&](std::size_t index, const ChunkRow& row) {
-            const std::byte* chunk = row.chunks.data();
-            for (const Range x : columns) {
+        const Shape row = ChunkRow::shapeFor(image.description(), m_chunk);
+        const auto read = [&](const Volume& volume, const ImagePiece& piece, Slot& slot) {
+            slot.row.read(volume, piece.box);
+            slot.chunks.reserve(row.count() * m_voxelBytes);
+            std::byte* chunk = slot.chunks.data();
+            for (const Range x : cutAtMultiples(piece.box.x, m_chunk.x)) {
+                slot.row.copyChunk(x, m_chunk, std::exchange(chunk, chunk + chunkBytes()));
+            }
+        };
+        const auto store = [&](const ImagePiece& piece, const Slot& slot) {
+            const std::byte* chunk = slot.chunks.data();
+            for (const Range x : cutAtMultiples(piece.box.x, m_chunk.x)) {
                 const auto offset =
-                    coordinates(time, channel, boxOf(index).z.begin, boxOf(index).y.begin, x.begin);
+                    coordinates(piece.time, piece.channel, piece.box.z.begin, piece.box.y.begin, x.begin);
                 hdf5::call(H5Dwrite_chunk, m_dataset, H5P_DEFAULT, 0, offset.data(), chunkBytes(), chunk);
                 chunk += chunkBytes();
             }
             output.startSyncing();
         };
-        runOrdered<ChunkRow>(
-            planes.size() * rows.size(), bufferBytes / (2 * columns.size() * chunkBytes()),
-            [&](std::size_t index, ChunkRow& row) { readChunks(volume, boxOf(index), columns, row); }, store,
-            control);
+        ImagePieces(image, row).stream<Slot>(2 * row.count() * m_voxelBytes, read, store, control);
     }
 
     void close() { m_dataset.close(); }
@@ -76,29 +69,6 @@ private:
     [[nodiscard]] std::vector<hsize_t> coordinates(int time, int channel, int z, int y, int x) const {
         const std::array all{time, channel, z, y, x};
         return {all.begin() + m_skippedAxes, all.end()};
-    }
-
-    void readChunks(const Volume& volume, const Box& box, const std::vector<Range>& columns,
-                    ChunkRow& row) const {
-        const std::size_t rowBytes = m_shape.x * m_voxelBytes;
-        row.voxels.reserve(box.shape().count() * m_voxelBytes);
-        row.chunks.reserve(columns.size() * chunkBytes());
-        volume.read(box, row.voxels.data(), box.y.size() * rowBytes);
-        std::byte* chunk = row.chunks.data();
-        for (const Range x : columns) {
-            if (Box{box.z, box.y, x}.shape() != m_chunk) {
-                std::memset(chunk, 0, chunkBytes());
-            }
-            for (int z = 0; z < box.z.size(); ++z) {
-                for (int y = 0; y < box.y.size(); ++y) {
-                    std::memcpy(chunk + (z * m_chunk.y + y) * m_chunk.x * m_voxelBytes,
-                                row.voxels.data() + (z * box.y.size() + y) * rowBytes +
-                                    x.begin * m_voxelBytes,
-                                x.size() * m_voxelBytes);
-                }
-            }
-            chunk += chunkBytes();
-        }
     }
 
     /// Fiji's HDF5 plugin reads element_size_um, and ilastik axistags.
@@ -140,13 +110,7 @@ void writeHdf5Image(SafeOutput& output, const ImageSource& image, const RunContr
         hdf5::Handle file = hdf5::createFile(output.temporaryPath());
         writeSourceMetadata(file, description.metadata);
         ImageDataset dataset(file, description);
-        const int volumeCount = description.timePoints * description.channelCount();
-        for (int index = 0; index < volumeCount; ++index) {
-            const int channel = index % description.channelCount();
-            const int time = index / description.channelCount();
-            dataset.write(*image.volume(channel, time), channel, time, output,
-                          partOf(control, index, volumeCount));
-        }
+        dataset.write(image, output, control);
         dataset.close();
         file.close();
     });

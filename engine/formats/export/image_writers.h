@@ -15,6 +15,10 @@ enum class TiffCompression : std::uint8_t { None, Deflate };
 void writeOmeTiff(SafeOutput& output, const ImageSource& image,
                   TiffCompression compression = TiffCompression::None, const RunControl& control = {});
 
+/// About the size of what writeOmeTiff() writes.
+[[nodiscard]] std::uint64_t estimateOmeTiffBytes(const ImageSource& image, TiffCompression compression,
+                                                 const RunControl& control);
+
 /// The uncompressed, chunked dataset /image, with the axes ZYX or, if there are more channels or time points,
 /// TCZYX.
 void writeHdf5Image(SafeOutput& output, const ImageSource& image, const RunControl& control = {});
@@ -23,13 +27,5 @@ void writeHdf5Image(SafeOutput& output, const ImageSource& image, const RunContr
 [[nodiscard]] inline std::uint64_t imageBytes(const SourceDescription& image) {
     return image.shape.count() * bytesPerVoxel(image.type) * image.channelCount() * image.timePoints;
 }
-
-/// Writes a vertex at the centre of each particle, with its values, level and cell size, as a VTKHDF
-/// unstructured grid with a step for each time point. Throws Cancelled or an Error.
-void writeVtkHdf(SafeOutput& output, const AprImage& file, const std::vector<int>& channels,
-                 const std::vector<int>& times, const RunControl& control);
-
-/// In a file of fewer than 2³¹ particles, without the values.
-inline constexpr std::size_t vtkHdfBytesPerParticle = 24;
 
 } // namespace apr

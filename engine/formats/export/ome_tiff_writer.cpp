@@ -1,8 +1,7 @@
 #include "engine/base/deflater.h"
-#include "engine/base/ordered_pipeline.h"
 #include "engine/base/run_control.h"
 #include "engine/base/version.h"
-#include "engine/formats/apr/cell_grid.h"
+#include "engine/formats/export/image_pieces.h"
 #include "engine/formats/export/image_writers.h"
 #include "engine/formats/readers/source_description.h"
 
@@ -129,7 +128,11 @@ std::string omeXmlFor(const SourceDescription& image) {
 
 /// A strip is written while it is still in a core's cache.
 constexpr std::size_t stripBytes = std::size_t{1} << 20;
-constexpr std::size_t bufferBytes = std::size_t{64} << 20;
+/// Several whole planes, or one strip of a plane.
+Shape pieceShapeFor(const SourceDescription& image) {
+    const auto rows = static_cast<int>(stripBytes / (image.shape.x * bytesPerVoxel(image.type)));
+    return {std::max(rows / image.shape.y, 1), std::min(rows, image.shape.y), image.shape.x};
+}
 
 /// Keeps libtiff from printing. Its words for a failed write leave out the cause, which errno has.
 int keepFailure(TIFF* /*tiff*/, void* failure, const char* /*module*/, const char* format,
@@ -145,11 +148,29 @@ int keepFailure(TIFF* /*tiff*/, void* failure, const char* /*module*/, const cha
 }
 
 /// One strip for each plane of a piece, as it is stored.
-struct Strips {
-    std::vector<std::span<std::byte>> stored;
-    HostBuffer voxels;
-    HostBuffer deflated;
-    Deflater deflater;
+class Strips {
+public:
+    void read(const Volume& volume, const Box& piece, TiffCompression compression) {
+        const bool deflates = compression == TiffCompression::Deflate;
+        const std::size_t bytes = bytesPerVoxel(volume.type()) * piece.y.size() * piece.x.size();
+        const std::size_t room = Deflater::bound(bytes);
+        m_voxels.reserve(bytes * piece.z.size());
+        m_deflated.reserve(deflates ? room * piece.z.size() : 0);
+        volume.read(piece, m_voxels.data(), bytes);
+        m_stored.clear();
+        for (int z = 0; z < piece.z.size(); ++z) {
+            const std::span strip(m_voxels.data() + z * bytes, bytes);
+            m_stored.push_back(deflates ? m_deflater.deflate(strip, m_deflated.data() + z * room) : strip);
+        }
+    }
+
+    [[nodiscard]] const std::vector<std::span<std::byte>>& stored() const { return m_stored; }
+
+private:
+    std::vector<std::span<std::byte>> m_stored;
+    HostBuffer m_voxels;
+    HostBuffer m_deflated;
+    Deflater m_deflater;
 };
 
 class TiffPages {
@@ -159,7 +180,7 @@ public:
           m_image(image),
           m_deflates(compression == TiffCompression::Deflate),
           m_rowBytes(image.shape.x * bytesPerVoxel(image.type)),
-          m_stripRows(std::min(image.shape.y, static_cast<int>(stripBytes / m_rowBytes))) {
+          m_stripRows(pieceShapeFor(image).y) {
         const std::string description = omeXmlFor(image);
         const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
                                                                                        TIFFOpenOptionsFree);
@@ -172,37 +193,8 @@ public:
         require(m_tiff && TIFFSetField(m_tiff.get(), TIFFTAG_IMAGEDESCRIPTION, description.c_str()) == 1);
     }
 
-    /// Several whole planes, or one strip of a plane.
-    [[nodiscard]] std::vector<Box> pieces() const {
-        const Box whole = Box::whole(m_image.shape);
-        const auto planes =
-            static_cast<int>(std::max<std::size_t>(stripBytes / (m_rowBytes * whole.y.end), 1));
-        std::vector<Box> boxes;
-        for (const Range z : cutAtMultiples(whole.z, planes)) {
-            for (const Range y : cutAtMultiples(whole.y, m_stripRows)) {
-                boxes.push_back({z, y, whole.x});
-            }
-        }
-        return boxes;
-    }
-
-    /// Any thread may call it.
-    void prepare(const Volume& volume, const Box& piece, Strips& strips) const {
-        const std::size_t bytes = piece.y.size() * m_rowBytes;
-        const std::size_t room = Deflater::bound(bytes);
-        strips.voxels.reserve(bytes * piece.z.size());
-        strips.deflated.reserve(m_deflates ? room * piece.z.size() : 0);
-        volume.read(piece, strips.voxels.data(), bytes);
-        strips.stored.clear();
-        for (int z = 0; z < piece.z.size(); ++z) {
-            const std::span strip(strips.voxels.data() + z * bytes, bytes);
-            strips.stored.push_back(
-                m_deflates ? strips.deflater.deflate(strip, strips.deflated.data() + z * room) : strip);
-        }
-    }
-
     void append(const Box& piece, const Strips& strips) {
-        for (const std::span<std::byte> strip : strips.stored) {
+        for (const std::span<std::byte> strip : strips.stored()) {
             errno = 0;
             if (piece.y.begin == 0) {
                 describePage();
@@ -264,19 +256,38 @@ private:
 
 void writeOmeTiff(SafeOutput& output, const ImageSource& image, TiffCompression compression,
                   const RunControl& control) {
+    TiffPages pages(output, image.description(), compression);
+    const auto read = [compression](const Volume& volume, const ImagePiece& piece, Strips& strips) {
+        strips.read(volume, piece.box, compression);
+    };
+    const auto append = [&](const ImagePiece& piece, const Strips& strips) {
+        pages.append(piece.box, strips);
+    };
+    // The voxels and their stream each take a huge page.
+    ImagePieces(image, pieceShapeFor(image.description()))
+        .stream<Strips>(2 * HostBuffer::footprint(stripBytes), read, append, control);
+}
+
+std::uint64_t estimateOmeTiffBytes(const ImageSource& image, TiffCompression compression,
+                                   const RunControl& control) {
+    constexpr std::size_t sampleSize = 128;
+    constexpr std::uint64_t directoryBytes = 190;
+    const auto storedBytes = [compression](const Volume& volume, const Box& piece) {
+        Strips strips;
+        strips.read(volume, piece, compression);
+        std::size_t bytes = 0;
+        for (const std::span<std::byte> strip : strips.stored()) {
+            bytes += strip.size();
+        }
+        return bytes;
+    };
     const SourceDescription& description = image.description();
-    TiffPages pages(output, description, compression);
-    const std::vector<Box> pieces = pages.pieces();
-    const int volumeCount = description.timePoints * description.channelCount();
-    for (int index = 0; index < volumeCount; ++index) {
-        const auto volume =
-            image.volume(index % description.channelCount(), index / description.channelCount());
-        runOrdered<Strips>(
-            pieces.size(), bufferBytes / stripBytes,
-            [&](std::size_t piece, Strips& strips) { pages.prepare(*volume, pieces[piece], strips); },
-            [&](std::size_t piece, const Strips& strips) { pages.append(pieces[piece], strips); },
-            partOf(control, index, volumeCount));
-    }
+    const std::uint64_t voxelBytes = compression == TiffCompression::None
+                                         ? imageBytes(description)
+                                         : std::llround(ImagePieces(image, pieceShapeFor(description))
+                                                            .estimateTotal(sampleSize, storedBytes, control));
+    return voxelBytes + omeXmlFor(description).size() +
+           directoryBytes * description.shape.z * description.channelCount() * description.timePoints;
 }
 
 } // namespace apr

@@ -1,4 +1,4 @@
-#include "engine/formats/export/image_writers.h"
+#include "engine/formats/export/vtkhdf_writer.h"
 
 #include "engine/base/geometry.h"
 #include "engine/base/ordered_pipeline.h"
@@ -7,6 +7,9 @@
 #include "engine/formats/apr/row_reader.h"
 #include "engine/formats/hdf5/objects.h"
 
+#include <tbb/parallel_for_each.h>
+
+#include <atomic>
 #include <numeric>
 
 namespace apr {
@@ -21,8 +24,46 @@ struct Vertices {
     std::vector<std::vector<std::byte>> values;
 };
 
+/// The cells of `level` that reach into the region.
+Box cellsOf(const ChosenImage& chosen, int level) {
+    return coarsened(chosen.region(), Levels(chosen.file().description().shape).finest() - level);
+}
+
+std::vector<LevelRows> bandsOf(const ChosenImage& chosen) {
+    std::vector<LevelRows> bands;
+    for (LevelRows band : levelRowsOf(Levels(chosen.file().description().shape))) {
+        const Box cells = cellsOf(chosen, band.level);
+        band.y = band.y.clippedTo(cells.y);
+        if (cells.z.contains(band.z) && !band.y.empty()) {
+            bands.push_back(band);
+        }
+    }
+    return bands;
+}
+
+std::int64_t countVertices(const ChosenImage& chosen, int time, const RunControl& control) {
+    const ParticleSet set = chosen.file().particles(chosen.request().channels.front(), time);
+    if (chosen.region() == Box::whole(set.shape)) {
+        return static_cast<std::int64_t>(set.particles->size());
+    }
+    const std::string fileName = chosen.file().fileAt(time).string();
+    std::atomic<std::int64_t> count = 0;
+    tbb::parallel_for_each(bandsOf(chosen), [&](const LevelRows& band) {
+        control.throwIfCancelled();
+        const Range x = cellsOf(chosen, band.level).x;
+        RowReader rows(set, false, {}, fileName);
+        rows.load(band.level, band.z, band.y);
+        for (int y = band.y.begin; y < band.y.end; ++y) {
+            count += std::ssize(rows.row(y, x).columns);
+        }
+    });
+    return count;
+}
+
 Vertices readVertices(const std::vector<ParticleSet>& channels, const LevelRows& band,
-                      const SourceDescription& image) {
+                      const ChosenImage& chosen) {
+    const SourceDescription& image = chosen.file().description();
+    const Range columns = cellsOf(chosen, band.level).x;
     const int side = Levels(image.shape).cellSide(band.level);
     const auto centre = [&](std::int64_t cell, int length, int axis) {
         return static_cast<float>(cellCentre(cell * side, side, length) *
@@ -35,7 +76,7 @@ Vertices readVertices(const std::vector<ParticleSet>& channels, const LevelRows&
         rows.load(band.level, band.z, band.y);
         std::vector<std::byte>& values = vertices.values.emplace_back();
         for (int y = band.y.begin; y < band.y.end; ++y) {
-            const RowReader::Row row = rows.row(y);
+            const RowReader::Row row = rows.row(y, columns);
             values.insert(values.end(), row.valueBytes,
                           row.valueBytes + row.columns.size() * bytesPerVoxel(image.type));
             if (vertices.values.size() == 1) {
@@ -165,20 +206,19 @@ private:
     std::int64_t m_inStep = 0;
 };
 
-void writeStep(const AprImage& file, const std::vector<int>& channels, int time, VertexColumns& columns,
-               SafeOutput& output, const RunControl& control) {
+void writeStep(const ChosenImage& chosen, int time, VertexColumns& columns, SafeOutput& output,
+               const RunControl& control) {
     constexpr std::size_t bandsAtOnce = 8;
+    const AprImage& file = chosen.file();
     const Levels levels(file.description().shape);
-    const std::vector<LevelRows> bands = levelRowsOf(levels);
+    const std::vector<LevelRows> bands = bandsOf(chosen);
     std::vector<ParticleSet> sets;
-    for (const int channel : channels) {
+    for (const int channel : chosen.request().channels) {
         sets.push_back(file.particles(channel, time));
     }
     runOrdered<Vertices>(
         bands.size(), bandsAtOnce,
-        [&](std::size_t index, Vertices& vertices) {
-            vertices = readVertices(sets, bands[index], file.description());
-        },
+        [&](std::size_t index, Vertices& vertices) { vertices = readVertices(sets, bands[index], chosen); },
         [&](std::size_t index, const Vertices& vertices) {
             columns.append(vertices, bands[index].level, levels.cellSide(bands[index].level));
             output.startSyncing();
@@ -187,21 +227,22 @@ void writeStep(const AprImage& file, const std::vector<int>& channels, int time,
     columns.finishStep();
 }
 
-void writeGrid(hid_t root, SafeOutput& output, const AprImage& file, const std::vector<int>& channels,
-               const std::vector<int>& times, const RunControl& control) {
+void writeGrid(hid_t root, SafeOutput& output, const ChosenImage& chosen, const RunControl& control) {
+    const AprImage& file = chosen.file();
+    const std::vector<int>& times = chosen.request().times;
     const std::array<std::int64_t, 2> formatVersion{times.size() > 1 ? 2 : 1, 0};
     hdf5::writeArray(root, "Version", H5T_NATIVE_INT64, formatVersion.data(), formatVersion.size());
     hdf5::writeText(root, "Type", "UnstructuredGrid");
     std::vector<std::int64_t> counts;
     std::vector<double> moments;
     for (const int time : times) {
-        counts.push_back(static_cast<std::int64_t>(file.particles(channels.front(), time).particles->size()));
+        counts.push_back(countVertices(chosen, time, control));
         moments.push_back(time * file.description().timeIntervalSeconds.value_or(1.0));
     }
     for (const char* name : {"NumberOfPoints", "NumberOfCells", "NumberOfConnectivityIds"}) {
         writeList(root, name, counts);
     }
-    const std::vector<std::string> arrays = arrayNames(channels);
+    const std::vector<std::string> arrays = arrayNames(chosen.request().channels);
     if (times.size() > 1) {
         writeSteps(root, counts, moments, arrays);
     }
@@ -209,14 +250,15 @@ void writeGrid(hid_t root, SafeOutput& output, const AprImage& file, const std::
                           times.size());
     const auto steps = static_cast<int>(times.size());
     for (int step = 0; step < steps; ++step) {
-        writeStep(file, channels, times[step], columns, output, partOf(control, step, steps));
+        writeStep(chosen, times[step], columns, output, partOf(control, step, steps));
     }
 }
 
 } // namespace
 
-void writeVtkHdf(SafeOutput& output, const AprImage& file, const std::vector<int>& channels,
-                 const std::vector<int>& times, const RunControl& control) {
+void writeVtkHdf(SafeOutput& output, const ChosenImage& image, const RunControl& control) {
+    const AprImage& file = image.file();
+    const std::vector<int>& channels = image.request().channels;
     if (!std::ranges::all_of(channels,
                              [&](int channel) { return file.shareParticles(channel, channels.front()); })) {
         throw SettingsError(file.description().path,
@@ -224,9 +266,17 @@ void writeVtkHdf(SafeOutput& output, const AprImage& file, const std::vector<int
     }
     hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), [&] {
         hdf5::Handle written = hdf5::createFile(output.temporaryPath());
-        writeGrid(hdf5::createGroup(written, "VTKHDF"), output, file, channels, times, control);
+        writeGrid(hdf5::createGroup(written, "VTKHDF"), output, image, control);
         written.close();
     });
+}
+
+std::uint64_t estimateVtkHdfBytes(const ChosenImage& image, const RunControl& control) {
+    // In a file of fewer than 2³¹ particles.
+    constexpr std::size_t bytesWithoutValues = 24;
+    const ExportRequest& request = image.request();
+    return countVertices(image, request.times.front(), control) * request.times.size() *
+           (bytesWithoutValues + request.channels.size() * bytesPerVoxel(image.file().description().type));
 }
 
 } // namespace apr

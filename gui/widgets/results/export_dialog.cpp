@@ -21,7 +21,7 @@ namespace apr::gui {
 namespace {
 
 /// In the order of ExportFormat.
-const std::array<const char*, 3> suffixes{".ome.tif", ".h5", ".vtkhdf"};
+const std::array suffixes{".ome.tif", ".ome.zarr", ".h5", ".vtkhdf"};
 
 std::optional<ExportFormat> formatOf(const QString& name) {
     try {
@@ -115,7 +115,8 @@ ExportDialog::ExportDialog(const QString& file, QWidget* parent)
 }
 
 void ExportDialog::buildForm() {
-    m_format->addItems({tr("OME-TIFF, for Fiji"), tr("HDF5"), tr("Particles, for ParaView")});
+    m_format->addItems({tr("OME-TIFF, for Fiji"), tr("OME-Zarr, a pyramid for napari and Fiji"), tr("HDF5"),
+                        tr("Particles, for ParaView")});
     // In the order of ReconstructionMode.
     m_mode->addItems({tr("Constant: each voxel gets its particle's value"),
                       tr("Smooth: averaged over the cell size"),
