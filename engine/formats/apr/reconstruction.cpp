@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 // A box is built from level 1 down: each level enlarges the grid of the one before and sets its own
 // particles into it. That writes a voxel about once, in long runs, whatever the size of its cell.
@@ -159,16 +160,12 @@ private:
             m_rows.load(level, z, box.y);
             for (int y = box.y.begin; y < box.y.end; ++y) {
                 repeatCells(coarse.levels, z, y, fine.levels);
-                const RowReader::Row particles = m_rows.row(y, box.x);
-                cover(particles.columns, level, box.x, fine.levels.row(z, y));
                 if constexpr (smooth) {
                     interpolateCells(coarse.values, z, y, fine.values, m_scratch);
                 } else if constexpr (hasValues) {
                     repeatCells(coarse.values, z, y, fine.values);
                 }
-                if constexpr (hasValues) {
-                    setValues(particles, box.x.begin, fine.values.row(z, y));
-                }
+                place(m_rows.row(y, box.x), level, fine, z, y);
             }
         }
     }
@@ -178,9 +175,7 @@ private:
         for (int z = box.z.begin; z < box.z.end; ++z) {
             m_tree->load(m_image.level, z, box.y);
             for (int y = box.y.begin; y < box.y.end; ++y) {
-                const RowReader::Row split = m_tree->row(y, box.x);
-                cover(split.columns, m_image.level + 1, box.x, cells.levels.row(z, y));
-                setValues(split, box.x.begin, cells.values.row(z, y));
+                place(m_tree->row(y, box.x), m_image.level + 1, cells, z, y);
             }
         }
     }
@@ -220,22 +215,22 @@ private:
         }
     }
 
-    void cover(std::span<const std::uint16_t> columns, int level, Range x, std::uint8_t* levels) const {
-        std::uint8_t earlier = noLevel;
-        for (const int column : columns) {
-            earlier |= levels[column - x.begin];
-            levels[column - x.begin] = static_cast<std::uint8_t>(level);
+    /// Sets `particles` into a row of `cells`, where no earlier one may be.
+    void place(const RowReader::Row particles, int level, const Level& cells, int z, int y) const {
+        const std::size_t firstColumn = cells.levels.box.x.begin;
+        std::uint8_t* levels = cells.levels.row(z, y);
+        [[maybe_unused]] Value* values = hasValues ? cells.values.row(z, y) : nullptr;
+        unsigned earlier = noLevel;
+        for (std::size_t i = 0; i < particles.columns.size(); ++i) {
+            const std::size_t x = particles.columns[i] - firstColumn;
+            earlier |= std::exchange(levels[x], static_cast<std::uint8_t>(level));
+            if constexpr (hasValues) {
+                values[x] = particles.values<Voxel>()[i];
+            }
         }
         if (earlier != noLevel) {
             throwDamaged(m_image.fileName,
                          "a particle of level " + std::to_string(level) + " lies inside another");
-        }
-    }
-
-    static void setValues(const RowReader::Row& particles, int firstColumn, Value* row) {
-        const auto* value = particles.values<Voxel>();
-        for (const int column : particles.columns) {
-            row[column - firstColumn] = *value++;
         }
     }
 

@@ -99,7 +99,7 @@ void checkSparesSource(const AprImage& image, const fs::path& output) {
 TiffCompression compressionFor(const ChosenImage& image) {
     const AprImage& file = image.file();
     const ExportRequest& request = image.request();
-    constexpr std::uint64_t leastVoxelsPerParticle = 8;
+    constexpr std::uint64_t leastVoxelsPerParticle = 2;
     const bool hasRuns = request.mode == ReconstructionMode::Levels ||
                          (request.mode == ReconstructionMode::Constant &&
                           static_cast<std::uint64_t>(

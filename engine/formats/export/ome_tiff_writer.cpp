@@ -1,8 +1,8 @@
-#include "engine/base/deflater.h"
 #include "engine/base/run_control.h"
 #include "engine/base/version.h"
 #include "engine/formats/export/image_pieces.h"
 #include "engine/formats/export/image_writers.h"
+#include "engine/formats/export/row_deflater.h"
 #include "engine/formats/readers/source_description.h"
 
 #include <fmt/format.h>
@@ -131,7 +131,7 @@ constexpr std::size_t stripBytes = std::size_t{1} << 20;
 /// Several whole planes, or one strip of a plane.
 Shape pieceShapeFor(const SourceDescription& image) {
     const auto rows = static_cast<int>(stripBytes / (image.shape.x * bytesPerVoxel(image.type)));
-    return {std::max(rows / image.shape.y, 1), std::min(rows, image.shape.y), image.shape.x};
+    return {std::clamp(rows / image.shape.y, 1, 256), std::min(rows, image.shape.y), image.shape.x};
 }
 
 /// Keeps libtiff from printing. Its words for a failed write leave out the cause, which errno has.
@@ -150,17 +150,20 @@ int keepFailure(TIFF* /*tiff*/, void* failure, const char* /*module*/, const cha
 /// One strip for each plane of a piece, as it is stored.
 class Strips {
 public:
+    static constexpr std::size_t mostBytes = 5 * stripBytes;
     void read(const Volume& volume, const Box& piece, TiffCompression compression) {
         const bool deflates = compression == TiffCompression::Deflate;
         const std::size_t bytes = bytesPerVoxel(volume.type()) * piece.y.size() * piece.x.size();
-        const std::size_t room = Deflater::bound(bytes);
-        m_voxels.reserve(bytes * piece.z.size());
-        m_deflated.reserve(deflates ? room * piece.z.size() : 0);
-        volume.read(piece, m_voxels.data(), bytes);
+        const std::size_t voxelBytes = bytes * piece.z.size();
+        m_buffer.reserve(voxelBytes + (deflates ? piece.z.size() * RowDeflater::roomFor(bytes) : 0));
+        volume.read(piece, m_buffer.data(), bytes);
         m_stored.clear();
+        std::byte* free = m_buffer.data() + voxelBytes;
         for (int z = 0; z < piece.z.size(); ++z) {
-            const std::span strip(m_voxels.data() + z * bytes, bytes);
-            m_stored.push_back(deflates ? m_deflater.deflate(strip, m_deflated.data() + z * room) : strip);
+            const std::span strip(m_buffer.data() + z * bytes, bytes);
+            m_stored.push_back(deflates ? m_deflater.deflate(strip, volume.type(), piece.x.size(), free)
+                                        : strip);
+            free += deflates ? m_stored.back().size() : 0;
         }
     }
 
@@ -168,9 +171,8 @@ public:
 
 private:
     std::vector<std::span<std::byte>> m_stored;
-    HostBuffer m_voxels;
-    HostBuffer m_deflated;
-    Deflater m_deflater;
+    HostBuffer m_buffer;
+    RowDeflater m_deflater;
 };
 
 class TiffPages {
@@ -263,9 +265,8 @@ void writeOmeTiff(SafeOutput& output, const ImageSource& image, TiffCompression 
     const auto append = [&](const ImagePiece& piece, const Strips& strips) {
         pages.append(piece.box, strips);
     };
-    // The voxels and their stream each take a huge page.
     ImagePieces(image, pieceShapeFor(image.description()))
-        .stream<Strips>(2 * HostBuffer::footprint(stripBytes), read, append, control);
+        .stream<Strips>(Strips::mostBytes, read, append, control);
 }
 
 std::uint64_t estimateOmeTiffBytes(const ImageSource& image, TiffCompression compression,

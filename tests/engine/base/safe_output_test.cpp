@@ -1,3 +1,4 @@
+#include "engine/base/safe_folder.h"
 #include "engine/base/safe_output.h"
 #include "engine/formats/export/export.h"
 #include "tests/support/test_apr_files.h"
@@ -46,8 +47,12 @@ void applyFault(const QString& fault) {
     }
 }
 
-/// The other process of these tests. "race" commits a text when it is told to; "stall" stops before its
-/// commit.
+void addText(const SafeFolder& folder, const fs::path& name, std::string_view text) {
+    folder.write(name, std::as_bytes(std::span(text)));
+}
+
+/// The other process of these tests. "race" and "folder" commit a text when they are told to; "stall" stops
+/// before its commit.
 int runWriter(const QString& task, const fs::path& file, const QStringList& faults) {
     const std::string failure = test::failureOf([&] {
         std::ranges::for_each(faults, applyFault);
@@ -57,6 +62,14 @@ int runWriter(const QString& task, const fs::path& file, const QStringList& faul
             std::cout << "ready" << std::endl;
             std::cin.get();
             output.commit();
+            return;
+        }
+        if (task == "folder") {
+            SafeFolder folder(file, true);
+            addText(folder, "a/b/new", "new");
+            std::cout << "ready" << std::endl;
+            std::cin.get();
+            folder.commit();
             return;
         }
         const test::BlobSource source({20, 60, 70}, VoxelType::UInt16, 1, 3);
@@ -209,6 +222,62 @@ private slots:
         QCOMPARE(filesInFolder(), 1);
     }
 
+    void aFolderIsReplacedWholeOrNotAtAll_data() {
+        QTest::addColumn<QString>("fault");
+        QTest::addColumn<bool>("replaces");
+        QTest::newRow("local") << "" << true;
+        QTest::newRow("like NFS") << "no-renameat2" << true;
+        QTest::newRow("a failed sync") << "bad-disk" << false;
+        QTest::newRow("killed") << "kill" << false;
+    }
+
+    void aFolderIsReplacedWholeOrNotAtAll() {
+        QFETCH(const QString, fault);
+        QFETCH(const bool, replaces);
+        fs::create_directory(m_file);
+        writeFileSafely(m_file / "old", "old", false);
+        QProcess writer;
+        startWriter(writer, "folder", {fault});
+        QVERIFY(writer.waitForReadyRead());
+        QVERIFY(!fs::exists(m_file / "a"));
+        fault == "kill" ? writer.kill() : writer.closeWriteChannel();
+        QVERIFY(writer.waitForFinished());
+        QCOMPARE(contentsOf(m_file / "a/b/new"), replaces ? "new" : "");
+        QCOMPARE(fs::exists(m_file / "old"), !replaces);
+        QCOMPARE(filesInFolder(), fault == "kill" ? 2 : 1);
+        static_cast<void>(SafeFolder(m_folder / "another", false));
+        QCOMPARE(filesInFolder(), 1);
+    }
+
+    void aFolderReplacesNothingUnasked() {
+        SafeFolder first(m_file, false);
+        SafeFolder second(m_file, false);
+        addText(first, "0/text", "first");
+        addText(second, "0/text", "second");
+        first.commit();
+        QVERIFY(test::failureOf([&] { second.commit(); }).ends_with("it already exists"));
+        QVERIFY_THROWS_EXCEPTION(OutputError, SafeFolder(m_file, false));
+        QVERIFY_THROWS_EXCEPTION(OutputError, SafeFolder(m_file / "0/text", true));
+        QCOMPARE(contentsOf(m_file / "0/text"), "first");
+    }
+
+    void aFolderThatWasRemovedMeanwhileFails() {
+        SafeFolder folder(m_file, false);
+        addText(folder, "0/a", "a");
+        fs::remove_all(*fs::directory_iterator(m_folder));
+        QVERIFY_THROWS_EXCEPTION(OutputError, addText(folder, "0/b", "b"));
+        QVERIFY_THROWS_EXCEPTION(OutputError, folder.commit());
+        QCOMPARE(filesInFolder(), 0);
+    }
+
+    void aWriteErrorLeavesNoFolder() {
+        test::writeApr(m_file, test::BlobSource({10, 40, 50}, VoxelType::UInt16));
+        const ExportRequest request{m_folder / "a.zarr", ReconstructionMode::Constant, {}, {}};
+        QCOMPARE((FileSizeLimit(100), test::failureOf([&] { exportApr(AprFile(m_file), request); })),
+                 request.output.string() + ": it cannot be written: File too large");
+        QCOMPARE(filesInFolder(), 1);
+    }
+
     void anotherMachinesFileGoesAfterADay() {
         const fs::path foreign = m_folder / ".apr-studio-0123456789abcdef-1-0.partial";
         std::ofstream(foreign) << "busy";
@@ -232,9 +301,11 @@ private slots:
         test::writeApr(m_file, source);
         const fs::path output = m_folder / name.toStdString();
         const auto write = [&] {
-            isAprFile(output)
-                ? test::writeApr(output, source)
-                : exportApr(AprFile(m_file), {output, ReconstructionMode::Constant, {}, {}, true});
+            if (isAprFile(output)) {
+                test::writeApr(output, source);
+            } else {
+                exportApr(AprFile(m_file), {output, ReconstructionMode::Constant, {}, {}, true});
+            }
         };
         write();
         const std::string whole = contentsOf(output);

@@ -9,6 +9,8 @@
 #include <vtkPointData.h>
 #include <vtkUnstructuredGrid.h>
 
+#include <set>
+
 using namespace apr;
 
 /// Reads the export with the class that ParaView uses.
@@ -60,6 +62,45 @@ private slots:
             series->UpdateTimeStep(1.5 * time);
             compare(vtkUnstructuredGrid::SafeDownCast(series->GetOutputAsDataSet()), file, time, "value_c1",
                     1);
+        }
+    }
+
+    void aRegionHasTheParticlesThatReachIntoIt() {
+        const QTemporaryDir folder;
+        const std::string path = folder.filePath("a.apr").toStdString();
+        test::writeApr(path, test::BlobSource({19, 45, 50}, VoxelType::UInt16));
+        const AprFile file(path);
+        ExportRequest request{path + ".vtkhdf", ReconstructionMode::Constant, {}, {}};
+        const Box region{{3, 12}, {5, 31}, {17, 44}};
+        request.region = region;
+        exportApr(file, request);
+
+        const Levels levels(file.description().shape);
+        const auto levelOf =
+            test::voxelsAsFloats(*cropVolume(file.volume(0, 0, ReconstructionMode::Levels), region));
+        std::set<std::array<int, 4>> wanted;
+        auto level = levelOf.begin();
+        for (int z = region.z.begin; z < region.z.end; ++z) {
+            for (int y = region.y.begin; y < region.y.end; ++y) {
+                for (int x = region.x.begin; x < region.x.end; ++x) {
+                    const int side = levels.cellSide(static_cast<int>(*level++));
+                    wanted.insert({side, z / side, y / side, x / side});
+                }
+            }
+        }
+        const vtkNew<vtkHDFReader> reader;
+        reader->SetFileName(request.output.c_str());
+        reader->Update();
+        vtkDataSet* grid = reader->GetOutputAsDataSet();
+        QCOMPARE(grid->GetNumberOfPoints(), std::ssize(wanted));
+        for (vtkIdType i = 0; i < grid->GetNumberOfPoints(); ++i) {
+            const auto side = static_cast<int>(grid->GetPointData()->GetArray("cell_size")->GetTuple1(i));
+            const auto cell = [&](int axis) {
+                return static_cast<int>(grid->GetPoint(i)[2 - axis] / *file.description().voxelSizeUm[axis] +
+                                        0.25) /
+                       side;
+            };
+            QCOMPARE(wanted.erase({side, cell(0), cell(1), cell(2)}), 1U);
         }
     }
 };
