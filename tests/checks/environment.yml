@@ -17,3 +17,6 @@ dependencies:
       - hdf5plugin==7.1.0
       - tifffile==2026.3.3
       - imagecodecs==2026.1.14
+      - zarr==3.1.5
+      - ome-zarr==0.18.0
+      - ome-zarr-models==1.7

@@ -26,6 +26,8 @@ struct ExportRequest {
     /// A power of two; see reconstruct(). The region grows to whole cells of that side. Not for ParaView.
     int downsampling = 1;
     OmeZarrVersion zarrVersion = OmeZarrVersion::V04;
+
+    bool operator==(const ExportRequest&) const = default;
 };
 
 /// .tif or .tiff, .zarr, .h5 or .hdf5, and .vtkhdf. Throws SettingsError for any other.

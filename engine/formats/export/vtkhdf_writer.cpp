@@ -275,7 +275,13 @@ std::uint64_t estimateVtkHdfBytes(const ChosenImage& image, const RunControl& co
     // In a file of fewer than 2³¹ particles.
     constexpr std::size_t bytesWithoutValues = 24;
     const ExportRequest& request = image.request();
-    return countVertices(image, request.times.front(), control) * request.times.size() *
+    const std::size_t sampleSize = std::min<std::size_t>(request.times.size(), 10);
+    std::uint64_t vertices = 0;
+    for (std::size_t i = 0; i < sampleSize; ++i) {
+        const int time = request.times[(2 * i + 1) * request.times.size() / (2 * sampleSize)];
+        vertices += countVertices(image, time, control);
+    }
+    return vertices * request.times.size() / sampleSize *
            (bytesWithoutValues + request.channels.size() * bytesPerVoxel(image.file().description().type));
 }
 

@@ -9,7 +9,7 @@ namespace apr {
 /// unstructured grid with a step for each time point. Throws Cancelled or an Error.
 void writeVtkHdf(SafeOutput& output, const ChosenImage& image, const RunControl& control);
 
-/// Judged by the first time point.
+/// Judged by a few of the time points.
 [[nodiscard]] std::uint64_t estimateVtkHdfBytes(const ChosenImage& image, const RunControl& control);
 
 } // namespace apr
