@@ -30,7 +30,8 @@ std::vector<Option> JobOptions::methodOptions() {
                                  presetNames + "a preset's .json file, or an .apr file. Default: faint",
                                  &m_preset}};
     for (const Parameter& row : parameterTable()) {
-        Option option{std::string(row.option), std::string(argumentName(row.id)), std::string(row.help),
+        Option option{std::string(row.option), std::string(argumentName(row.id)),
+                      fmt::format("{}: {}", row.label, row.help),
                       [this, id = row.id](const std::string& text) { m_parameterTexts[id] = text; }};
         if (row.kind == ParameterKind::Flag) {
             option.target = &m_parameterFlags[row.id];
@@ -46,9 +47,10 @@ std::vector<Option> JobOptions::selectionOptions() {
     std::vector<Option> options = sourceOptions(m_job.source);
     *std::ranges::find(options, "--series", &Option::names) = seriesListOption(m_series);
     options.push_back(indexListOption("--channels", "Such as 0,2. Default: all", m_job.channels));
-    options.push_back(indexListOption("--times", "Such as 0,10-19. Default: all", m_job.times));
+    options.push_back(
+        indexListOption("--times", "Such as 0,10-19, which includes 19. Default: all", m_job.times));
     options.push_back({"--region", "Z0:Z1,Y0:Y1,X0:X1",
-                       "Each end is left out, as in Python; : is a whole axis",
+                       "Crop: 0:10 takes the voxels 0 to 9, as in Python, and : takes a whole axis",
                        [this](const std::string& text) { m_job.region = parseRegion(text); }});
     return options;
 }

@@ -33,8 +33,8 @@ ExitStatus writeSample(const SampleCommandOptions& options, const std::stop_toke
     writeSpecimen(options.output, options.specimen,
                   {stop, [&bar](double share) { bar.show(share, "writing"); }});
     bar.clear();
-    printResult(
-        fmt::format("{}: {} voxels of uint16", options.output.string(), shapeText(options.specimen.shape)));
+    printResult(fmt::format("{}: {} voxels (z, y, x) of uint16", options.output.string(),
+                            shapeText(options.specimen.shape)));
     return ExitStatus::Done;
 }
 

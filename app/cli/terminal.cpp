@@ -39,7 +39,7 @@ std::string adviceFor(const Message& message) {
     case Remedy::ChooseRegion:
         return "Convert it in parts (--region).";
     case Remedy::ChooseSteeringChannels:
-        return "Choose other steering channels (--steering-channels).";
+        return "Let a channel that is converted keep its detail (--steering-channels).";
     case Remedy::RaiseMemoryLimit:
         return fmt::format("Allow at least {0} MiB (--memory {0}M).",
                            divideUp<std::uint64_t>(message.bytes, 1 << 20));

@@ -74,12 +74,11 @@ void noteWeakResults(JobOutcome& outcome, const Settings& settings, std::span<co
                         adviceToCompress(settings, outcome.thresholds)));
     }
     if (!flatOutputs.empty()) {
-        outcome.notes.emplace_back(
-            fmt::format("No detail was kept in {}{}: a whole image is only the means of a few large cells. "
-                        "Unless that image is "
-                        "blank, check the thresholds and the mask, and keep the raw data.",
-                        std::ranges::min(flatOutputs).filename().string(),
-                        flatOutputs.size() > 1 ? fmt::format(" and {} more", flatOutputs.size() - 1) : ""));
+        outcome.notes.emplace_back(fmt::format(
+            "No detail was kept in {}{}: a whole image is only the means of a few large particles. "
+            "Unless that image is blank, check the thresholds and the mask, and keep the raw data.",
+            std::ranges::min(flatOutputs).filename().string(),
+            flatOutputs.size() > 1 ? fmt::format(" and {} more", flatOutputs.size() - 1) : ""));
     }
     if (outcome.readFactor > 1.005) {
         outcome.notes.emplace_back(fmt::format("{:.0f}% of the input was read again while converting.",

@@ -31,7 +31,8 @@ void checkAxisLengths(const Job& job, Shape shape) {
     if (std::max({shape.z, shape.y, shape.x}) > maxAxisLength) {
         throw InputError(
             job.input,
-            fmt::format("it is {} voxels, but no axis of an .apr file may exceed 65,535", shapeText(shape)),
+            fmt::format("it is {} voxels (z, y, x), but no axis of an .apr file may exceed 65,535",
+                        shapeText(shape)),
             Remedy::ChooseRegion);
     }
 }

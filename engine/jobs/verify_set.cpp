@@ -110,7 +110,7 @@ public:
             std::string what = m_source.timePoints > 1 ? listOf("time point", numbers) : "the image";
             what = channels.size() < m_source.channels.size() ? listOf("channel", channels) + " of " + what
                                                               : what;
-            clauses.push_back((partly ? "only a region is here of " : "no intact file holds ") + what);
+            clauses.push_back((partly ? "only a crop is here of " : "no intact file holds ") + what);
         }
         return clauses;
     }

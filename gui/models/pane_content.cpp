@@ -11,18 +11,20 @@ std::span<const ContentInfo> contentTable() {
          Layer::Reconstruction, Needs::AprFile},
         {Content::Error, "Error", "Reconstruction minus original. Only noise should show here.", false,
          Layer::Error, Needs::Original},
-        {Content::Levels, "Particle levels", "The size of each particle's cell: small where there is detail.",
-         false, Layer::Levels, Needs::AprFile},
-        {Content::Outlines, "Cell outlines", "Each particle's cell, over the image. Zoom in to see them.",
-         true, Layer::Levels, Needs::AprFile},
+        {Content::Levels, "Particle levels", "The size of each particle: small where there is detail.", false,
+         Layer::Levels, Needs::AprFile},
+        {Content::Outlines, "Particle outlines",
+         "The edges of each particle, over the image. Zoom in to see them.", true, Layer::Levels,
+         Needs::AprFile},
         {Content::Particles, "Particles", "A dot for each particle, over the image. Zoom in to see them.",
          true, Layer::Levels, Needs::AprFile},
         {Content::Smoothed, "Smoothed", "The image in which edges are looked for. It is not what is stored.",
          false, Layer::Smoothed, Needs::TunableStack},
         {Content::Gradient, "Gradient", "How steep the edges are.", false, Layer::Gradient,
          Needs::TunableStack},
-        {Content::Scale, "Local intensity scale", "The local contrast, against which edges are judged.",
-         false, Layer::Scale, Needs::TunableStack}};
+        {Content::Scale, "Local contrast",
+         "What edges are judged against. The APR papers call it the local intensity scale.", false,
+         Layer::Scale, Needs::TunableStack}};
     return table;
 }
 

@@ -31,7 +31,7 @@ QString remedyText(const Message& message) {
     case Remedy::ChooseRegion:
         return QObject::tr("Convert it in parts, with Crop.");
     case Remedy::ChooseSteeringChannels:
-        return QObject::tr("Tick Steers for a channel that is converted.");
+        return QObject::tr("Tick Keep detail for a channel that is converted.");
     case Remedy::RaiseMemoryLimit:
         // Rounded up to the tenths that the control takes.
         return QObject::tr("Set the memory limit in the queue's settings to at least %1 GiB.")

@@ -14,7 +14,7 @@ Legend::Legend() {
 
 void Legend::setKey(const Key& key) {
     if (std::exchange(m_key, key) != key) {
-        setToolTip(std::holds_alternative<CellSizes>(key) ? tr("The side of a particle's cell, in voxels")
+        setToolTip(std::holds_alternative<CellSizes>(key) ? tr("The width of a particle, in voxels")
                                                           : QString());
         update();
     }
@@ -38,7 +38,7 @@ void Legend::paintCellSizes(QPainter& painter) const {
     for (int exponent = 0; exponent <= largestCellExponent; ++exponent) {
         left -= swatchWidth(exponent);
     }
-    if (const QString title = tr("Cell size"); left >= fontMetrics().horizontalAdvance(title) + 5) {
+    if (const QString title = tr("Width"); left >= fontMetrics().horizontalAdvance(title) + 5) {
         painter.drawText(QRect(0, 0, left - 5, height()), Qt::AlignRight | Qt::AlignVCenter, title);
     }
     left = std::max(left, 0);

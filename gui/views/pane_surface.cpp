@@ -155,7 +155,7 @@ void PaneSurface::paintNotes(PaneMarks& marks) const {
         marks.note(tr("Working… (quicker when zoomed in)"), corner);
     } else if (scene.layer && scene.layer->image.provisional &&
                (preview.isSlow() || (preview.counts() && !preview.counts()->exact))) {
-        marks.note(tr("Cells of 8+ are provisional"), corner);
+        marks.note(tr("Particles 8+ wide are provisional"), corner);
     }
 }
 

@@ -339,14 +339,14 @@ private slots:
                  fs::copy_options::overwrite_existing);
         fs::resize_file(folder / "out/p_s0_t0000.apr", 5000);
         const QString compared = expect(1, folder, "verify out --source p.ome.tif");
-        for (const char* words : {"p_s0_t0000.apr", "series 0, no intact file holds time points 0,2",
-                                  "series 1, no intact file holds time point 1",
-                                  "series 1, only a region is here of time point 3",
-                                  "series 2, no intact file holds channel 1 of time points 0-3"}) {
+        for (const char* words :
+             {"p_s0_t0000.apr", "series 0, no intact file holds time points 0,2",
+              "series 1, no intact file holds time point 1", "series 1, only a crop is here of time point 3",
+              "series 2, no intact file holds channel 1 of time points 0-3"}) {
             VERIFY_SAYS(compared, words);
         }
         expect(0, folder, "convert p.ome.tif -o out/rest --series 1 --times 3 --region :,16:,:");
-        QVERIFY(!expect(1, folder, "verify out --source p.ome.tif").contains("only a region"));
+        QVERIFY(!expect(1, folder, "verify out --source p.ome.tif").contains("only a crop"));
     }
 
     void aSeriesIsFloatIfOneOfItsFilesIs() {

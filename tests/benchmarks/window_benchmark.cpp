@@ -58,7 +58,7 @@ void measureTuning(WindowDriver& user) {
     user.click("Noise and background");
     measure("Error against size", [&] { user.unfold("Aim for a size"); });
     user.click("Aim for a size");
-    measure("Target ratio", [&] {
+    measure("Target voxels per particle", [&] {
         user.workspace().settings.set(ParameterId::TargetRatio, 60.0F);
         user.settle();
     });

@@ -190,7 +190,7 @@ void checkChannels(const Volumes& channels) {
 
 void checkConversion(const Conversion& conversion) {
     if (std::ranges::none_of(conversion.channels, &ChannelInput::steers)) {
-        throw SettingsError("at least one channel must steer the structure");
+        throw SettingsError("at least one channel must keep its detail");
     }
     checkChannels(taskOf(conversion).channels);
     const Shape shape = conversion.channels.front().volume->shape();

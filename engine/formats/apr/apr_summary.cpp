@@ -34,12 +34,12 @@ struct Savings {
 
 std::string thresholdsText(const Thresholds& thresholds) {
     std::string text =
-        fmt::format("gradient {:.4g}, scale floor {:.4g}", thresholds.gradient, thresholds.scaleFloor);
+        fmt::format("weakest edge {:.4g}, contrast floor {:.4g}", thresholds.gradient, thresholds.scaleFloor);
     if (thresholds.scaleCutoff > 0) {
-        text += fmt::format(", scale cut-off {:.4g}", thresholds.scaleCutoff);
+        text += fmt::format(", contrast cut-off {:.4g}", thresholds.scaleCutoff);
     }
     if (thresholds.intensity != Thresholds::noIntensityThreshold) {
-        text += fmt::format(", intensity {:.6g}", thresholds.intensity);
+        text += fmt::format(", background level {:.6g}", thresholds.intensity);
     }
     return text;
 }
@@ -77,16 +77,18 @@ std::vector<SummaryLine> aprSummary(const AprImage& file) {
     const std::optional<float> quantize = quantizeOf(facts);
     std::vector<SummaryLine> lines{
         {"Written by", facts.writtenBy},
-        {"Particles", fmt::format("{}, {:.1f} voxels each{}", savings.particles, savings.voxelsPerParticle,
-                                  file.description().timePoints > 1 ? ", at the first time point" : "")},
-        {"Per level",
-         fmt::format("{} (coarsest first)", fmt::join(std::span(savings.perLevel).subspan(1), ", "))},
+        {"Particles",
+         fmt::format("{}, {:.1f} voxels per particle{}", savings.particles, savings.voxelsPerParticle,
+                     file.description().timePoints > 1 ? ", at the first time point" : "")},
+        {"Per level", fmt::format("{} (largest particles first)",
+                                  fmt::join(std::span(savings.perLevel).subspan(1), ", "))},
         {"File size",
          fmt::format("{} bytes, {:.1f}% of the voxels' size", facts.fileBytes, 100 / savings.sizeRatio)},
         {"Tree", facts.hasTree ? "yes" : "no"},
-        {"Quantized", quantize ? fmt::format("yes, step {}", *quantize) : "no"},
-        {"Method", fmt::format("relative error {}, smoothing {}, window {}", facts.method.relativeError,
-                               facts.method.fields.smoothing, facts.method.fields.window)}};
+        {"Quantize values", quantize ? fmt::to_string(*quantize) : "off"},
+        {"Method",
+         fmt::format("allowed error {}, smoothing {}, contrast window {}", facts.method.relativeError,
+                     facts.method.fields.smoothing, facts.method.fields.window)}};
     for (std::size_t index = 0; index < facts.channels.size(); ++index) {
         addChannelLines(facts, index, lines);
     }
@@ -142,9 +144,9 @@ std::string AprOrigin::partText() const {
     }
     addIfFewer("time point", numbers, timePoints);
     if (region && *region != Box::whole(shape)) {
-        parts.push_back(fmt::format("region {}:{},{}:{},{}:{} of {}", region->z.begin, region->z.end,
-                                    region->y.begin, region->y.end, region->x.begin, region->x.end,
-                                    shapeText(shape)));
+        parts.push_back(fmt::format("the crop z {} to {}, y {} to {}, x {} to {} of {}", region->z.begin,
+                                    region->z.end - 1, region->y.begin, region->y.end - 1, region->x.begin,
+                                    region->x.end - 1, shapeText(shape)));
     }
     if (options.acceptPartial) {
         parts.emplace_back("the readable planes, if some were not");

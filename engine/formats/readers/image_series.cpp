@@ -81,8 +81,8 @@ std::shared_ptr<const Volume> openMask(const std::filesystem::path& path, const 
             return wanted == series.shape() ? whole : cropVolume(whole, series.region);
         }
     }
-    throw InputError(path, fmt::format("the mask is {} voxels, but the image is {}", shapeText(shape),
-                                       shapeText(series.sourceShape)));
+    throw InputError(path, fmt::format("the mask is {} voxels (z, y, x), but the image is {}",
+                                       shapeText(shape), shapeText(series.sourceShape)));
 }
 
 } // namespace apr

@@ -114,7 +114,7 @@ void ValueCheck::require(double value, const VoxelSum& sum, const Cell& cell) co
         return;
     }
     throw Mismatch(
-        fmt::format("the cell of side {} at z {}, y {}, x {} holds {:.8g}, but the mean of its voxels "
+        fmt::format("the particle of side {} at z {}, y {}, x {} holds {:.8g}, but the mean of its voxels "
                     "is {:.8g}",
                     side, cell.z * side, cell.y * side, cell.x * side, value, sum.mean()));
 }

@@ -141,9 +141,9 @@ struct ChannelCheck {
 
 std::string valuesFinding(const AprFacts& facts) {
     const bool isQuantized = facts.quantization || facts.channels.front().quantize;
-    return fmt::format("Every value is the {}mean of its voxels{}.", isQuantized ? "quantized " : "",
-                       facts.origin ? ""
-                                    : ", within LibAPR's truncation and apart from cells cut by the edge");
+    return fmt::format(
+        "Every value is the {}mean of its voxels{}.", isQuantized ? "quantized " : "",
+        facts.origin ? "" : ", within LibAPR's truncation and apart from particles cut by the edge");
 }
 
 std::string partialText(const std::optional<AprOrigin>& origin) {
@@ -179,8 +179,8 @@ std::vector<ChannelReport> compareChannels(const AprFile& file, const ImageSourc
         channels.push_back(check.reportOn(channel, partOf(control, channel, count)));
         if (const float least = file.facts().channels[channel].thresholds.intensity;
             least != Thresholds::noIntensityThreshold) {
-            report.findings.push_back(fmt::format("In channel {}, what is no brighter than the intensity "
-                                                  "threshold of {:g} does not count as lost.",
+            report.findings.push_back(fmt::format("In channel {}, what is no brighter than the background "
+                                                  "level of {:g} does not count as lost.",
                                                   channels.back().channel, least));
         }
     }

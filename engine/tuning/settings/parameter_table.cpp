@@ -21,9 +21,8 @@ constexpr Parameter table[] = {
      .whenUnset = "automatic",
      .canBeOff = true,
      .help = "Keeps whatever stands out from the noise by this much, however small it is. Automatic is 5.5, "
-             "or off for "
-             "the preset bright and when both thresholds are given. 0 loses nothing; with it off, small dim "
-             "objects can be lost."},
+             "or off for the preset bright and when both the weakest edge and the contrast floor are given. "
+             "0 loses nothing; with it off, small dim objects can be lost."},
     {.id = RelativeError,
      .kind = Number,
      .key = "relative_error",
@@ -33,9 +32,8 @@ constexpr Parameter table[] = {
      .minimum = 0.001F,
      .maximum = 1,
      .logarithmic = true,
-     .help =
-         "The error allowed, as a share of the local contrast. Lower keeps finer detail in bright objects; "
-         "higher gives a smaller file."},
+     .help = "How far a voxel may stray, as a share of the local contrast. Lower keeps finer detail in "
+             "bright objects; higher gives a smaller file."},
     {.id = Smoothing,
      .kind = Number,
      .key = "smoothing",
@@ -44,8 +42,7 @@ constexpr Parameter table[] = {
      .symbol = "λ",
      .maximum = 100,
      .help = "Smooths the copy of the image in which edges are sought; stored values are never smoothed. "
-             "Raise it "
-             "if noise is kept as detail; lower it if tiny objects are missed."},
+             "Raise it if noise is kept as detail; lower it if tiny objects are missed."},
     {.id = GradientThreshold,
      .kind = Number,
      .key = "gradient_threshold",
@@ -57,7 +54,7 @@ constexpr Parameter table[] = {
      .whenUnset = "automatic",
      .logarithmic = true,
      .perChannel = true,
-     .help = "The gradient threshold: gentler slopes count as flat. Raise it to drop noise; lower it to keep "
+     .help = "Slopes gentler than this count as flat. Raise it to drop noise; lower it to keep "
              "fainter objects."},
     {.id = ScaleFloor,
      .kind = Number,
@@ -71,9 +68,8 @@ constexpr Parameter table[] = {
      .whenUnset = "automatic",
      .logarithmic = true,
      .perChannel = true,
-     .help =
-         "The floor of the local intensity scale: objects of less contrast get coarser particles. Raise it "
-         "for a smaller file; lower it to keep faint objects sharp."},
+     .help = "Objects with less local contrast than this get larger particles. Raise it "
+             "for a smaller file; lower it to keep faint objects sharp."},
     {.id = IntensityThreshold,
      .kind = Number,
      .key = "intensity_threshold",
@@ -85,7 +81,7 @@ constexpr Parameter table[] = {
      .maximum = FLT_MAX,
      .whenUnset = "none",
      .perChannel = true,
-     .help = "The intensity threshold: regions this dark or darker count as flat. Raise it to drop a dark "
+     .help = "Regions this dark or darker count as flat. Raise it to drop a dark "
              "background, and with it anything faint that lies there."},
     {.id = ScaleCutoff,
      .kind = Number,
@@ -99,7 +95,7 @@ constexpr Parameter table[] = {
      .perChannel = true,
      .expert = true,
      .help =
-         "Regions whose local intensity scale is below both this and the floor count as flat. Raise it to "
+         "Regions whose local contrast is below both this and the contrast floor count as flat. Raise it to "
          "drop texture of low contrast altogether."},
     {.id = Window,
      .kind = Integer,
@@ -129,14 +125,14 @@ constexpr Parameter table[] = {
      .option = "--split-boundary",
      .label = "Finer rims",
      .expert = true,
-     .help = "Also splits the cells that border on detail, for more particles and a smaller error."},
+     .help = "Also splits the particles that border on detail, for a smaller error and a larger file."},
     {.id = ConstantScale,
      .kind = Flag,
      .key = "constant_scale",
      .option = "--constant-scale",
      .label = "One contrast everywhere",
      .expert = true,
-     .help = "Uses one intensity scale for the whole stack, so that the allowed error is the same in dim and "
+     .help = "Uses one contrast for the whole stack, so that the allowed error is the same in dim and "
              "bright objects."},
     {.id = Mask,
      .kind = Path,
@@ -149,23 +145,23 @@ constexpr Parameter table[] = {
      .kind = ChannelList,
      .key = "steering_channels",
      .option = "--steering-channels",
-     .label = "Channels that place particles",
+     .label = "Channels that keep detail",
      .maximum = 65535,
      .whenUnset = "all",
-     .help = "The channels whose detail is kept. The others get their values on the same particles."},
+     .help = "All channels share one set of particles, which are small wherever these channels have detail. "
+             "The other channels are stored too, but can lose detail of their own."},
     {.id = TargetRatio,
      .kind = Number,
      .key = "target_ratio",
      .option = "--target-ratio",
-     .label = "Target ratio",
-     .unit = "voxels/particle",
+     .label = "Target voxels per particle",
      .minimum = 1,
      .maximum = 100000,
      .whenUnset = "none",
      .logarithmic = true,
-     .help = "Scales the gradient threshold, the scale floor and the guard until there are this many voxels "
-             "per particle. "
-             "Higher gives a smaller file and can erase faint objects."},
+     .help = "Scales the weakest edge, the contrast floor and the guard until a particle stands for this "
+             "many voxels on average. It is not a ratio of file sizes. Higher gives a smaller file and can "
+             "erase faint objects."},
     {.id = Quantize,
      .kind = Number,
      .key = "quantize",
@@ -178,8 +174,7 @@ constexpr Parameter table[] = {
      .logarithmic = true,
      .expert = true,
      .help = "Rounds values to steps of about this many times their noise. 1 adds little to the noise and "
-             "makes the file much "
-             "smaller; higher values can lose faint objects."},
+             "makes the file much smaller; higher values can lose faint objects."},
 };
 
 } // namespace

@@ -9,7 +9,7 @@ namespace apr {
 namespace {
 
 [[noreturn]] void refuse(const Parameter& entry, std::string_view text, std::string_view expected) {
-    throw SettingsError(fmt::format("{} takes {}, not \"{}\"", entry.key, expected, text));
+    throw SettingsError(fmt::format("{} ({}) takes {}, not \"{}\"", entry.label, entry.key, expected, text));
 }
 
 template <class Number>

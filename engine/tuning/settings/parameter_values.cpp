@@ -94,7 +94,8 @@ void checkNumber(const Parameter& entry, float number) {
     }
     const bool fractional = entry.kind == ParameterKind::Integer && number != std::floor(number);
     if (std::isnan(number) || number < entry.minimum || number > entry.maximum || fractional) {
-        throw SettingsError(fmt::format("{} must be {}, not {}", entry.key, allowedNumbers(entry), number));
+        throw SettingsError(
+            fmt::format("{} ({}) must be {}, not {}", entry.label, entry.key, allowedNumbers(entry), number));
     }
 }
 

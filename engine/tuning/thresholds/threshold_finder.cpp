@@ -25,7 +25,8 @@ std::vector<RecipeFamily::Fixed> fixedBy(const Settings& settings, const ImageSe
     }
     if (!anyFree) {
         std::ranges::fill(fixed, RecipeFamily::Fixed{});
-        result.notes.emplace_back("The thresholds that were set are scaled to reach the target ratio.");
+        result.notes.emplace_back(
+            "The thresholds that were set are scaled to reach the target voxels per particle.");
     }
     return fixed;
 }
@@ -40,9 +41,11 @@ void noteSurprises(const Settings& settings, const ImageSeries& series, SeriesTh
             continue;
         }
         if (!found.thresholds.guard && !settings.guard) {
-            result.notes.push_back(fmt::format(
-                "The guard is off{}, as {}, so small dim objects can be lost.", where,
-                settings.preset == Preset::Bright ? "the preset is bright" : "both thresholds are given"));
+            result.notes.push_back(
+                fmt::format("The guard is off{}, as {}, so small dim objects can be lost.", where,
+                            settings.preset == Preset::Bright
+                                ? "the preset is bright"
+                                : "both the weakest edge and the contrast floor are given"));
         } else if (found.thresholds.guard > 0.0F && found.estimate.curve.dark == 0) {
             result.notes.push_back(fmt::format(
                 "There is no noise{}, as in labels or a mask, so every voxel is kept exactly.", where));
@@ -55,7 +58,7 @@ void noteSurprises(const Settings& settings, const ImageSeries& series, SeriesTh
     for (const int channel : settings.steeringChannels) {
         if (std::ranges::count(series.channels, channel, &ChannelSeries::index) == 0) {
             result.notes.push_back(
-                fmt::format("Channel {} steers nothing, as it is not converted.", channel));
+                fmt::format("Channel {} cannot keep its detail, as it is not converted.", channel));
         }
     }
     for (const auto& own : settings.channelThresholds) {
@@ -119,7 +122,7 @@ void ThresholdFinder::applyTargetRatio(const Settings& settings, const SeriesPas
     }
     if (outcome.estimated) {
         result.notes.emplace_back(
-            "The thresholds for the target ratio are estimated from part of the data. The "
+            "The thresholds for the target voxels per particle are estimated from part of the data. The "
             "conversion measures them, so its particles will differ a little.");
     }
 }
@@ -188,7 +191,7 @@ void validateFor(const Settings& settings, const ImageSeries& series) {
     validate(settings);
     if (std::ranges::none_of(series.channels,
                              [&](const auto& channel) { return settings.steers(channel.index); })) {
-        throw SettingsError("none of the steering channels is among those converted",
+        throw SettingsError("none of the channels that keep detail is among those converted",
                             Remedy::ChooseSteeringChannels);
     }
 }

@@ -30,10 +30,10 @@ void setVolume(VolumeScene& scene, ReducedVolume volume) {
     });
     const Shape step = volume.step;
     if (step.count() > 1) {
-        scene.note = VolumeModel::tr("Reduced %1 × %2 × %3 (x, y, z) for the graphics card")
-                         .arg(step.x)
+        scene.note = VolumeModel::tr("Reduced %1 × %2 × %3 (z, y, x) for the graphics card")
+                         .arg(step.z)
                          .arg(step.y)
-                         .arg(step.z);
+                         .arg(step.x);
     }
     scene.note = withSampleNote(scene.note, volume.provisional);
     scene.volume = std::move(volume);

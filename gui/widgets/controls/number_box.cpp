@@ -106,13 +106,13 @@ AxisBoxes::AxisBoxes(const QString& name, double minimum, double maximum) {
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(4);
-    for (const int axis : {2, 1, 0}) {
+    for (const int axis : {0, 1, 2}) {
         const QString letter = QChar("zyx"[axis]);
         NumberBox* box = m_boxes[axis] = new NumberBox(name + ' ' + letter, 60);
         box->setRange(minimum, maximum);
         layout->addWidget(styledLabel("hint", letter));
         layout->addWidget(box);
-        if (axis > 0) {
+        if (axis < 2) {
             layout->addStretch();
         }
         connect(box, &NumberBox::edited, this, [this, axis, box] { Q_EMIT edited(axis, box->value()); });
@@ -137,6 +137,8 @@ RangeBoxes::RangeBoxes(const QString& name)
       m_length(new ElidedLabel("hint")) {
     QLabel* letter = styledLabel("hint", name);
     letter->setFixedWidth(8);
+    m_first->setToolTip(tr("The first one that is included, counted from 0"));
+    m_last->setToolTip(tr("The last one that is included, counted from 0"));
     stackIn(this, {row({letter, m_first, styledLabel("hint", tr("to")), m_last, m_length})});
     for (NumberBox* box : {m_first, m_last}) {
         box->setWholeNumbers(true);

@@ -1,4 +1,5 @@
 #include "engine/formats/export/image_writers.h"
+#include "engine/tuning/settings/parameter_table.h"
 #include "gui/models/qt_text.h"
 #include "gui/models/stack_model.h"
 #include "gui/widgets/controls/number_box.h"
@@ -58,7 +59,7 @@ public:
             layout->addWidget(styledLabel("hint", name), layout->rowCount(), 0, Qt::AlignVCenter);
             layout->addWidget(value, layout->rowCount() - 1, 1);
         };
-        addFact(tr("Size, xyz"), m_size);
+        addFact(tr("Size, zyx"), m_size);
         addFact(tr("Memory"), m_memory);
         addFact(tr("Type"), row({m_type, m_typeOrigin}));
         addFact(tr("Axes"), row({m_axes, m_axesOrigin}));
@@ -106,7 +107,7 @@ private:
         setLine(m_format, QString::fromStdString(facts.format));
         setLine(m_pattern, QString::fromStdString(facts.pattern));
         m_patternRow->setVisible(!facts.pattern.empty());
-        QStringList size{QString("%1 × %2 × %3").arg(shape.x).arg(shape.y).arg(shape.z)};
+        QStringList size{QString("%1 × %2 × %3").arg(shape.z).arg(shape.y).arg(shape.x)};
         if (facts.channelCount() > 1) {
             size << tr("%1 channels").arg(facts.channelCount());
         }
@@ -114,7 +115,7 @@ private:
             size << tr("%1 time points").arg(facts.timePoints);
         }
         m_size->setText(size.join(", "));
-        m_size->setToolTip(tr("Width (x) × height (y) × planes (z)"));
+        m_size->setToolTip(tr("Planes (z) × height (y) × width (x)"));
         m_memory->setText(bytesText(static_cast<std::int64_t>(imageBytes(facts))));
         m_memory->setToolTip(
             tr("All voxels, uncompressed. A stack need not fit in memory to be tuned or converted."));
@@ -181,6 +182,12 @@ QWidget* makeAprPanel(const StackModel& stack) {
     lines->setTextInteractionFlags(Qt::TextSelectableByMouse);
     lines->setWordWrap(true);
     lines->setMinimumWidth(1);
+    QStringList options{QObject::tr("On the command line:")};
+    for (const Parameter& entry : parameterTable()) {
+        options
+            << QObject::tr("%1 is %2").arg(QString::fromUtf8(entry.label), QString::fromUtf8(entry.option));
+    }
+    lines->setToolTip(options.join('\n'));
     QObject::connect(&stack, &StackModel::descriptionChanged, lines, [&stack, lines] {
         QString html;
         for (const auto& [label, value] : stack.stack().aprSummary) {

@@ -33,7 +33,7 @@ void LevelBars::setCounts(const std::vector<std::uint64_t>& perLevel) {
     for (int level = finest; level >= 1; --level) {
         m_counts[std::min(finest - level, largestCellExponent)] += perLevel[level];
         if (perLevel[level] > 0) {
-            lines << tr("Level %1, cells of %2: %3")
+            lines << tr("Level %1, width %2 in voxels: %3")
                          .arg(level)
                          .arg(1 << (finest - level))
                          .arg(countText(static_cast<std::int64_t>(perLevel[level])));
@@ -51,7 +51,7 @@ void LevelBars::paintEvent(QPaintEvent*) {
     const int labelWidth = fontMetrics().horizontalAdvance(tr("Particles")) + 6;
     painter.setPen(palette().placeholderText().color());
     painter.drawText(rect(), Qt::AlignLeft | Qt::AlignTop, tr("Particles"));
-    painter.drawText(rect(), Qt::AlignLeft | Qt::AlignBottom, tr("Cell size"));
+    painter.drawText(rect(), Qt::AlignLeft | Qt::AlignBottom, tr("Width"));
 
     const double pitch = static_cast<double>(width() - labelWidth) / (largestCellExponent + 1);
     for (int exponent = 0; exponent < std::ssize(m_counts); ++exponent) {

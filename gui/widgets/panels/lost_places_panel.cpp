@@ -115,7 +115,7 @@ private:
         for (const auto& [channel, loss] : losses) {
             if (channel != m_view.channel() && loss.places > 0) {
                 const bool steers = !m_stack.isTunable() || m_settings.settings().steers(channel);
-                lines << (steers ? tr("%1: %2") : tr("%1 does not steer: %2"))
+                lines << (steers ? tr("%1: %2") : tr("%1, with Keep detail off: %2"))
                              .arg(channelTitle(m_stack.description(), channel).left(30), countOf(loss));
             }
         }

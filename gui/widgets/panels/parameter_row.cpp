@@ -77,13 +77,16 @@ QString parameterLabel(ParameterId id) {
 }
 
 QString parameterToolTip(ParameterId id) {
-    if (id == ParameterId::Guard) {
-        // The table's help is about the command line, where the thresholds can switch it off.
-        return plainToolTip(ParameterRow::tr(
-            "Keeps whatever stands out from the noise by K times that noise, however small it is. "
-            "0 loses nothing. With it off, small dim objects can be lost."));
-    }
-    return plainToolTip(QString::fromUtf8(parameter(id).help));
+    // The table's help on the guard is about the command line, where the thresholds can switch it off.
+    const QString help =
+        id == ParameterId::Guard
+            ? ParameterRow::tr(
+                  "Keeps whatever stands out from the noise by K times that noise, however small it is. "
+                  "0 loses nothing. With it off, small dim objects can be lost.")
+            : QString::fromUtf8(parameter(id).help);
+    return plainToolTip(help) +
+           plainToolTip(
+               ParameterRow::tr("On the command line: %1").arg(QString::fromUtf8(parameter(id).option)));
 }
 
 ParameterRow::ParameterRow(SettingsModel& settings, ViewModel& view, const PreviewModel& preview,

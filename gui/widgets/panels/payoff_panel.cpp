@@ -49,8 +49,8 @@ PayoffPanel::PayoffPanel(const Models& models, QWidget* losses, QWidget* footer)
     setProperty("role", "card");
     nameWidget(m_warning, tr("Payoff warning"));
     m_particles.figure->setToolTip(tr("A stack that does not fit in memory is counted from a sample of it."));
-    m_ratio.figure->setToolTip(
-        tr("The particle ratio. The file shrinks by another factor, shown with its size."));
+    m_ratio.figure->setToolTip(tr(
+        "How many voxels one particle stands for. The file shrinks by another factor, shown with its size."));
     m_error.figure->setToolTip(plainToolTip(tr(
         "The root mean square of reconstruction minus original, in counts and in units of the local noise. "
         "It hardly shows small objects; the lost places do.")));

@@ -27,7 +27,7 @@ public:
         : m_stack(stack), m_settings(settings) {
         nameWidget(this, tr("Channels"));
         setColumnCount(2);
-        setHorizontalHeaderLabels({tr("Convert"), tr("Steers")});
+        setHorizontalHeaderLabels({tr("Convert"), tr("Keep detail")});
         horizontalHeaderItem(steerColumn)->setToolTip(parameterToolTip(ParameterId::SteeringChannels));
         horizontalHeader()->setSectionResizeMode(convertColumn, QHeaderView::Stretch);
         horizontalHeader()->setSectionResizeMode(steerColumn, QHeaderView::ResizeToContents);
@@ -98,7 +98,9 @@ private:
 
 QWidget* makeCropBoxes(const StackModel& stack, SettingsModel& settings, const ViewModel& view) {
     QCheckBox* crop = checkBox(QObject::tr("Crop"));
-    crop->setToolTip(QObject::tr("Convert only a box. Drag its edges in the views, or type them here."));
+    crop->setToolTip(plainToolTip(
+        QObject::tr("Convert only a box. Drag its edges in the views, or type its first and last voxel here. "
+                    "On the command line it is --region, which leaves the end out: 0 to 9 is 0:10.")));
     QObject::connect(crop, &QCheckBox::clicked, crop, [&settings, &view](bool on) {
         settings.setRegion(on ? std::optional(view.suggestedCropBox()) : std::nullopt);
     });
@@ -106,7 +108,7 @@ QWidget* makeCropBoxes(const StackModel& stack, SettingsModel& settings, const V
                      [&settings, crop] { crop->setChecked(settings.selection().region.has_value()); });
 
     QList<QWidget*> rows{crop};
-    for (const int axis : {2, 1, 0}) {
+    for (const int axis : {0, 1, 2}) {
         auto* boxes = new RangeBoxes(QString(axisLetter(axis)).toLower());
         QObject::connect(boxes, &RangeBoxes::edited, boxes, [&settings, axis](Range range) {
             Box region = settings.region();

@@ -12,10 +12,11 @@ namespace apr::gui {
 namespace {
 
 QString positionText(const Voxel& voxel, const LengthsUm& voxelSizeUm) {
-    QString text = QString("x %1  y %2  z %3").arg(voxel[2]).arg(voxel[1]).arg(voxel[0]);
+    QString text = QString("z %1  y %2  x %3").arg(voxel[0]).arg(voxel[1]).arg(voxel[2]);
     QStringList lengths;
     for (int axis = 2; axis >= 0 && voxelSizeUm[axis]; --axis) {
-        lengths << numberText(voxel[axis] * *voxelSizeUm[axis]);
+        lengths.prepend(
+            QString("%1 %2").arg(QChar("zyx"[axis]), numberText(voxel[axis] * *voxelSizeUm[axis])));
     }
     return lengths.size() < 2 ? text : text + QString("  (%1 µm)").arg(lengths.join(", "));
 }
@@ -29,9 +30,9 @@ QString readoutText(const Readout& readout, const LengthsUm& voxelSizeUm) {
     };
     add(Layer::Original, QObject::tr("value %1"), 6);
     add(Layer::Reconstruction, QObject::tr("reconstructed %1"), 6);
-    add(Layer::Levels, QObject::tr("level %2 (cell of %1)").arg(readout.cellSide), 3);
+    add(Layer::Levels, QObject::tr("level %2 (particle %1 wide)").arg(readout.cellSide), 3);
     add(Layer::Gradient, QObject::tr("gradient %1"), 3);
-    add(Layer::Scale, QObject::tr("scale %1"), 3);
+    add(Layer::Scale, QObject::tr("local contrast %1"), 3);
     return parts.join("   ·   ");
 }
 

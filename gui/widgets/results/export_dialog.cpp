@@ -119,7 +119,7 @@ void ExportDialog::buildForm() {
                         tr("Particles, for ParaView")});
     // In the order of ReconstructionMode.
     m_mode->addItems({tr("Constant: each voxel gets its particle's value"),
-                      tr("Smooth: averaged over the cell size"),
+                      tr("Smooth: averaged over each particle's width"),
                       tr("Levels: the level of each voxel's particle")});
     m_channels->setMaximumHeight(5 * fontMetrics().height() + 12);
     QPushButton* choose = pushButton(tr("&Browse…"));

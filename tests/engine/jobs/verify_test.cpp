@@ -90,7 +90,7 @@ private slots:
                     .contains("has no channel 2"));
         const std::string warning =
             "It holds only a part of the source: channels 2,1 of 3; time points 2,1 of 3; "
-            "region 3:20,7:44,1:58 of 20 × 50 × 60.";
+            "the crop z 3 to 19, y 7 to 43, x 1 to 57 of 20 × 50 × 60.";
         QCOMPARE(verifyApr(m_file, &source).partial, warning);
         QCOMPARE(verifyApr(m_file, nullptr).partial, warning);
     }
@@ -156,7 +156,7 @@ private slots:
         source.volumes[0] = changed(*original, [&](double value, int z, int y, int x) {
             return value + ((z * shape.y + y) * shape.x + x == finest ? 1 : 0);
         });
-        QVERIFY(faultAgainst(source).contains("the cell of side 1 "));
+        QVERIFY(faultAgainst(source).contains("the particle of side 1 "));
     }
 
     void checksTheCoarsestCellsToo() {

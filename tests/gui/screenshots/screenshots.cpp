@@ -30,7 +30,7 @@ public:
 
         m_user.trigger("Light");
         m_user.press("Ctrl+2");
-        m_user.choose("Content of view 2", "Cell outlines");
+        m_user.choose("Content of view 2", "Particle outlines");
         m_user.turnWheel(m_user.pane(0), m_user.pointOf(0, 192, 192), 7);
         m_user.convert();
         save("converted", m_user.picture(&m_user.window()));

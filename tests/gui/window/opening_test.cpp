@@ -26,13 +26,13 @@ private Q_SLOTS:
         const JobFolder folder;
         WindowDriver user;
         user.click("Try the sample");
-        QCOMPARE(user.text("Size"), "384 × 384 × 96");
+        QCOMPARE(user.text("Size"), "96 × 384 × 384");
         QCOMPARE_GT(user.workspace().preview.counts()->voxelsPerParticle, poorRatio);
         QVERIFY(user.text("Output").startsWith(QDir::homePath() + "/sample"));
 
         user.press("Ctrl+O");
         user.pickFile(folder.addStack("<b>zellkern ü 核.tif"));
-        QCOMPARE(user.text("Size"), "64 × 48 × 8");
+        QCOMPARE(user.text("Size"), "8 × 48 × 64");
         user.press("Ctrl+W");
         QVERIFY(user.find<QWidget>("Welcome")->isVisible());
         user.click("<b>zellkern ü 核.tif");
@@ -103,11 +103,11 @@ private Q_SLOTS:
         }
         WindowDriver user;
         user.drop({folder / "planes"});
-        QCOMPARE(user.text("Size"), "40 × 32 × 11");
+        QCOMPARE(user.text("Size"), "11 × 32 × 40");
 
         user.drop({folder.addStack("a.tif"), folder.addStack("b.tif")});
         QTRY_VERIFY(user.window().findChild<QDialog*>() != nullptr);
-        QCOMPARE(user.text("Size"), "40 × 32 × 11");
+        QCOMPARE(user.text("Size"), "11 × 32 × 40");
     }
 
     void thePlanesOfAFolderLeadToTheirStack() {
@@ -119,15 +119,15 @@ private Q_SLOTS:
         }
         WindowDriver user;
         user.drop({planes[1]});
-        QCOMPARE(user.text("Size"), "40 × 32 × 1");
+        QCOMPARE(user.text("Size"), "1 × 32 × 40");
         QVERIFY(user.notice("Folder").contains("one of 3 files"));
         user.click("Open them all");
-        QCOMPARE(user.text("Size"), "40 × 32 × 3");
+        QCOMPARE(user.text("Size"), "3 × 32 × 40");
         QCOMPARE(user.notice("Folder"), "");
 
         user.press("Ctrl+W");
         user.drop(planes);
-        QCOMPARE(user.text("Size"), "40 × 32 × 3");
+        QCOMPARE(user.text("Size"), "3 × 32 × 40");
     }
 
     void namesInDoubtLeadToThePatternEditor() {
@@ -153,7 +153,7 @@ private Q_SLOTS:
         QTRY_COMPARE(user.text("Shape"), "T 1 × C 1 × Z 6 × Y 32 × X 40");
         QTest::keyClick(pattern, Qt::Key_Return);
         user.settle();
-        QCOMPARE(user.text("Size"), "40 × 32 × 6");
+        QCOMPARE(user.text("Size"), "6 × 32 × 40");
         user.choose("Series", "1: t01");
         QCOMPARE(user.workspace().stack.description().seriesIndex, 1);
         QCOMPARE(user.convert().job->source.pattern, "*t{s}z{z}.tif");
@@ -164,7 +164,7 @@ private Q_SLOTS:
         writeOmeSet(folder.path(), "c0.ome.tif");
         WindowDriver user;
         user.drop({folder / "c1.ome.tif", folder / "c0.ome.tif", folder / "c2.ome.tif"});
-        QCOMPARE(user.text("Size"), "9 × 6 × 4, 3 channels, 2 time points");
+        QCOMPARE(user.text("Size"), "4 × 6 × 9, 3 channels, 2 time points");
     }
 
     void aZarrStoreIsPickedLikeAFile() {
@@ -173,7 +173,7 @@ private Q_SLOTS:
         WindowDriver user;
         user.press("Ctrl+O");
         user.pickFile(folder / "picked.ome.zarr");
-        QCOMPARE(user.text("Size"), "9 × 6 × 4, 3 channels, 2 time points");
+        QCOMPARE(user.text("Size"), "4 × 6 × 9, 3 channels, 2 time points");
         QVERIFY(QApplication::activeModalWidget() == nullptr);
     }
 
@@ -216,13 +216,13 @@ private Q_SLOTS:
         user.drop({folder / "mixed.tif"});
         QVERIFY2(!user.notice("Error").contains("--"), qPrintable(user.notice("Error")));
         user.click("Open the first pages");
-        QCOMPARE(user.text("Size"), "30 × 16 × 3");
+        QCOMPARE(user.text("Size"), "3 × 16 × 30");
         const auto* list = user.find<QComboBox>("Series");
         QCOMPARE(list->count(), 2);
         QCOMPARE_GE(list->view()->minimumWidth(), list->view()->sizeHintForColumn(0));
 
         user.choose("Series", "1: ");
-        QCOMPARE(user.text("Size"), "20 × 16 × 2");
+        QCOMPARE(user.text("Size"), "2 × 16 × 20");
         user.click("All series");
         const JobStatus done = user.convert();
         QCOMPARE(folder.names().filter(".apr"), QStringList{"mixed_s1.apr"});
@@ -251,7 +251,7 @@ private Q_SLOTS:
         answer("QZYX", QDialog::Accepted);
         QVERIFY(user.notice("Error").contains("QZYX"));
         answer(" tzyx", QDialog::Accepted);
-        QCOMPARE(user.text("Size"), "40 × 32 × 3, 2 time points");
+        QCOMPARE(user.text("Size"), "3 × 32 × 40, 2 time points");
         QCOMPARE(user.notice("Error"), "");
     }
 
@@ -277,7 +277,7 @@ private Q_SLOTS:
             user.settle();
         };
         correct("tyx");
-        QCOMPARE(user.text("Size"), "50 × 40 × 1, 12 time points");
+        QCOMPARE(user.text("Size"), "1 × 40 × 50, 12 time points");
         QVERIFY(user.find<QSlider>("Time")->isVisible());
         correct("QYX");
         QVERIFY(user.notice("Error").contains("QYX"));

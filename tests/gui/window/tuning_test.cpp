@@ -2,6 +2,7 @@
 #include "gui/models/qt_text.h"
 #include "gui/widgets/controls/line_plot.h"
 #include "gui/widgets/controls/number_box.h"
+#include "gui/widgets/panels/parameter_row.h"
 #include "tests/gui/support/window_driver.h"
 #include "tests/support/test_volumes.h"
 
@@ -36,6 +37,12 @@ class TuningTest : public QObject {
     }
 
 private Q_SLOTS:
+    void everyToolTipNamesItsOption() {
+        for (const Parameter& entry : parameterTable()) {
+            QVERIFY(parameterToolTip(entry.id).contains(QString::fromUtf8(entry.option)));
+        }
+    }
+
     void everySliderChangesThePreviewAndResets_data() {
         QTest::addColumn<QString>("name");
         for (const char* name : {"Allowed error", "Smoothing", "Weakest edge", "Contrast floor",
@@ -106,10 +113,10 @@ private Q_SLOTS:
             QVERIFY(isEnabled("Guard") && isEnabled("Background level") && isEnabled("Quantize values"));
             QCOMPARE(user.text("Lost places"), "Nothing above the noise is lost");
         }
-        QVERIFY(!isEnabled("Target ratio"));
+        QVERIFY(!isEnabled("Target voxels per particle"));
         QCOMPARE(user.workspace().preview.cost()->rmsError, 0);
         user.choose("Preset", "Faint");
-        QVERIFY(isEnabled("Weakest edge") && isEnabled("Target ratio"));
+        QVERIFY(isEnabled("Weakest edge") && isEnabled("Target voxels per particle"));
     }
 
     void lostPlacesAreCountedMarkedAndVisited() {
@@ -160,7 +167,8 @@ private Q_SLOTS:
         user.find<QTableWidget>("Channels")->item(1, 1)->setCheckState(Qt::Unchecked);
         user.settle();
         QCOMPARE(user.text("Lost places"), "dye <0> & µ: Nothing above the noise is lost");
-        QCOMPARE(user.text("Lost places of other channels"), "dye <1> & µ does not steer: 3 lost places");
+        QCOMPARE(user.text("Lost places of other channels"),
+                 "dye <1> & µ, with Keep detail off: 3 lost places");
         user.click("Show the next lost place");
         QCOMPARE(user.workspace().view.channel(), 1);
         QCOMPARE(user.workspace().view.position(), spots[0]);
@@ -246,7 +254,7 @@ private Q_SLOTS:
         WindowDriver user;
         user.drop({m_cells});
         user.unfold("Aim for a size");
-        user.type("Target ratio", "60");
+        user.type("Target voxels per particle", "60");
         QCOMPARE_LT(std::abs(user.workspace().preview.counts()->voxelsPerParticle / 60 - 1), 0.05);
 
         auto* plot = user.find<LinePlot>("Error against file size");

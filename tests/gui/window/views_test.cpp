@@ -113,9 +113,9 @@ private Q_SLOTS:
         user.press("Ctrl+1");
         user.hover(user.pane(0), user.pointOf(0, 12, 34));
         const QString readout = user.text("Cursor");
-        QVERIFY2(readout.startsWith("x 12  y 34  z 10  (3, 17, 20 µm)"), qPrintable(readout));
+        QVERIFY2(readout.startsWith("z 10  y 34  x 12  (z 20, y 17, x 3 µm)"), qPrintable(readout));
         QVERIFY(readout.contains(QString("value %1 ").arg(valueAt(10, 34, 12))));
-        for (const char* layer : {"reconstructed", "level", "gradient", "scale"}) {
+        for (const char* layer : {"reconstructed", "level", "gradient", "local contrast"}) {
             QVERIFY2(readout.contains(layer), layer);
         }
     }
