@@ -70,12 +70,14 @@ QWidget* makeVolumePage(const VolumeModels& models) {
 
 QWidget* makeOpenGlAdvice() {
     QLabel* advice = wrappedLabel(
-        "",
-        Viewer::tr("Images cannot be shown, because OpenGL 3.2 is not available on this display.\n\n"
-                   "Update the graphics driver, or use software rendering by starting APR Studio like this:\n"
-                   "LIBGL_ALWAYS_SOFTWARE=1 apr-studio\n\n"
-                   "Over SSH, use a remote desktop such as VNC or X2Go in place of X forwarding.\n"
-                   "The figures on the right, Convert and the queue still work."));
+        "", Viewer::tr(
+                "Images cannot be shown, because neither this computer's OpenGL 3.2 nor the one that comes "
+                "with APR Studio works on this display.\n\n"
+                "Ask for Mesa and Xwayland to be installed, and log in again.\n"
+                "Ubuntu, Debian: sudo apt install libegl-mesa0 libgl1-mesa-dri xwayland\n"
+                "Fedora, RHEL: sudo dnf install mesa-libEGL mesa-dri-drivers xorg-x11-server-Xwayland\n\n"
+                "If you work on another computer, connect with a remote desktop such as VNC.\n"
+                "The figures on the right, Convert and the queue still work."));
     nameWidget(advice, Viewer::tr("OpenGL advice"));
     advice->setAlignment(Qt::AlignCenter);
     advice->setMargin(24);

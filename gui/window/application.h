@@ -2,7 +2,7 @@
 
 namespace apr::gui {
 
-/// Gives the running QApplication its name, icon and theme.
+/// Gives the running QApplication its name, icon and theme. If OpenGL fails, it starts the program again.
 void setUpApplication();
 
 } // namespace apr::gui

@@ -1,8 +1,11 @@
 #include "engine/base/platform/process.h"
 
+#include <array>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 #include <thread>
+#include <vector>
 
 #include <semaphore.h>
 #include <unistd.h>
@@ -38,6 +41,41 @@ bool standardErrorIsTerminal() {
 
 std::filesystem::path ownProgram() {
     return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+void restartUnless(const std::function<bool()>& attempt) {
+    const std::string program = ownProgram();
+    std::vector<std::string> words;
+    std::ifstream commandLine("/proc/self/cmdline");
+    for (std::string word; std::getline(commandLine, word, '\0');) {
+        words.push_back(word);
+    }
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+
+    // A signal handler can capture nothing, and may not allocate.
+    static const char* path;
+    static char* const* argv;
+    path = program.c_str();
+    argv = arguments.data();
+    struct sigaction restart{};
+    restart.sa_handler = [](int) { execv(path, argv); };
+    // A signal that is blocked in its handler would stay blocked in the new run.
+    restart.sa_flags = SA_NODEFER | SA_RESETHAND;
+
+    constexpr std::array crashes{SIGABRT, SIGBUS, SIGILL, SIGSEGV};
+    std::array<struct sigaction, crashes.size()> before{};
+    for (std::size_t index = 0; index < crashes.size(); ++index) {
+        sigaction(crashes[index], &restart, &before[index]);
+    }
+    if (!attempt()) {
+        restart.sa_handler(0);
+    }
+    for (std::size_t index = 0; index < crashes.size(); ++index) {
+        sigaction(crashes[index], &before[index], nullptr);
+    }
+    path = nullptr;
+    argv = nullptr;
 }
 
 bool runWithInput(const char* command, const std::string& input) {

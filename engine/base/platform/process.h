@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <stop_token>
 #include <string>
 
@@ -13,6 +14,10 @@ namespace apr {
 
 [[nodiscard]] bool standardErrorIsTerminal();
 [[nodiscard]] std::filesystem::path ownProgram();
+
+/// If `attempt` returns false, aborts or crashes, the process becomes a new run of the program, with the same
+/// arguments and the present environment.
+void restartUnless(const std::function<bool()>& attempt);
 
 /// Runs a shell command with `input` as its standard input, and tells whether it succeeded.
 [[nodiscard]] bool runWithInput(const char* command, const std::string& input);

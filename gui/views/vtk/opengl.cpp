@@ -1,5 +1,7 @@
 #include "gui/views/vtk/opengl.h"
 
+#include "gui/views/vtk/opengl_driver.h"
+
 #include <QOffscreenSurface>
 #include <QOpenGLContext>
 #include <QOpenGLFunctions>
@@ -14,6 +16,7 @@ constexpr GLenum freeMemoryQuery = 0x9049;
 } // namespace
 
 void prepareOpenGl() {
+    selectOpenGlDriver();
     QSurfaceFormat::setDefaultFormat(QVTKOpenGLNativeWidget::defaultFormat());
 }
 

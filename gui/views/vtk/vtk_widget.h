@@ -5,6 +5,7 @@
 #include <QTimer>
 #include <QVTKOpenGLNativeWidget.h>
 #include <vtkGenericOpenGLRenderWindow.h>
+#include <vtkObjectFactory.h>
 #include <vtkRenderer.h>
 
 namespace apr::gui {
@@ -13,10 +14,22 @@ namespace apr::gui {
     return {(colour >> 16 & 0xff) / 255.0, (colour >> 8 & 0xff) / 255.0, (colour & 0xff) / 255.0};
 }
 
+/// Under EGL, as on Wayland, Qt's context has no framebuffer of its own, so VTK would ask in vain and warn.
+class EightBitRenderWindow final : public vtkGenericOpenGLRenderWindow {
+public:
+    // NOLINTNEXTLINE(readability-identifier-naming)
+    static EightBitRenderWindow* New() { VTK_STANDARD_NEW_BODY(EightBitRenderWindow); }
+
+    int GetColorBufferSizes(int* rgba) override {
+        std::fill_n(rgba, 4, 8);
+        return 32;
+    }
+};
+
 /// A VTK window that renders once for any number of changes.
 class VtkWidget : public QVTKOpenGLNativeWidget {
 public:
-    VtkWidget() {
+    VtkWidget() : QVTKOpenGLNativeWidget(vtkNew<EightBitRenderWindow>().Get()) {
         // Multisampling makes software rendering five times slower.
         renderWindow()->SetMultiSamples(0);
         m_renderTimer.setSingleShot(true);
