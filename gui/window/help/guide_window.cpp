@@ -87,8 +87,10 @@ GuideWindow::GuideWindow(QWidget* parent)
 
 void GuideWindow::listPages() {
     QStringList pages = QDir(":/docs").entryList({"*.md"});
-    const QStringList first{"first-conversion.md", "window.md",  "parameters.md", "formats.md",
-                            "verifying.md",        "batches.md", "pyapr.md",      "command-line.md"};
+    const QStringList first{
+        "first-conversion.md", "what-is-apr.md", "presets.md",      "deleting-raw-data.md",
+        "window.md",           "parameters.md",  "formats.md",      "verifying.md",
+        "batches.md",          "pyapr.md",       "command-line.md", "installing.md"};
     std::ranges::stable_sort(
         pages, {}, [&first](const QString& page) { return static_cast<std::size_t>(first.indexOf(page)); });
     for (const QString& page : pages) {
