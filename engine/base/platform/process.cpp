@@ -1,5 +1,6 @@
 #include "engine/base/platform/process.h"
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
