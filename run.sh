@@ -5,9 +5,6 @@ root=$(dirname "$(readlink -f "$0")")
 # shellcheck source=packaging/environment.sh
 . "$root/packaging/environment.sh"
 build=$root/build
-# Lets checkouts share what ccache has compiled, precompiled headers included.
-export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_PCH_EXTSUM=1
-export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 usage() {
     cat <<'TEXT'
@@ -20,10 +17,7 @@ usage() {
 TEXT
 }
 
-inside() {
-    ensure_environment "$root/environment.yml" "$cache/env"
-    in_environment "$cache/env" "$@"
-}
+inside() { in_build_environment "$root" "$@"; }
 
 build_targets() {
     # CMake remembers where it found each library, so a changed environment needs a fresh start.

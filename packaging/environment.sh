@@ -71,6 +71,15 @@ in_environment() (
     exec "$@"
 )
 
+# in_build_environment CHECKOUT COMMAND... runs it in the environment of CHECKOUT/environment.yml.
+in_build_environment() {
+    ensure_environment "$1/environment.yml" "$cache/env"
+    # These let builds share what ccache has compiled, precompiled headers included.
+    CCACHE_BASEDIR=$1 CCACHE_NOHASHDIR=1 CCACHE_PCH_EXTSUM=1 \
+        CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime \
+        in_environment "$cache/env" "${@:2}"
+}
+
 # install_packages NAME... fails unless the system's packages can be installed without asking for a password.
 install_packages() {
     local root=()

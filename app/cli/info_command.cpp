@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 
+#include "app/cli/image_json.h"
 #include "app/cli/shared_options.h"
 #include "app/cli/terminal.h"
 #include "engine/api/apr_studio.h"
@@ -44,18 +45,7 @@ std::vector<ChannelStatistics> measureChannels(const ImageSource& source, const 
     return channels;
 }
 
-json reportAsJson(const SourceDescription& description, const std::vector<ChannelStatistics>& channels,
-                  bool withMetadata) {
-    json report = descriptionToJson(description);
-    report["path"] = description.path.string();
-    report["file_count"] = description.files.size();
-    report["notes"] = json::array();
-    for (const Message& note : description.notes) {
-        report["notes"].push_back(withAdvice(note));
-    }
-    for (const SeriesDescription& series : description.series) {
-        report["series_list"].push_back({{"name", series.name}, {"summary", series.summary}});
-    }
+void addStatistics(json& report, const std::vector<ChannelStatistics>& channels) {
     for (const auto& [summary, estimate] : channels) {
         report["channels"].push_back({{"min", summary.minimum},
                                       {"max", summary.maximum},
@@ -65,13 +55,6 @@ json reportAsJson(const SourceDescription& description, const std::vector<Channe
                                       {"background", estimate.background},
                                       {"noise", estimate.noise}});
     }
-    if (withMetadata) {
-        report["metadata"] = json::object();
-        for (const MetadataText& entry : description.metadata) {
-            report["metadata"][entry.name] = entry.text;
-        }
-    }
-    return report;
 }
 
 void printLines(const std::vector<SummaryLine>& lines) {
@@ -114,10 +97,8 @@ ExitStatus runInfo(const InfoArguments& arguments, const std::stop_token& stop) 
     const auto statistics =
         arguments.stats ? measureChannels(*source, stop) : std::vector<ChannelStatistics>();
     if (arguments.json) {
-        json report = reportAsJson(description, statistics, arguments.metadata);
-        if (aprFile != nullptr) {
-            report["apr"] = aprSummaryToJson(*aprFile);
-        }
+        json report = imageToJson(*source, arguments.metadata, asShellWords);
+        addStatistics(report, statistics);
         printResult(jsonLine(std::move(report)));
         return ExitStatus::Done;
     }

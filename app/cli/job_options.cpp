@@ -72,7 +72,7 @@ void JobOptions::addTo(Command& command) {
                {{"--verify", "", "Read each output back and compare it with the source", &m_job.verify},
                 {"--max-lost", "N", "Verify, and fail an output that lost detail in more than N places",
                  [this](const std::string& text) { m_job.maxLost = parseIndex(text); }},
-                {"--single-file", "", "Put all time points into one file; napari shows only the first",
+                {"--single-file", "", "Put all time points into one file; LazySlicer reads only the first",
                  &m_job.singleFile},
                 {"--no-tree", "", "Leave out the tree, which pyapr's LazySlicer needs", &m_noTree},
                 {"--json", "", "Print one line of JSON for each series", &m_json}});

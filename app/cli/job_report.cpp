@@ -35,14 +35,6 @@ std::string doneText(const JobOutcome& outcome) {
 
 } // namespace
 
-JobStatus withAdvice(JobStatus status) {
-    status.outcome.error = withAdvice(status.outcome.error);
-    for (Message& note : status.outcome.notes) {
-        note = withAdvice(note);
-    }
-    return status;
-}
-
 std::size_t JobReport::finishedJobs() const {
     std::size_t jobs = 0;
     for (const auto& [state, count] : m_counts) {

@@ -6,9 +6,6 @@
 
 namespace apr::cli {
 
-/// The same job with the advice written into its error and notes, for JSON and CSV.
-[[nodiscard]] JobStatus withAdvice(JobStatus status);
-
 /// Prints what becomes of a queue's jobs, and counts them.
 class JobReport {
 public:

@@ -1,10 +1,7 @@
 #include "app/cli/terminal.h"
 
-#include "engine/base/geometry.h"
 #include "engine/base/platform/process.h"
-#include "engine/jobs/command_text.h"
 
-#include <fmt/format.h>
 #include <indicators/progress_bar.hpp>
 
 #include <algorithm>
@@ -12,52 +9,6 @@
 #include <iostream>
 
 namespace apr::cli {
-namespace {
-
-std::string adviceFor(const Message& message) {
-    switch (message.remedy) {
-    case Remedy::None:
-        break;
-    case Remedy::Overwrite:
-        return "Choose another name or allow overwriting (--overwrite).";
-    case Remedy::AcceptPartial:
-        return "Those can be converted on request (--accept-partial).";
-    case Remedy::AcceptSparse:
-        return "If the absent chunks are meant to be empty, say so (--sparse). If they are lost, any planes "
-               "that "
-               "form a whole image can be converted on request (--accept-partial).";
-    case Remedy::SetAxes:
-        return "Say what its axes are (--axes), such as ZYX, or ZC2YX for two channels.";
-    case Remedy::SetPattern:
-        return fmt::format(
-            "Say what the names count{} --pattern {}, where {{z}} is the plane, {{c}} the channel, "
-            "{{t}} the time point, {{s}} a series, and * is ignored.",
-            message.pattern.empty() ? ", as in" : ". The likeliest is",
-            shellQuoted(message.pattern.empty() ? "img_t{t}_z{z}.tif" : message.pattern));
-    case Remedy::ChooseSeries:
-        return "Choose which one to use with --series.";
-    case Remedy::ChooseRegion:
-        return "Convert it in parts (--region).";
-    case Remedy::ChooseSteeringChannels:
-        return "Let a channel that is converted keep its detail (--steering-channels).";
-    case Remedy::RaiseMemoryLimit:
-        return fmt::format("Allow at least {0} MiB (--memory {0}M).",
-                           divideUp<std::uint64_t>(message.bytes, 1 << 20));
-    case Remedy::LowerMemoryLimit:
-        return "A lower limit (--memory) makes the job use less.";
-    case Remedy::UseCpu:
-        return "The CPU gives the same result (--backend cpu).";
-    }
-    return {};
-}
-
-} // namespace
-
-std::string withAdvice(const Message& message) {
-    const std::string text = message.text();
-    const std::string advice = adviceFor(message);
-    return advice.empty() ? text : text + (text.ends_with('.') ? " " : ". ") + advice;
-}
 
 std::string printable(std::string_view text) {
     std::string result(text);

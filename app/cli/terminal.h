@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/base/errors.h"
+#include "app/cli/advice.h"
 
 #include <memory>
 #include <string>
@@ -10,9 +10,6 @@ namespace apr::cli {
 
 /// Replaces control characters, with which a file's name or metadata could command the terminal.
 [[nodiscard]] std::string printable(std::string_view text);
-
-/// The message's file and cause, and a sentence with the option that its remedy stands for.
-[[nodiscard]] std::string withAdvice(const Message& message);
 
 /// One line on standard output, flushed.
 void printResult(std::string_view line);

@@ -90,7 +90,7 @@ public:
         }
         const bool verifies = m_opened.job.verifies();
         std::vector<ChannelVerdict> verdict = recordedVerdict(*m_facts);
-        if (!isCurrent || (verifies && !lostPlacesOf(verdict))) {
+        if (!isCurrent || !hasStamp() || (verifies && !lostPlacesOf(verdict))) {
             if (!compared().passed()) {
                 return "fails verification";
             }
@@ -116,7 +116,7 @@ public:
     [[nodiscard]] bool holdsOnlyTheOutputsVoxels() {
         const Job& job = m_opened.job;
         const std::optional<AprOrigin>& recorded = m_facts->origin;
-        const bool ofSameFiles = recorded &&
+        const bool ofSameFiles = recorded && hasStamp() &&
                                  m_facts->fingerprint.starts_with(m_opened.fingerprintOfInput()) &&
                                  recorded->options.series == m_source.seriesIndex;
         if (ofSameFiles &&
@@ -133,6 +133,9 @@ public:
     }
 
 private:
+    /// Voxels in memory have none, so only a comparison tells whether the file was made from them.
+    [[nodiscard]] bool hasStamp() const { return !m_source.files.empty(); }
+
     [[nodiscard]] bool covers(const Original& original) const {
         const auto isConverted = [&](int channel) {
             return std::ranges::count(m_opened.series.channels, channel, &ChannelSeries::index) > 0;

@@ -157,12 +157,14 @@ public:
                 report.faults.push_back(error.message());
             }
         }
-        // What is left has no source any more, by which to count lost places.
-        m_options.maxLost.reset();
-        checkRestAlone();
-        if (const auto others = std::ranges::count(m_members, false, &Member::isChecked); others > 0) {
-            report.notes.emplace_back(fmt::format("Files of other sources were not checked: {}.", others));
-        }
+        checkRestOfSource();
+    }
+
+    void compareWith(const ImageSource& image) {
+        report.source = image.description().path;
+        report.series = 1;
+        compareSeries(image, {});
+        checkRestOfSource();
     }
 
     void checkAllAlone() {
@@ -311,6 +313,15 @@ private:
         }
     }
 
+    void checkRestOfSource() {
+        // What is left has no source any more, by which to count lost places.
+        m_options.maxLost.reset();
+        checkRestAlone();
+        if (const auto others = std::ranges::count(m_members, false, &Member::isChecked); others > 0) {
+            report.notes.emplace_back(fmt::format("Files of other sources were not checked: {}.", others));
+        }
+    }
+
     VerifyOptions m_options;
     const RunControl& m_control;
     std::vector<Member> m_members;
@@ -366,6 +377,13 @@ SetReport verifySet(std::span<const fs::path> paths, const fs::path& source, con
         findMissingTimePoints(files, check.report, control);
         check.findMissingSeries();
     }
+    return check.report;
+}
+
+SetReport verifySet(std::span<const fs::path> paths, const ImageSource& source, const VerifyOptions& options,
+                    const RunControl& control) {
+    SetCheck check(filesAt(paths), options, control);
+    check.compareWith(source);
     return check.report;
 }
 

@@ -34,6 +34,10 @@ struct SetReport {
                                   const std::filesystem::path& source, const VerifyOptions& options = {},
                                   const RunControl& control = {});
 
+/// The same with a source that has no files, such as an array.
+[[nodiscard]] SetReport verifySet(std::span<const std::filesystem::path> paths, const ImageSource& source,
+                                  const VerifyOptions& options, const RunControl& control);
+
 /// The source that all these files record, if there is one and it is still there.
 [[nodiscard]] std::filesystem::path recordedSourceOf(std::span<const std::filesystem::path> paths);
 

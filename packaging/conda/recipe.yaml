@@ -1,4 +1,4 @@
-# One build, split into the command line and the window. packaging/build.sh runs it.
+# One build, split into the command line, the window and the Python package. packaging/build.sh runs it.
 context:
   version: ${{ env.get("APR_VERSION") }}
 
@@ -49,6 +49,11 @@ outputs:
         - qt6-main 6.12.*
         - vtk 9.7.*
         - ffmpeg * lgpl*
+        - nanobind 2.12.*
+        - pip
+        - python 3.12.*
+        - python-abi3 3.12.*
+        - scikit-build-core 1.1.*
 
   - package:
       name: apr-studio-headless
@@ -59,7 +64,7 @@ outputs:
         - share/doc/apr-studio/
     requirements:
       ignore_run_exports:
-        by_name: [cuda-version, ffmpeg, qt6-main, vtk-base]
+        by_name: [_python_abi3_support, cpython, cuda-version, ffmpeg, python, python_abi, qt6-main, vtk-base]
       run:
         - hdf5 * nompi*
         - jxrlib 1.1.*
@@ -85,7 +90,7 @@ outputs:
         - share/mime/packages/apr-studio.xml
     requirements:
       ignore_run_exports:
-        by_name: [cuda-version, ffmpeg]
+        by_name: [_python_abi3_support, cpython, cuda-version, ffmpeg, python, python_abi]
       run:
         - ${{ pin_subpackage("apr-studio-headless", exact=True) }}
         # OpenGL for machines without a graphics driver, such as remote desktops.
@@ -96,5 +101,36 @@ outputs:
           - test -f "$PREFIX/share/applications/apr-studio.desktop"
     about:
       summary: Tunes and converts microscopy stacks to the Adaptive Particle Representation
+      license: Apache-2.0
+      license_file: [LICENSE, THIRD_PARTY_NOTICES.md]
+
+  - package:
+      name: apr-studio-python
+    inherit: apr-studio-build
+    build:
+      files:
+        - lib/python3.12/site-packages/apr_studio*/**
+      python:
+        version_independent: true
+    requirements:
+      host:
+        - python 3.12.*
+        - python-abi3 3.12.*
+      ignore_run_exports:
+        by_name: [cuda-version, ffmpeg, python_abi, qt6-main, vtk-base]
+      run:
+        - hdf5 * nompi*
+        - jxrlib 1.1.*
+        - numpy >=1.26
+        - python >=3.12
+    tests:
+      - script:
+          - python -c "import apr_studio, numpy; apr_studio.convert(numpy.eye(9), 'a.apr', verify=True)"
+          - python -c "import apr_studio; assert apr_studio.open('a.apr')[0, 0, 0].trace() == 9"
+        requirements:
+          run:
+            - python 3.13.*
+    about:
+      summary: Converts, verifies and reads .apr files in Python and napari
       license: Apache-2.0
       license_file: [LICENSE, THIRD_PARTY_NOTICES.md]

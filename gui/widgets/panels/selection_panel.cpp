@@ -146,7 +146,7 @@ QWidget* makeTimeChooser(const StackModel& stack, SettingsModel& settings) {
     auto* times = new RangeBoxes(QObject::tr("t"));
     times->setToolTip(QObject::tr("The time points to convert"));
     QCheckBox* singleFile = checkBox(QObject::tr("All times in one file"));
-    singleFile->setToolTip(QObject::tr("napari reads only the first time point of such a file."));
+    singleFile->setToolTip(QObject::tr("pyapr's LazySlicer reads only the first time point of such a file."));
     QWidget* both = column({times, singleFile}, 3);
     QObject::connect(times, &RangeBoxes::edited, both, [&stack, &settings](Range range) {
         Selection selection = settings.selection();

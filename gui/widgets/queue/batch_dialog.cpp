@@ -150,7 +150,7 @@ QLayout* BatchDialog::makeForm() {
     form->addRow(tr("&Names"), m_pattern);
     form->addRow(QString(), patternHint);
     m_singleFile->setObjectName("singleFile");
-    m_singleFile->setToolTip(tr("napari reads only the first time point of such a file."));
+    m_singleFile->setToolTip(tr("pyapr's LazySlicer reads only the first time point of such a file."));
     form->addRow(QString(), m_singleFile);
     form->addRow(QString(), m_overwrite);
     m_correct->setObjectName("correct");

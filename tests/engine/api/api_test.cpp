@@ -79,12 +79,27 @@ private slots:
         QCOMPARE(folder.names(), QStringList{"a.tif"});
     }
 
+    void takesNoOtherBuffersResultForItsOwn() {
+        const JobFolder folder;
+        Job job = folder.addJob("a", shape);
+        auto voxels = voxelsOf(*openImage(job.input), 0, 0, Box::whole(shape));
+        const VoxelBuffer buffer{voxels.data(), VoxelType::UInt16, shape};
+        job.skipExisting = job.overwrite = job.keepOtherData = true;
+        QVERIFY(convertBuffer(buffer, job).particles > 0);
+        QCOMPARE(convertBuffer(buffer, job).particles, 0U);
+
+        const auto before = particlesIn(job.output);
+        std::ranges::reverse(voxels);
+        QVERIFY_THROWS_EXCEPTION(Error, convertBuffer(buffer, job));
+        QVERIFY(particlesIn(job.output) == before);
+    }
+
     void refusesWhatABufferCannotDo() {
         const JobFolder folder;
         const std::vector<std::uint16_t> voxels(shape.count());
         const VoxelBuffer buffer{voxels.data(), VoxelType::UInt16, shape};
         std::array<Job, 4> jobs;
-        jobs[0].skipExisting = true;
+        jobs[0].source.series = 1;
         jobs[1].source.axes = "TYX";
         jobs[2].channels = {1};
         jobs[3].times = {1};

@@ -2,7 +2,6 @@
 
 #include "engine/base/text.h"
 #include "engine/cuda/cuda_gpus.h"
-#include "engine/formats/apr/apr_series.h"
 #include "engine/formats/readers/array/stored_image.h"
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/read_failure.h"
@@ -40,24 +39,6 @@ private:
 
 } // namespace
 
-std::shared_ptr<const ImageSource> openImage(const std::filesystem::path& path,
-                                             const SourceOptions& options) {
-    if (isAprFolder(path)) {
-        return openAprSeries(path, seriesAt(path), options.series).image;
-    }
-    return isAprFile(path) ? std::make_shared<AprFile>(path) : openSource(path, options);
-}
-
-void readRegion(const ImageSource& image, int channel, int time, const Box& region,
-                std::span<std::byte> out) {
-    const std::shared_ptr<const Volume> part = cropVolume(image.volume(channel, time), region);
-    if (const std::size_t bytes = part->shape().count() * bytesPerVoxel(part->type()); out.size() != bytes) {
-        throw SettingsError("the region takes " + std::to_string(bytes) + " bytes, not " +
-                            std::to_string(out.size()));
-    }
-    readInParallel(*part, Box::whole(part->shape()), out.data());
-}
-
 JobOutcome convertFile(const Job& job, const ResourceLimits& limits, const RunControl& control) {
     control.throwIfCancelled();
     JobStatus result;
@@ -88,10 +69,6 @@ JobOutcome convertBuffer(const VoxelBuffer& buffer, Job job, const ResourceLimit
         buffer.channels > readers::limits::channels) {
         throw SettingsError("the buffer is empty, or has more than " +
                             std::to_string(readers::limits::channels) + " channels");
-    }
-    // Only files have a stamp that tells whether an existing output was made from them.
-    if (job.skipExisting || job.keepEarlier) {
-        throw SettingsError("an existing output cannot be matched with a buffer, so it cannot be skipped");
     }
     if (job.source.series || !job.source.axes.empty()) {
         throw SettingsError("a buffer holds one series, with the axes TCZYX");
