@@ -69,4 +69,5 @@ def test_paraview(follow: Follow) -> None:
 
 
 def test_h5py(follow: Follow) -> None:
-    assert "checksums" in follow("h5py")["about"]
+    found = follow("h5py")
+    assert len(found["about"]["channels"]) == 1 and b"<OME" in found["ome_xml"]

@@ -59,7 +59,7 @@ def test_opens_a_folder_with_every_series(viewer: Any, stack: Stack) -> None:
     Path("out").mkdir()
     apr_studio.convert(stack[:, :1], "out/a.apr", single_file=True)
     apr_studio.convert(stack[0, 0, 10], "out/b.apr", voxel_size=(1, 0.5, 0.5))
-    layers = viewer.open("out", plugin=None)
+    layers = viewer.open("out", plugin="apr-studio")
     shapes = {layer.name: layer.data[0].shape for layer in layers}
     assert shapes == {"a": (3, 21, 70, 93), "b": (1, 70, 93)}
 
