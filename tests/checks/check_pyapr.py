@@ -93,6 +93,15 @@ class PyaprCheck(unittest.TestCase):
         )
         self.assert_same(pyapr_voxels(self.file), stack)
 
+    def test_the_manuals_example(self) -> None:
+        self.convert(make_stack((48, 70, 90), "uint16"))
+        manual = (Path(__file__).parents[2] / "docs/pyapr.md").read_text()
+        example = manual.split("\n## pyapr\n")[1].split("```python")[1].split("```")[0]
+        found: dict[str, Voxels] = {}
+        exec(example.replace("cells.apr", str(self.file)), found)  # noqa: S102
+        self.assert_same(found["voxels"], self.our_voxels())
+        self.assert_same(found["plane"], self.our_voxels()[40])
+
     def test_lazy_slicer(self) -> None:
         for dtype in ("uint8", "uint16", "float32"):
             with self.subTest(dtype=dtype):
