@@ -63,7 +63,11 @@ def add_licences(libraries: Path, folder: Path) -> None:
         lines.append(f"{name} {package['version']}: {package['license']}\n")
         texts = [
             *Path(package["extracted_package_dir"]).glob("info/licenses/**/*"),
-            *(ENVIRONMENT / file for file in files if file.startswith("share/licenses/")),
+            *(
+                ENVIRONMENT / file
+                for file in files
+                if file.startswith("share/licenses/")
+            ),
         ]
         if not texts:
             print(f"warning: conda's cache has no licence of {name}", file=sys.stderr)
