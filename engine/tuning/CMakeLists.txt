@@ -1,5 +1,5 @@
 apr_add_layer(tuning apr_compute apr_formats)
-apr_optimise_fully(cache/sample_choice.cpp preview/lattice_reading.cpp)
+apr_optimise_fully(cache/sample_choice.cpp preview/lattice_reading.cpp preview/projection.cpp)
 apr_optimise_little(presets.cpp settings/settings_json.cpp)
 
 # The presets are compiled in, so that the programs need no files beside them.

@@ -1,14 +1,54 @@
 #include "gui/models/display_model.h"
 
 namespace apr::gui {
+namespace {
+
+/// Those in the file, unless it gives all channels the same. A channel with none gets one that is still free.
+std::vector<Colour> ownColoursOf(const std::vector<ChannelDescription>& channels) {
+    constexpr std::array<Colour, 7> usual{0x00ff00, 0xff00ff, 0x00ffff, 0xffff00,
+                                          0xff0000, 0x0060ff, 0xffffff};
+    std::vector<Colour> colours;
+    for (const ChannelDescription& channel : channels) {
+        const auto sharing = std::ranges::count(channels, channel.colour, &ChannelDescription::colour);
+        colours.push_back(sharing < std::ssize(channels) ? channel.colour.value_or(0) : 0);
+    }
+    for (std::size_t index = 0; index < colours.size(); ++index) {
+        if (colours[index] == 0) {
+            const auto free = std::ranges::find_if(
+                usual, [&](Colour colour) { return std::ranges::count(colours, colour) == 0; });
+            colours[index] = free != usual.end() ? *free : usual[index % usual.size()];
+        }
+    }
+    return colours;
+}
+
+} // namespace
 
 DisplayModel::DisplayModel(const StackModel& stack, const ViewModel& view) : m_view(view) {
-    connect(&stack, &StackModel::stackChanged, this, [this] { m_channels.clear(); });
+    connect(&stack, &StackModel::stackChanged, this, [this, &stack] {
+        m_channels.clear();
+        m_ownColours = ownColoursOf(stack.description().channels);
+    });
+    connect(&view, &ViewModel::changed, this, [this] {
+        if (std::exchange(m_channelInView, m_view.channel()) != m_view.channel()) {
+            Q_EMIT changed();
+        }
+    });
     connect(&stack, &StackModel::descriptionChanged, this, &DisplayModel::changed);
 }
 
 ColourRamp DisplayModel::ramp(int channel) const {
     return m_channels.contains(channel) ? m_channels.at(channel).ramp : ColourRamp{};
+}
+
+ColourRamp DisplayModel::compositeRamp(int channel) const {
+    const ColourRamp alone = ramp(channel);
+    return {ColourMap::Own, alone.low, alone.high, false, m_ownColours.at(channel)};
+}
+
+void DisplayModel::setOwnColour(int channel, Colour colour) {
+    m_ownColours.at(channel) = colour;
+    Q_EMIT changed();
 }
 
 const Histogram& DisplayModel::histogram() const {

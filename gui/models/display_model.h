@@ -14,6 +14,9 @@ public:
     DisplayModel(const StackModel& stack, const ViewModel& view);
 
     [[nodiscard]] ColourRamp ramp(int channel) const;
+    /// The same contrast in the channel's own colour, which is the file's until the user picks another.
+    [[nodiscard]] ColourRamp compositeRamp(int channel) const;
+    void setOwnColour(int channel, Colour colour);
     /// This and all the functions below act on the channel in view.
     [[nodiscard]] ColourRamp ramp() const { return ramp(m_view.channel()); }
     [[nodiscard]] const Histogram& histogram() const;
@@ -43,6 +46,8 @@ private:
     [[nodiscard]] double leastContrast() const;
 
     const ViewModel& m_view;
+    int m_channelInView = 0;
+    std::vector<Colour> m_ownColours;
     std::map<int, Channel> m_channels;
 };
 

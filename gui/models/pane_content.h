@@ -33,6 +33,11 @@ struct ContentInfo {
     bool showsImage;
     std::optional<Layer> layer;
     Needs needs;
+
+    /// Whether it can be shown as a maximum projection.
+    [[nodiscard]] bool isProjectable() const {
+        return !layer || layer == Layer::Reconstruction || layer == Layer::Error;
+    }
 };
 
 /// In the order of Content.

@@ -51,6 +51,7 @@ Stack opened(Stack stack, const RunControl& control) {
                 originalOf(*file, *openAsConverted(*file, stack.originalPath, {}, chunkCacheBytes)).series;
         }
         stack.source = stack.apr;
+        stack.recordedSource = recordedSourceOf(*stack.apr);
         stack.aprSummary = aprSummary(*stack.apr);
     } else {
         stack.source = openSource(stack.path, stack.options, chunkCacheBytes);
@@ -66,6 +67,12 @@ std::shared_ptr<const Volume> Stack::originalVolume(int channel, int time) const
     // Channels that pyapr has added to the file have no original.
     return original && channel < std::ssize(original->channels) ? original->channels[channel].timePoints[time]
                                                                 : source->volume(channel, time);
+}
+
+std::filesystem::path recordedSourceOf(const AprImage& file) {
+    const std::filesystem::path source = file.facts().origin.value_or(AprOrigin()).path;
+    std::error_code ignored;
+    return std::filesystem::exists(sourceLocation(source), ignored) ? source : "";
 }
 
 QString channelTitle(const SourceDescription& description, int channel) {

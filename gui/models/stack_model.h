@@ -25,6 +25,8 @@ struct Stack {
     /// What the .apr file was made from, if it was opened together with that.
     std::filesystem::path originalPath;
     std::optional<ImageSeries> original;
+    /// Of an .apr file, as recordedSourceOf() gives it.
+    std::filesystem::path recordedSource;
     /// What its metadata adds to each .apr file.
     std::uint64_t metadataBytes = 0;
     /// If the file is one plane of a folder, the number of files in that stack; otherwise 0.
@@ -34,6 +36,9 @@ struct Stack {
     /// The voxels before conversion. Where they are not open, an .apr file's reconstruction stands for them.
     [[nodiscard]] std::shared_ptr<const Volume> originalVolume(int channel, int time) const;
 };
+
+/// What the file was made from. Empty if it does not record that, or the source is gone.
+[[nodiscard]] std::filesystem::path recordedSourceOf(const AprImage& file);
 
 /// Its name in the file, or such as "Channel 2".
 [[nodiscard]] QString channelTitle(const SourceDescription& description, int channel);

@@ -10,6 +10,8 @@ namespace {
 
 constexpr double largestZoom = 64;
 constexpr double placeZoom = 6;
+/// More would add up to white in a composite.
+constexpr int mostChannelsAtFirst = 6;
 
 QString contentKey(std::size_t layout, int pane) {
     return QString("view/content%1%2").arg(layout).arg(pane);
@@ -19,14 +21,20 @@ QString contentKey(std::size_t layout, int pane) {
 
 ViewModel::ViewModel(const StackModel& stack) : m_stack(stack) {
     using enum Content;
-    m_stackContents = {{{Compare},
-                        {Compare, Levels},
-                        {Original, Gradient, Scale, Levels},
-                        {Original, Original, Original, Levels}}};
-    m_aprContents = {{{Reconstruction},
-                      {Reconstruction, Levels},
-                      {Reconstruction, Levels, Outlines, Particles},
-                      {Reconstruction, Reconstruction, Reconstruction, Levels}}};
+    m_contents[Tuning] = {{{Compare},
+                           {Compare, Levels},
+                           {Original, Gradient, Scale, Levels},
+                           {Original, Original, Original, Levels}}};
+    m_contents[AprAlone] = {{{Reconstruction},
+                             {Reconstruction, Levels},
+                             {Reconstruction, Levels, Outlines, Particles},
+                             {Reconstruction, Reconstruction, Reconstruction, Levels}}};
+    m_contents[AprWithOriginal] = {{{Compare},
+                                    {Original, Reconstruction},
+                                    {Original, Reconstruction, Error, Levels},
+                                    {Original, Original, Original, Reconstruction}}};
+    m_contents[Projecting] = m_contents[AprWithOriginal];
+    m_contents[Projecting][static_cast<int>(Layout::Four)].back() = Compare;
     connect(&stack, &StackModel::stackChanged, this, &ViewModel::startNewStack);
     connect(&stack, &StackModel::descriptionChanged, this, &ViewModel::changed);
 }
@@ -45,6 +53,11 @@ void ViewModel::startNewStack() {
     m_zoom.reset();
     m_cursor.reset();
     m_place.reset();
+    m_isProjecting = false;
+    m_hiddenChannels.clear();
+    for (int channel = mostChannelsAtFirst; channel < m_stack.description().channelCount(); ++channel) {
+        m_hiddenChannels.insert(channel);
+    }
     m_is3D = false;
     m_orientation = Orientation::XY;
     if (m_layout == Layout::Orthogonal && shape().z == 1) {
@@ -76,12 +89,17 @@ bool ViewModel::canShow(Content content) const {
     const Needs open = m_stack.isTunable()        ? Needs::TunableStack
                        : m_stack.stack().original ? Needs::Original
                                                   : Needs::AprFile;
-    return m_stack.isOpen() && infoOf(content).needs <= open;
+    return m_stack.isOpen() && infoOf(content).needs <= open &&
+           (!m_isProjecting || infoOf(content).isProjectable());
+}
+
+ViewModel::Mode ViewModel::mode() const {
+    const Stack& stack = m_stack.stack();
+    return m_isProjecting ? Projecting : !stack.apr ? Tuning : stack.original ? AprWithOriginal : AprAlone;
 }
 
 Content ViewModel::content(int pane) const {
-    const Content chosen =
-        (m_stack.stack().apr ? m_aprContents : m_stackContents)[static_cast<int>(m_layout)][pane];
+    const Content chosen = m_contents[mode()][static_cast<int>(m_layout)][pane];
     return canShow(chosen) ? chosen : Content::Reconstruction;
 }
 
@@ -92,13 +110,13 @@ Content ViewModel::shownContent(int pane) const {
 
 void ViewModel::setContent(int pane, Content content) {
     if (canShow(content)) {
-        assign((m_stack.stack().apr ? m_aprContents : m_stackContents)[static_cast<int>(m_layout)][pane],
-               content);
+        assign(m_contents[mode()][static_cast<int>(m_layout)][pane], content);
     }
 }
 
 void ViewModel::reveal(Content content) {
     set3D(false);
+    setProjecting(m_isProjecting && infoOf(content).isProjectable());
     for (int pane = 0; pane < paneCount(); ++pane) {
         if (this->content(pane) == content) {
             return;
@@ -118,11 +136,35 @@ void ViewModel::setOrientation(Orientation orientation) {
 }
 
 void ViewModel::set3D(bool on) {
+    m_isProjecting = m_isProjecting && !on;
     assign(m_is3D, on);
 }
 
 void ViewModel::setChannel(int channel) {
     assign(m_channel, std::clamp(channel, 0, m_stack.description().channelCount() - 1));
+}
+
+void ViewModel::setComposite(bool on) {
+    assign(m_isComposite, on);
+}
+
+void ViewModel::setInComposite(int channel, bool on) {
+    if (on) {
+        m_hiddenChannels.erase(channel);
+    } else if (std::ssize(m_hiddenChannels) + 1 < m_stack.description().channelCount()) {
+        m_hiddenChannels.insert(channel);
+    }
+    Q_EMIT changed();
+}
+
+std::vector<int> ViewModel::shownChannels() const {
+    std::vector channels{m_channel};
+    for (int channel = 0; isComposite() && channel < m_stack.description().channelCount(); ++channel) {
+        if (channel != m_channel && isInComposite(channel)) {
+            channels.push_back(channel);
+        }
+    }
+    return channels;
 }
 
 void ViewModel::setTime(int time) {
@@ -149,11 +191,30 @@ void ViewModel::setSlice(int slice) {
     setPosition(position);
 }
 
+void ViewModel::setProjecting(bool on) {
+    m_is3D = m_is3D && !on;
+    assign(m_isProjecting, on);
+}
+
+void ViewModel::setSlab(std::optional<int> planes) {
+    assign(m_slab, planes);
+}
+
+Range ViewModel::planes(Orientation orientation) const {
+    const int axis = axesOf(orientation).normal;
+    const int length = along(shape(), axis);
+    const int depth = m_isProjecting ? std::clamp(m_slab.value_or(length), 1, length) : 1;
+    const int first = std::clamp(m_position[axis] - depth / 2, 0, length - depth);
+    return {first, first + depth};
+}
+
 void ViewModel::showPlace(int channel, int time, const Voxel& voxel) {
     constexpr int side = 2 * placeReach + 4;
     m_is3D = false;
+    m_isProjecting = false;
     m_channel = std::clamp(channel, 0, m_stack.description().channelCount() - 1);
     m_time = std::clamp(time, 0, m_stack.description().timePoints - 1);
+    m_hiddenChannels.erase(m_channel);
     m_place = {m_channel, m_time, voxel};
     // Planes are often far apart, so fewer of them must fit.
     m_zoom = std::min(std::max(zoom(), placeZoom), zoomToFit({side / 2, side, side}));
@@ -208,7 +269,10 @@ PaneGeometry ViewModel::geometry(int pane) const {
 }
 
 Cut ViewModel::visibleCut(int pane) const {
-    return geometry(pane).visibleCut(m_position[axesOf(orientation(pane)).normal]);
+    const Range shown = planes(orientation(pane));
+    Cut cut = geometry(pane).visibleCut(shown.begin);
+    cut.depth = shown.size();
+    return cut;
 }
 
 Box ViewModel::suggestedCropBox() const {
@@ -299,24 +363,26 @@ void ViewModel::setCursor(int pane, std::optional<Voxel> voxel) {
 void ViewModel::saveState() const {
     QSettings stored;
     stored.setValue("view/layout", static_cast<int>(m_layout));
-    for (std::size_t layout = 0; layout < m_stackContents.size(); ++layout) {
+    stored.setValue("view/composite", m_isComposite);
+    for (std::size_t layout = 0; layout < m_contents[Tuning].size(); ++layout) {
         for (int pane = 0; pane < maxPanes; ++pane) {
-            stored.setValue(contentKey(layout, pane), infoOf(m_stackContents[layout][pane]).title);
+            stored.setValue(contentKey(layout, pane), infoOf(m_contents[Tuning][layout][pane]).title);
         }
     }
 }
 
 void ViewModel::restoreState() {
     const QSettings stored;
-    for (std::size_t layout = 0; layout < m_stackContents.size(); ++layout) {
+    for (std::size_t layout = 0; layout < m_contents[Tuning].size(); ++layout) {
         for (int pane = 0; pane < maxPanes; ++pane) {
             for (const ContentInfo& info : contentTable()) {
                 if (stored.value(contentKey(layout, pane)).toString() == info.title) {
-                    m_stackContents[layout][pane] = info.content;
+                    m_contents[Tuning][layout][pane] = info.content;
                 }
             }
         }
     }
+    m_isComposite = stored.value("view/composite").toBool();
     const int layout = stored.value("view/layout", static_cast<int>(m_layout)).toInt();
     setLayout(static_cast<Layout>(std::clamp(layout, 0, static_cast<int>(Layout::Orthogonal))));
 }

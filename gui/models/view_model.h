@@ -4,6 +4,8 @@
 #include "gui/models/pane_geometry.h"
 #include "gui/models/stack_model.h"
 
+#include <set>
+
 namespace apr::gui {
 
 enum class Layout : std::uint8_t { One, Two, Four, Orthogonal };
@@ -40,6 +42,15 @@ public:
 
     [[nodiscard]] int channel() const { return m_channel; }
     void setChannel(int channel);
+    /// The images of several channels are drawn together, each in its own colour.
+    [[nodiscard]] bool isComposite() const {
+        return m_isComposite && m_stack.description().channelCount() > 1;
+    }
+    void setComposite(bool on);
+    [[nodiscard]] bool isInComposite(int channel) const { return !m_hiddenChannels.contains(channel); }
+    void setInComposite(int channel, bool on);
+    /// The channel in view, and then the others of a composite.
+    [[nodiscard]] std::vector<int> shownChannels() const;
     [[nodiscard]] int time() const { return m_time; }
     void setTime(int time);
     /// The voxel that the planes pass through.
@@ -50,6 +61,14 @@ public:
     [[nodiscard]] int slice() const { return m_position[sliceAxis()]; }
     [[nodiscard]] int sliceCount() const { return along(shape(), sliceAxis()); }
     void setSlice(int slice);
+    /// The panes show maximum projections. They have contents of their own meanwhile.
+    [[nodiscard]] bool isProjecting() const { return m_isProjecting; }
+    void setProjecting(bool on);
+    /// How many planes around the position are projected; empty for all.
+    [[nodiscard]] std::optional<int> slab() const { return m_slab; }
+    void setSlab(std::optional<int> planes);
+    /// The plane that a view of this orientation shows, or those that it projects.
+    [[nodiscard]] Range planes(Orientation orientation) const;
     /// Brings the voxel to the middle, magnified, with nothing drawn over it. One pane then shows the
     /// original, and another, if there is one, what is kept of it.
     void showPlace(int channel, int time, const Voxel& voxel);
@@ -82,7 +101,7 @@ public:
     void setDivider(double share);
     void setFlicked(bool on);
     /// The Suppression flags to tint.
-    [[nodiscard]] int tints() const { return m_tints; }
+    [[nodiscard]] int tints() const { return m_isProjecting ? 0 : m_tints; }
     void setTints(int flags);
 
     /// The voxel under the pointer.
@@ -102,6 +121,10 @@ Q_SIGNALS:
 private:
     using Contents = std::array<std::array<Content, maxPanes>, 4>;
 
+    /// Each has its own choice of contents.
+    enum Mode : std::uint8_t { Tuning, AprAlone, AprWithOriginal, Projecting };
+
+    [[nodiscard]] Mode mode() const;
     [[nodiscard]] const Shape& shape() const { return m_stack.description().shape; }
     [[nodiscard]] double fittingZoom() const { return zoomToFit(shape()); }
     /// At which every pane holds so many voxels.
@@ -114,13 +137,16 @@ private:
 
     const StackModel& m_stack;
     Layout m_layout = Layout::Four;
-    /// By layout, for stacks and for .apr files.
-    Contents m_stackContents;
-    Contents m_aprContents;
+    /// By mode and layout.
+    std::array<Contents, 4> m_contents;
     int m_activePane = 0;
     Orientation m_orientation = Orientation::XY;
     bool m_is3D = false;
     int m_channel = 0;
+    bool m_isComposite = false;
+    std::set<int> m_hiddenChannels;
+    bool m_isProjecting = false;
+    std::optional<int> m_slab;
     int m_time = 0;
     Voxel m_position{};
     QSize m_paneSize{512, 512};

@@ -4,7 +4,7 @@ namespace apr::gui {
 
 bool Workspace::isIdle() const {
     return !stack.isOpening() && image.isIdle() && preview.isIdle() && lostPlaces.isIdle() &&
-           volume.isIdle() && pictures.isIdle();
+           measures.isIdle() && volume.isIdle() && pictures.isIdle();
 }
 
 std::optional<Settings> Workspace::heldSettings() const {

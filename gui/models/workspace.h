@@ -4,6 +4,7 @@
 #include "gui/models/preview/cursor_model.h"
 #include "gui/models/preview/curves_model.h"
 #include "gui/models/preview/lost_places_model.h"
+#include "gui/models/preview/measure_model.h"
 #include "gui/models/preview/volume_model.h"
 #include "gui/models/result_model.h"
 
@@ -31,6 +32,7 @@ struct Workspace {
     CursorModel cursor{view, image, preview};
     CurvesModel curves{stack, preview};
     LostPlacesModel lostPlaces{stack, view, preview};
+    MeasureModel measures{stack, view, preview};
     VolumeModel volume{stack, view, display, preview};
     PictureModel pictures{stack, view, display, image, preview};
 };

@@ -54,6 +54,7 @@ PaneHeader::PaneHeader(const StackModel& stack, ViewModel& view, const PictureMo
 }
 
 void PaneHeader::listContents() {
+    m_listsProjections = m_view.isProjecting();
     m_content->clear();
     for (const ContentInfo& info : contentTable()) {
         if (m_view.canShow(info.content)) {
@@ -64,14 +65,19 @@ void PaneHeader::listContents() {
 }
 
 void PaneHeader::refresh() {
+    if (m_listsProjections != m_view.isProjecting()) {
+        listContents();
+    }
     const ContentInfo& info = infoOf(m_view.content(m_pane));
     m_content->setCurrentText(info.title);
     m_content->setToolTip(info.help);
     m_content->ensurePolished();
     m_content->setFixedWidth(m_content->fontMetrics().horizontalAdvance(info.title) + 38);
     const PlaneAxes axes = axesOf(m_view.orientation(m_pane));
-    m_orientation->setText(QString(axisLetter(axes.column)) + axisLetter(axes.row));
-    m_orientation->setVisible(m_view.layout() == Layout::Orthogonal || axes.normal != 0);
+    m_orientation->setText(QString(axisLetter(axes.column)) + axisLetter(axes.row) +
+                           (m_view.isProjecting() ? tr(" max") : ""));
+    m_orientation->setVisible(m_view.layout() == Layout::Orthogonal || axes.normal != 0 ||
+                              m_view.isProjecting());
     update();
 }
 

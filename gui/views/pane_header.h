@@ -28,6 +28,7 @@ private:
 
     ViewModel& m_view;
     int m_pane;
+    bool m_listsProjections = false;
     QComboBox* m_content;
     QLabel* m_orientation;
     Legend* m_legend;

@@ -16,6 +16,7 @@ constexpr double margin = 6;
 constexpr QColor plateColour(12, 14, 18, 185);
 constexpr QColor inkColour(240, 242, 245);
 constexpr QColor guideColour(90, 200, 255);
+constexpr QColor measureColour(255, 224, 64);
 constexpr QColor lossColour(255, 96, 48);
 
 /// A round length for a bar of at most `longest` units.
@@ -129,6 +130,23 @@ void PaneMarks::placeFrame(const QRectF& box) {
             m_painter.drawPolyline(
                 QPolygonF{corner + QPointF(inwards.x(), 0), corner, corner + QPointF(0, inwards.y())});
         }
+    }
+}
+
+void PaneMarks::measuredLine(const QLineF& line) {
+    for (const QPen& pen : {QPen(plateColour, 3), QPen(measureColour, 1.2)}) {
+        m_painter.setPen(pen);
+        m_painter.setBrush(pen.color());
+        m_painter.drawLine(line);
+        m_painter.drawEllipse(line.p1(), 2.5, 2.5);
+    }
+}
+
+void PaneMarks::measuredBox(const QRectF& box) {
+    m_painter.setBrush(Qt::NoBrush);
+    for (const QPen& pen : {QPen(plateColour, 3), QPen(measureColour, 1.2)}) {
+        m_painter.setPen(pen);
+        m_painter.drawRect(box);
     }
 }
 

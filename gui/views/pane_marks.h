@@ -2,6 +2,7 @@
 
 #include "gui/models/pane_geometry.h"
 
+class QLineF;
 class QPainter;
 
 namespace apr::gui {
@@ -25,6 +26,9 @@ public:
     void lostPlaces(const QList<QRectF>& boxes);
     /// Corners around the place that is on show.
     void placeFrame(const QRectF& box);
+    /// A dot marks where the profile begins.
+    void measuredLine(const QLineF& line);
+    void measuredBox(const QRectF& box);
     void tintKey(int tints);
     void note(const QString& text, Qt::Alignment where);
 

@@ -45,6 +45,7 @@ PaneSurface::PaneSurface(const PaneModels& models, int pane) : m_models(models),
     connect(&models.view, &ViewModel::cursorChanged, this, redraw);
     connect(&models.settings, &SettingsModel::changed, this, redraw);
     connect(&models.lostPlaces, &LostPlacesModel::changed, this, redraw);
+    connect(&models.measures, &MeasureModel::changed, this, redraw);
     connect(&models.pictures, &PictureModel::pictureChanged, this, redraw);
     connect(&models.preview, &PreviewModel::activityChanged, this, redraw);
 }
@@ -72,6 +73,7 @@ void PaneSurface::paintEvent(QPaintEvent*) {
         marks.cropBox(cropRectangle(*region));
     }
     paintPlaces(marks);
+    paintMeasure(marks);
     paintCursors(marks);
     if (view.shownContent(m_pane) == Content::Compare) {
         marks.divider(view.divider() * width());
@@ -102,11 +104,11 @@ void PaneSurface::paintPlaces(PaneMarks& marks) const {
     if (lost == nullptr || !view.marksLostPlaces()) {
         return;
     }
+    const Range planes = view.planes(view.orientation(m_pane));
     QList<QRectF> boxes;
     for (const LostPlace& place : lost->worst) {
         // A place is two voxels wide, and is marked one plane further to each side.
-        const int offset = view.position()[axes.normal] - along(place, axes.normal);
-        if (offset < -1 || offset > 2) {
+        if (Range{along(place, axes.normal) - 1, along(place, axes.normal) + 3}.clippedTo(planes).empty()) {
             continue;
         }
         const QRectF box = boxAround(QPointF(along(place, axes.column) + 1, along(place, axes.row) + 1), 3);
@@ -115,6 +117,19 @@ void PaneSurface::paintPlaces(PaneMarks& marks) const {
         }
     }
     marks.lostPlaces(boxes);
+}
+
+void PaneSurface::paintMeasure(PaneMarks& marks) const {
+    const std::optional<MeasuredShape> shape = m_models.measures.shape();
+    if (!shape || shape->frame.orientation != m_models.view.orientation(m_pane)) {
+        return;
+    }
+    if (shape->tool == Tool::Box) {
+        marks.measuredBox(cropRectangle(shape->bounds()));
+    } else {
+        const QPointF middle(0.5, 0.5);
+        marks.measuredLine({toWidget(shape->from + middle), toWidget(shape->to + middle)});
+    }
 }
 
 void PaneSurface::paintCursors(PaneMarks& marks) const {
@@ -143,6 +158,13 @@ void PaneSurface::paintNotes(PaneMarks& marks) const {
         marks.note(infoOf(scene.content).title, Qt::AlignRight | Qt::AlignTop);
     }
     const Qt::Alignment corner = Qt::AlignRight | Qt::AlignBottom;
+    const auto isUnfinished = [](const std::shared_ptr<const Slice>& slice) {
+        return slice && slice->image.unfinished;
+    };
+    if (isUnfinished(scene.image) || isUnfinished(scene.layer)) {
+        marks.note(tr("Working… (quicker when zoomed in)"), corner);
+        return;
+    }
     if (!infoOf(scene.content).layer) {
         return;
     }
@@ -184,6 +206,7 @@ PaneSurface::Grip PaneSurface::gripAt(QPointF point) const {
 void PaneSurface::mousePressEvent(QMouseEvent* event) {
     m_models.view.setActivePane(m_pane);
     m_grip = gripAt(event->position());
+    m_grip.measures = m_models.measures.tool() != Tool::None && event->button() == Qt::LeftButton;
     m_pointer = event->position();
     m_dragged = false;
 }
@@ -202,6 +225,8 @@ void PaneSurface::mouseMoveEvent(QMouseEvent* event) {
         view.setDivider(point.x() / width());
     } else if (m_grip.cropEdges) {
         dragCrop(point);
+    } else if (m_dragged && m_grip.measures) {
+        dragMeasure(point);
     } else if (m_dragged) {
         view.pan(m_pane, (point - std::exchange(m_pointer, point)) * devicePixelRatio());
     }
@@ -223,6 +248,15 @@ void PaneSurface::dragCrop(QPointF point) {
     move(along(region, axes.row), corner.y(), geometry.plane.height(), Qt::TopEdge, Qt::BottomEdge);
     m_draggedRegion = region;
     update();
+}
+
+void PaneSurface::dragMeasure(QPointF point) {
+    const PaneGeometry geometry = m_models.view.geometry(m_pane);
+    const auto voxelAt = [&](QPointF at) {
+        const QPointF inPlane = geometry.toPlane(at * devicePixelRatio());
+        return QPoint(static_cast<int>(inPlane.x()), static_cast<int>(inPlane.y()));
+    };
+    m_models.measures.draw(geometry.orientation, voxelAt(m_pointer), voxelAt(point));
 }
 
 void PaneSurface::mouseReleaseEvent(QMouseEvent* event) {

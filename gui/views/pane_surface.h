@@ -35,15 +35,19 @@ private:
     struct Grip {
         bool divider = false;
         Qt::Edges cropEdges;
+        /// The drag draws a line or a box.
+        bool measures = false;
     };
 
     [[nodiscard]] std::optional<Box> cropRegion() const;
     [[nodiscard]] QRectF cropRectangle(const Box& region) const;
     [[nodiscard]] Grip gripAt(QPointF point) const;
     void dragCrop(QPointF point);
+    void dragMeasure(QPointF point);
     /// Reaches `reach` voxels to each side of the point of the plane, and a few pixels at least.
     [[nodiscard]] QRectF boxAround(QPointF planePoint, double reach) const;
     void paintPlaces(PaneMarks& marks) const;
+    void paintMeasure(PaneMarks& marks) const;
     void paintCursors(PaneMarks& marks) const;
     void paintNotes(PaneMarks& marks) const;
 

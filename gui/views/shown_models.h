@@ -3,6 +3,7 @@
 #include "gui/models/display_model.h"
 #include "gui/models/painting/picture_model.h"
 #include "gui/models/preview/lost_places_model.h"
+#include "gui/models/preview/measure_model.h"
 #include "gui/models/preview/preview_model.h"
 #include "gui/models/preview/volume_model.h"
 #include "gui/models/settings_model.h"
@@ -19,6 +20,7 @@ struct PaneModels {
     const PreviewModel& preview;
     const PictureModel& pictures;
     const LostPlacesModel& lostPlaces;
+    MeasureModel& measures;
 };
 
 /// The same for the 3D view.

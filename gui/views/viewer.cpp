@@ -96,7 +96,8 @@ Viewer::Viewer(const PaneModels& panes, const VolumeModels& volume)
         m_pages->addWidget(makeOpenGlAdvice());
     }
     m_pages->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
-    stackIn(this, {m_pages, makeSliceBar(panes.stack, m_view)}, 0);
+    stackIn(this, {m_pages, makeSliceBar(panes.stack, m_view), makeMeasurePanel(panes.stack, panes.measures)},
+            0);
     qApp->installEventFilter(this);
 }
 

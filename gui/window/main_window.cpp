@@ -41,7 +41,7 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
       m_workspace({gpus, [this](std::size_t bytes) { return m_queue.reserveForPreview(bytes); },
                    [this] { return m_queue.giveWay(); }}),
       m_viewer(new Viewer({m_workspace.stack, m_workspace.settings, m_workspace.view, m_workspace.preview,
-                           m_workspace.pictures, m_workspace.lostPlaces},
+                           m_workspace.pictures, m_workspace.lostPlaces, m_workspace.measures},
                           {m_workspace.stack, m_workspace.view, m_workspace.display, m_workspace.volume})),
       m_convertBar(new ConvertBar(m_workspace.stack, m_workspace.settings, m_queue)),
       m_pages(new QStackedWidget) {
@@ -79,6 +79,7 @@ MainWindow::MainWindow(const Gpus& gpus, const std::filesystem::path& queueFile)
     });
     connect(&m_workspace.image, &ImageModel::failed, notices, &Notices::showError);
     connect(&m_workspace.lostPlaces, &LostPlacesModel::failed, notices, &Notices::showError);
+    connect(&m_workspace.measures, &MeasureModel::failed, notices, &Notices::showError);
     connect(&m_workspace.volume, &VolumeModel::failed, notices, &Notices::showError);
     connect(&m_opener, &Opener::verificationRequested, &m_results, &ResultCommands::verifyFiles);
     connect(&m_opener, &Opener::failed, notices, &Notices::showError);
@@ -117,7 +118,9 @@ QWidget* MainWindow::makeStackColumn() {
     });
     QWidget* content = scrollingColumn(
         {makeFactsPanel(m_workspace.stack),
-         new Section(tr("Display"), makeDisplayPanel(m_workspace.display), true), selection, noise});
+         new Section(tr("Display"),
+                     makeDisplayPanel(m_workspace.stack, m_workspace.view, m_workspace.display), true),
+         selection, noise});
     content->setMinimumWidth(stackColumnWidth);
     return content;
 }
@@ -128,7 +131,10 @@ QWidget* MainWindow::makeTuningColumn() {
         pushButton(tr("Export…"), tr("Write voxels for Fiji, or particles for ParaView"));
     connect(verify, &QPushButton::clicked, &m_results, &ResultCommands::verify);
     connect(exportFile, &QPushButton::clicked, &m_results, &ResultCommands::exportFile);
-    QWidget* aprButtons = row({verify, exportFile});
+    QPushButton* compare =
+        pushButton(tr("Compare with the original"), tr("Open the raw data beside this file"));
+    connect(compare, &QPushButton::clicked, &m_results, &ResultCommands::compareWithOriginal);
+    QWidget* aprButtons = column({compare, row({verify, exportFile})});
     QWidget* aprPanel = makeAprPanel(m_workspace.stack);
     QWidget* tuningPanel = makeTuningPanel(m_workspace.stack, m_workspace.settings, m_workspace.view,
                                            m_workspace.preview, m_workspace.curves);
@@ -146,6 +152,7 @@ QWidget* MainWindow::makeTuningColumn() {
         m_convertBar->setVisible(tunable);
         aprPanel->setVisible(!tunable);
         aprButtons->setVisible(!tunable);
+        compare->setVisible(!m_workspace.stack.stack().original);
     });
     QWidget* content = column({tuningPanel, aprPanel, payoff}, 0);
     content->setMinimumWidth(tuningColumnWidth);

@@ -141,6 +141,9 @@ void buildToolBar(MainWindow& window, const Commands& commands) {
     addGroup({"XY", "XZ", "YZ"}, Qt::ToolButtonTextOnly);
     addGroup({"Fit", "Divider in the middle", "Tint suppressed regions", "Crop"},
              Qt::ToolButtonTextBesideIcon);
+    addGroup({"Maximum projection"}, Qt::ToolButtonTextBesideIcon);
+    add(commands.named("Line profile"), Qt::ToolButtonIconOnly);
+    add(commands.named("Measure a box"), Qt::ToolButtonIconOnly);
     auto* space = new QWidget;
     space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(space);

@@ -80,6 +80,17 @@ void ResultCommands::exportFile() {
     });
 }
 
+void ResultCommands::compareWithOriginal() {
+    const Stack& stack = m_stack.stack();
+    const std::filesystem::path file = stack.apr->fileAt(m_view.time());
+    if (!stack.recordedSource.empty()) {
+        m_stack.openWithOriginal(file, stack.recordedSource);
+    } else {
+        askForImage(m_window, tr("Choose the original"),
+                    [this, file](const QString& source) { m_stack.openWithOriginal(file, toPath(source)); });
+    }
+}
+
 void ResultCommands::jumpTo(Place place) {
     const Stack& stack = m_stack.stack();
     if (const std::optional<int> time = m_result.previewedTime(place.file, place.time)) {

@@ -23,6 +23,8 @@ public:
     void verify();
     void verifyFiles(const std::vector<std::filesystem::path>& paths);
     void exportFile();
+    /// Opens the .apr file in view together with its source, and asks for that if it has moved.
+    void compareWithOriginal();
 
 private:
     struct Place {

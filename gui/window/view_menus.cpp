@@ -100,6 +100,34 @@ void addLostPlaces(QMenu* menu, Commands& commands, LostPlacesModel& places) {
     QObject::connect(&places, &LostPlacesModel::changed, &commands, &Commands::refresh);
 }
 
+void addChecks(QMenu* menu, Commands& commands, Workspace& workspace) {
+    ViewModel& view = workspace.view;
+    MeasureModel& measures = workspace.measures;
+    const StackModel& stack = workspace.stack;
+    commands.add(menu, {tr("Composite of the channels"),
+                        [&view] { view.setComposite(!view.isComposite()); },
+                        "O",
+                        {},
+                        [&stack] { return stack.description().channelCount() > 1; },
+                        [&view] { return view.isComposite(); }});
+    commands
+        .add(menu, {tr("Maximum projection"), [&view] { view.setProjecting(!view.isProjecting()); }, "P",
+                    "projection", [&stack] { return stack.description().shape.z > 1; },
+                    [&view] { return view.isProjecting(); }})
+        ->setIconText(tr("Max"));
+    const auto addTool = [&](const QString& text, const char* keys, const char* icon, Tool tool) {
+        const auto toggle = [&view, &measures, tool] {
+            view.set3D(false);
+            measures.setTool(measures.tool() == tool ? Tool::None : tool);
+        };
+        commands.add(menu, {text, toggle, keys, icon, [&stack] { return stack.isOpen(); },
+                            [&measures, tool] { return measures.tool() == tool; }});
+    };
+    addTool(tr("Line profile"), "L", "profile", Tool::Line);
+    addTool(tr("Measure a box"), "R", "measure_box", Tool::Box);
+    QObject::connect(&measures, &MeasureModel::changed, &commands, &Commands::refresh);
+}
+
 void addZooms(QMenu* menu, Commands& commands, Workspace& workspace) {
     ViewModel& view = workspace.view;
     const auto isOpen = [&workspace] { return workspace.stack.isOpen(); };
@@ -129,7 +157,7 @@ void addZooms(QMenu* menu, Commands& commands, Workspace& workspace) {
 
 void fillViewMenu(QMenu* menu, Commands& commands, Workspace& workspace) {
     ViewModel& view = workspace.view;
-    const auto isTunable = [&workspace] { return workspace.stack.isTunable(); };
+    const auto canTint = [&view] { return view.canShow(Content::Gradient); };
     const auto canCompare = [&view] { return view.canShow(Content::Compare); };
     const auto divideAt = [&view](double share) {
         return [&view, share] {
@@ -139,6 +167,8 @@ void fillViewMenu(QMenu* menu, Commands& commands, Workspace& workspace) {
     };
     addLayouts(menu, commands, workspace);
     menu->addSeparator();
+    addChecks(menu, commands, workspace);
+    menu->addSeparator();
     addContents(menu->addMenu(tr("Show in this pane")), commands, workspace);
     commands.add(menu, {tr("Divider left: all APR"), divideAt(0), "1", {}, canCompare});
     commands.add(menu, {tr("Divider in the middle"), divideAt(0.5), "2", "compare", canCompare})
@@ -147,13 +177,13 @@ void fillViewMenu(QMenu* menu, Commands& commands, Workspace& workspace) {
     commands
         .add(menu, {tr("Tint suppressed regions"),
                     [&view] { view.setTints(view.tints() == 0 ? ViewModel::allTints : 0); }, "T", "tint",
-                    isTunable, [&view] { return view.tints() != 0; }})
+                    canTint, [&view] { return view.tints() != 0; }})
         ->setIconText(tr("Tint"));
     commands.add(menu, {tr("Mark lost places"),
                         [&view] { view.setMarksLostPlaces(!view.marksLostPlaces()); },
                         "M",
                         {},
-                        isTunable,
+                        [&workspace] { return workspace.stack.isOpen(); },
                         [&view] { return view.marksLostPlaces(); }});
     commands.add(menu, {tr("Auto contrast"),
                         [&workspace] { workspace.display.autoContrast(); },

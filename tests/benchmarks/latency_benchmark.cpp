@@ -42,6 +42,7 @@ public:
         : m_application(application),
           m_repeats(options.value("repeats").toInt()),
           m_onCard(options.value("backend") == "cuda"),
+          m_opensOnly(options.isSet("opening")),
           m_queue(m_onCard ? cudaGpus() : Gpus{}),
           m_workspace({m_onCard ? cudaGpus() : Gpus{}, {}, [this] { return m_queue.giveWay(); }}) {
         const QStringList pane = options.value("pane").split(',');
@@ -57,6 +58,9 @@ public:
     /// With an `output`, conversions to it keep the queue busy from the opening on.
     void run(const std::filesystem::path& file, const std::filesystem::path& output) {
         measureOpening(file);
+        if (m_opensOnly) {
+            return;
+        }
         if (!output.empty()) {
             keepConverting(output);
         }
@@ -123,6 +127,15 @@ private:
             const auto& first = m_workspace.pictures.picture(0);
             return first && first->scene.image;
         };
+        const Condition computed = [this] {
+            const auto& second = m_workspace.pictures.picture(1);
+            return second && second->scene.layer;
+        };
+        const Condition estimate = [this] {
+            m_firstRatio = m_workspace.preview.counts().value_or(ParticleCounts()).voxelsPerParticle;
+            return m_workspace.preview.counts().has_value();
+        };
+        const Condition view = [this] { return isViewCurrent(); };
         const Condition count = [this] {
             if (m_onCard && cudaGpus().count() == 0) {
                 throw DeviceError("There is no usable card.");
@@ -135,7 +148,13 @@ private:
                 m_workspace.stack.close();
                 m_workspace.stack.open(file);
             },
-            {{"Open: first picture", picture}, {"Open: count", count}});
+            {{"Open: first picture", picture},
+             {"Open: something computed", computed},
+             {"Open: first estimate", estimate},
+             {"Open: whole view", view},
+             {"Open: count", count}});
+        fmt::print("Voxels per particle: {:.2f} at first, then {:.2f}\n", m_firstRatio,
+                   m_workspace.preview.counts()->voxelsPerParticle);
     }
 
     /// Prints how long after `change` each condition holds, in turn.
@@ -160,6 +179,8 @@ private:
     WatchedApplication& m_application;
     int m_repeats;
     bool m_onCard;
+    bool m_opensOnly;
+    double m_firstRatio = 0;
     QString m_failure;
     QueueModel m_queue;
     Workspace m_workspace;
@@ -180,6 +201,7 @@ int main(int argc, char** argv) try {
          {"shape", "Of the sample.", "Z,Y,X", "256,512,512"},
          {"pane", "The size of each pane in pixels.", "W,H", "512,512"},
          {"compare", "Show before and after, and the levels, in place of the four default panes."},
+         {"opening", "Time only the opening."},
          {"converting", "Keep a conversion running meanwhile."},
          {"repeats", "Runs, of which the median counts.", "count", "9"}});
     options.process(application);

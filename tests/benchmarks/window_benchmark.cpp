@@ -43,6 +43,7 @@ void dragSlowly(WindowDriver& user, const QString& name) {
 }
 
 void measureDrags(WindowDriver& user) {
+    user.unfold("Fine-tune");
     measure("Drag the slice", [&] { dragSlowly(user, "Slice"); });
     measure("Drag a threshold", [&] { dragSlowly(user, "Weakest edge"); });
     measure("Drag λ", [&] { dragSlowly(user, "Smoothing"); });
@@ -65,6 +66,20 @@ void measureTuning(WindowDriver& user) {
     measure("Preset: bright", [&] { user.choose("Preset", "Bright"); });
     measure("Preset: faint", [&] { user.choose("Preset", "Faint"); });
     measure("3D", [&] { user.press("Ctrl+Y"); });
+}
+
+void measureChecks(WindowDriver& user) {
+    measure("Maximum projection", [&] { user.press("P"); });
+    measure("Zoom into it", [&] { user.press("+"); });
+    const auto draw = [&user] {
+        const QRectF pane = user.pane(0)->rect();
+        user.drag(user.pane(0), pane.center() - QPointF(40, 40), pane.center() + QPointF(40, 40));
+    };
+    user.press("P");
+    user.press("L");
+    measure("Draw a line", draw);
+    user.press("R");
+    measure("Draw a box", draw);
 }
 
 void measureResults(WindowDriver& user) {
@@ -94,16 +109,18 @@ void measureResults(WindowDriver& user) {
 
 } // namespace
 
-/// window_benchmark [STACK [drags|tuning|results [SCREENSHOT.png]]] works the real window, and tells how long
-/// each step takes and how long the window stops responding.
+/// window_benchmark [STACK [drags|tuning|checks|results [SCREENSHOT.png]]] works the real window, and tells
+/// how long each step takes and how long the window stops responding.
 int main(int argc, char** argv) try {
     const auto application = startApplication(argc, argv);
     const QStringList arguments = QApplication::arguments();
     const JobFolder folder;
     const auto stack =
         arguments.size() > 1 ? gui::toPath(arguments[1]) : folder.addStack("sample.tif", {256, 512, 512});
-    const std::map<QString, void (*)(WindowDriver&)> parts{
-        {"drags", measureDrags}, {"tuning", measureTuning}, {"results", measureResults}};
+    const std::map<QString, void (*)(WindowDriver&)> parts{{"drags", measureDrags},
+                                                           {"tuning", measureTuning},
+                                                           {"checks", measureChecks},
+                                                           {"results", measureResults}};
     const auto part = parts.at(arguments.value(2, "drags"));
 
     std::optional<WindowDriver> driver;

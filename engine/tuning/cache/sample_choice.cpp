@@ -12,8 +12,6 @@
 namespace apr {
 namespace {
 
-/// The quick look decodes about this many voxels at most.
-constexpr double scoutedVoxels = 1 << 28;
 constexpr int scoutedPlaneStep = 16;
 constexpr int patchSide = 4;
 /// Noise alone seldom spans this many σ within a patch.
@@ -74,7 +72,7 @@ void scout(const Volume& volume, float contrast, std::span<Candidate> group) {
 
 /// The groups of regions to look at, each read at once, and the share of all groups that they are.
 std::pair<std::vector<std::vector<Candidate>>, double>
-groupsToScout(const Volume& volume, const RegionGrid& grid, int wantedRegions) {
+groupsToScout(const Volume& volume, const RegionGrid& grid, int wantedRegions, std::int64_t scoutedVoxels) {
     constexpr int groupColumns = 2048;
     const Shape chunk = volume.chunkShape();
     const Shape region = grid.regionShape();
@@ -84,7 +82,7 @@ groupsToScout(const Volume& volume, const RegionGrid& grid, int wantedRegions) {
     const double decoded = static_cast<double>(divideUp(region.z, scoutedPlaneStep)) * chunk.z *
                            (groups.regionShape().y * region.y + chunk.y - 1) * groups.regionShape().x *
                            region.x;
-    const auto affordable = static_cast<std::int64_t>(scoutedVoxels / decoded);
+    const auto affordable = static_cast<std::int64_t>(static_cast<double>(scoutedVoxels) / decoded);
     std::vector<std::vector<Candidate>> chosen;
     for (const Box& group : groups.spread(std::max<std::int64_t>(affordable, wantedRegions / 4))) {
         std::vector<Candidate>& members = chosen.emplace_back();
@@ -176,9 +174,10 @@ std::vector<Box> RegionGrid::spread(std::int64_t count) const {
 }
 
 std::vector<ChosenRegion> chooseRegions(std::span<const std::shared_ptr<const Volume>> channels,
-                                        Shape regionShape, int count, const RunControl& control) {
+                                        Shape regionShape, int count, std::int64_t scoutedVoxels,
+                                        const RunControl& control) {
     const RegionGrid grid(channels.front()->shape(), regionShape);
-    auto [groups, scoutedShare] = groupsToScout(*channels.front(), grid, count);
+    auto [groups, scoutedShare] = groupsToScout(*channels.front(), grid, count, scoutedVoxels);
     for (const auto& volume : channels) {
         const float contrast = detailContrast * estimateNoise(*volume, nullptr, control).noise;
         tbb::parallel_for(std::size_t{0}, groups.size(), [&](std::size_t index) {

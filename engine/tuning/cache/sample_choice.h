@@ -33,9 +33,9 @@ struct ChosenRegion {
 
 /// Picks about `count` regions for estimates of the whole stack. A quick look at a few planes of many regions
 /// finds those with detail, which get a better chance, so that few regions will do even in a sparse stack.
-/// Any leading part of the result is spread over the stack too.
+/// It decodes about `scoutedVoxels` at most. Any leading part of the result is spread over the stack too.
 [[nodiscard]] std::vector<ChosenRegion> chooseRegions(std::span<const std::shared_ptr<const Volume>> channels,
                                                       Shape regionShape, int count,
-                                                      const RunControl& control);
+                                                      std::int64_t scoutedVoxels, const RunControl& control);
 
 } // namespace apr

@@ -8,6 +8,12 @@ namespace apr {
 namespace {
 
 constexpr int sampledRegions = 128;
+constexpr int fewRegions = 24;
+/// The smallest that gives a fair estimate.
+constexpr Shape smallestRegion{48, 48, 224};
+/// What the look for detail may decode, for a full sample and for a small one.
+constexpr std::int64_t scoutedVoxels = 1 << 28;
+constexpr std::int64_t fewScoutedVoxels = 1 << 25;
 constexpr std::int64_t alwaysWholeVoxels = std::int64_t{1} << 22;
 /// A threshold's count takes about a tenth of a second on two cores.
 constexpr std::int64_t largestSampleVoxels = std::int64_t{1} << 28;
@@ -16,7 +22,7 @@ std::size_t sampleBudget(const StackInput& input) {
     return input.budgetBytes() / 2;
 }
 
-/// The largest regions of which the sample fits the budget, down to the smallest that give a fair estimate.
+/// The largest regions of which the sample fits the budget.
 Shape regionShapeFor(const StackInput& input) {
     const Shape stack = input.shape();
     const auto fits = [&](Shape region) {
@@ -29,7 +35,7 @@ Shape regionShapeFor(const StackInput& input) {
                memoryOf(input, CropGeometry::whole(crop)).held * sampledRegions <=
                    sampleBudget(input) / 8 * 7;
     };
-    Shape region{48, 48, 224};
+    Shape region = smallestRegion;
     for (int Shape::* axis : {&Shape::x, &Shape::y, &Shape::z, &Shape::y, &Shape::x, &Shape::y, &Shape::y}) {
         Shape larger = region;
         larger.*axis *= 2;
@@ -40,8 +46,8 @@ Shape regionShapeFor(const StackInput& input) {
 
 } // namespace
 
-StackSample::StackSample(StackInput& input, std::int64_t wholeLimit)
-    : m_input(input), m_spareBytes(input.budgetBytes() - sampleBudget(input)) {
+StackSample::StackSample(StackInput& input, std::int64_t wholeLimit, SampleSize size)
+    : m_input(input), m_size(size), m_spareBytes(input.budgetBytes() - sampleBudget(input)) {
     const CropGeometry whole = CropGeometry::whole(input.shape());
     const std::int64_t voxels = input.shape().count();
     if (voxels > std::max(wholeLimit, alwaysWholeVoxels) || voxels / input.shape().z > maxBandPlaneVoxels) {
@@ -60,7 +66,10 @@ void StackSample::choose(const RunControl& control) {
     }
     const Volumes& channels = m_input.volumes();
     if (m_regions.empty()) {
-        m_regions = chooseRegions(channels, regionShapeFor(m_input), sampledRegions, control);
+        m_regions =
+            m_size == SampleSize::Small
+                ? chooseRegions(channels, smallestRegion, fewRegions, fewScoutedVoxels, control)
+                : chooseRegions(channels, regionShapeFor(m_input), sampledRegions, scoutedVoxels, control);
     }
     // Where many crops lie in one compressed chunk, they are read together and held twice.
     const bool readsTogether = cropsShareChunks(*channels.front());

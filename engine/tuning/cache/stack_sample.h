@@ -7,12 +7,16 @@
 
 namespace apr {
 
+/// A small sample is for a first estimate, which takes a tenth of the time.
+enum class SampleSize : std::uint8_t { Small, Full };
+
 /// The crops from which figures for a whole stack come: the stack itself if it fits the budget, and
 /// otherwise a weighted sample.
 class StackSample {
 public:
     /// Reads nothing. With `wholeLimit`, a stack of more voxels is sampled even if it fits.
-    explicit StackSample(StackInput& input, std::int64_t wholeLimit = INT64_MAX);
+    explicit StackSample(StackInput& input, std::int64_t wholeLimit = INT64_MAX,
+                         SampleSize size = SampleSize::Full);
 
     [[nodiscard]] StackInput& input() const { return m_input; }
     /// Null if the stack is sampled.
@@ -38,6 +42,7 @@ private:
     void choose(const RunControl& control);
 
     StackInput& m_input;
+    SampleSize m_size;
     std::unique_ptr<CachedCrop> m_whole;
     std::size_t m_spareBytes;
     std::vector<ChosenRegion> m_regions;

@@ -36,11 +36,6 @@ std::vector<Box> cutIntoPieces(const Volume& volume, const Lattice& lattice, Sha
     return pieces;
 }
 
-template <class Voxel>
-Voxel largerNumber(Voxel a, Voxel b) {
-    return b > a || std::isnan(a) ? b : a;
-}
-
 /// `out` has the piece's rows, `planeStride` values apart from plane to plane.
 template <class Voxel>
 void readPiece(const Volume& volume, const Lattice& points, Shape reach, float* out,
@@ -53,6 +48,8 @@ void readPiece(const Volume& volume, const Lattice& points, Shape reach, float* 
     const Shape shape = box.shape();
     const auto voxels = std::make_unique_for_overwrite<Voxel[]>(shape.count());
     volume.read(box, reinterpret_cast<std::byte*>(voxels.get()), sizeof(Voxel) * shape.y * shape.x);
+    // Unlike the function's address, a lambda is inlined.
+    const auto larger = [](Voxel a, Voxel b) { return largerNumber(a, b); };
     const auto rowAt = [&](int z, int y) { return &voxels[(std::int64_t{z} * shape.y + y) * shape.x]; };
     for (int plane = 0; plane < points.z.count; ++plane) {
         for (int row = 0; row < points.y.count; ++row) {
@@ -61,13 +58,13 @@ void readPiece(const Volume& volume, const Lattice& points, Shape reach, float* 
             Voxel* peaks = rowAt(firstZ, firstY);
             for (int z = firstZ; z < std::min(firstZ + reach.z, shape.z); ++z) {
                 for (int y = firstY + (z == firstZ ? 1 : 0); y < std::min(firstY + reach.y, shape.y); ++y) {
-                    std::transform(peaks, peaks + shape.x, rowAt(z, y), peaks, largerNumber<Voxel>);
+                    std::transform(peaks, peaks + shape.x, rowAt(z, y), peaks, larger);
                 }
             }
             float* values = out + plane * planeStride + std::int64_t{row} * points.x.count;
             for (int column = 0, x = 0; column < points.x.count; ++column, x += points.x.step) {
-                values[column] = std::accumulate(peaks + x + 1, peaks + std::min(x + reach.x, shape.x),
-                                                 peaks[x], largerNumber<Voxel>);
+                values[column] =
+                    std::accumulate(peaks + x + 1, peaks + std::min(x + reach.x, shape.x), peaks[x], larger);
             }
         }
     }

@@ -4,7 +4,23 @@
 #include "engine/base/volume.h"
 #include "engine/compute/steps/lattice.h"
 
+#include <cmath>
+
 namespace apr {
+
+struct LatticeValues {
+    std::vector<float> values;
+    /// They come from tiles, whose coarse cells may differ from those of the whole stack.
+    bool fromTiles = false;
+    /// As SliceImage::unfinished.
+    bool unfinished = false;
+};
+
+/// NaN only if both are.
+template <class Number>
+[[nodiscard]] Number largerNumber(Number a, Number b) {
+    return b > a || std::isnan(a) ? b : a;
+}
 
 /// For each point, the largest of `reach` voxels from it on. Reads on all threads, and skips what it can.
 [[nodiscard]] std::vector<float> readLattice(const Volume& volume, const Lattice& lattice, Shape reach,

@@ -9,6 +9,20 @@
 #include "engine/tuning/preview/view_lattices.h"
 
 namespace apr {
+namespace {
+
+ParticleCounts countsOf(StackSample& sample, const Recipe& recipe, const RunControl& control) {
+    ParticleCounts counts;
+    for (const double count : sample.particlesPerLevel(recipe, control)) {
+        counts.total += counts.perLevel.emplace_back(std::llround(count));
+    }
+    counts.voxelsPerParticle =
+        static_cast<double>(sample.input().shape().count()) / static_cast<double>(counts.total);
+    counts.exact = sample.whole() != nullptr;
+    return counts;
+}
+
+} // namespace
 
 Preview::Preview(ImageSeries series, std::size_t memoryBytes)
     : m_state(std::make_unique<PreviewState>(std::move(series), memoryBytes)) {}
@@ -17,6 +31,7 @@ Preview::~Preview() = default;
 
 void Preview::setBackend(std::unique_ptr<Backend> backend) {
     m_state->work.reset();
+    m_state->projections.clear();
     m_state->backend = std::move(backend);
 }
 
@@ -29,12 +44,15 @@ void Preview::setSettings(const Settings& settings) {
         validateFor(settings, m_state->series);
         m_state->settings = settings;
         m_state->found.reset();
+        std::erase_if(m_state->projections,
+                      [](const auto& entry) { return std::get<Layer>(entry.first) != Layer::Original; });
     }
 }
 
 void Preview::setTime(int time) {
     time = std::clamp(time, 0, m_state->series.timeCount() - 1);
     if (std::exchange(m_state->time, time) != time) {
+        m_state->projections.clear();
         m_state->work.reset();
     }
 }
@@ -43,19 +61,22 @@ SeriesThresholds Preview::thresholds(const RunControl& control) {
     return m_state->withWork([&] { return m_state->thresholds(control); });
 }
 
-SliceImage Preview::slice(Layer layer, int channel, const Cut& cut, const RunControl& control) {
+SliceImage Preview::slice(Layer layer, int channel, const Cut& cut, const RunControl& control, int parts) {
     const Volume& volume = m_state->volume(channel);
     const CutLayout layout = layOutCut(cut, volume.shape());
     SliceImage image = layout.image;
     if (layout.lattice.shape().count() == 0) {
         return image;
     }
-    LatticeValues result =
-        layer == Layer::Original && !m_state->work
-            ? LatticeValues{readLattice(volume, layout.lattice, {}, control)}
-            : m_state->withWork([&] { return m_state->layer(layer, channel, layout.lattice, control); });
+    LatticeValues result = cut.depth > 1 ? m_state->projection(layer, channel, cut, control, parts)
+                           : layer == Layer::Original && !m_state->work
+                               ? LatticeValues{readLattice(volume, layout.lattice, {}, control)}
+                               : m_state->withWork([&] {
+                                     return m_state->layer(layer, channel, layout.lattice, control, parts);
+                                 });
     image.pixels = std::move(result.values);
     image.provisional = result.fromTiles;
+    image.unfinished = result.unfinished;
     return image;
 }
 
@@ -74,16 +95,43 @@ Probe Preview::probe(int channel, int z, int y, int x, const RunControl& control
 }
 
 ParticleCounts Preview::counts(const RunControl& control) {
+    return m_state->withWork(
+        [&] { return countsOf(m_state->work->sample, m_state->recipe(control), control); });
+}
+
+std::optional<FirstEstimate> Preview::firstEstimate(int channel, const RunControl& control) {
+    constexpr std::int64_t soonCountedVoxels = std::int64_t{1} << 28;
+    if (m_state->series.shape().count() * std::ssize(m_state->series.channels) <= soonCountedVoxels ||
+        m_state->backend->isGpu()) {
+        return {};
+    }
     return m_state->withWork([&] {
-        StackSample& sample = m_state->work->sample;
-        ParticleCounts counts;
-        for (const double count : sample.particlesPerLevel(m_state->recipe(control), control)) {
-            counts.total += counts.perLevel.emplace_back(std::llround(count));
+        const Recipe recipe = m_state->recipe(control);
+        StackSample sample(m_state->work->input, 0, SampleSize::Small);
+        const auto histogram = [&](Quantity field) {
+            return histogramOfField(sample, field, channel, recipe.method, control);
+        };
+        return FirstEstimate{countsOf(sample, recipe, control),
+                             estimateCost(sample, recipe, channel, noise(channel, control), control),
+                             histogram(Quantity::Gradient), histogram(Quantity::Intensity),
+                             histogram(Quantity::Scale)};
+    });
+}
+
+std::vector<double> Preview::voxelsPerParticleAlone(const RunControl& control) {
+    return m_state->withWork([&] {
+        const Recipe all = m_state->recipe(control);
+        std::vector<double> ratios(all.steering.size());
+        for (std::size_t channel = 0; channel < ratios.size(); ++channel) {
+            if (all.steering[channel]) {
+                Recipe alone = all;
+                std::ranges::fill(alone.steering, std::nullopt);
+                alone.steering[channel] = all.steering[channel];
+                ratios[channel] = static_cast<double>(m_state->series.shape().count()) /
+                                  m_state->work->sample.quickParticleCount(alone, control);
+            }
         }
-        counts.voxelsPerParticle =
-            static_cast<double>(m_state->series.shape().count()) / static_cast<double>(counts.total);
-        counts.exact = sample.whole() != nullptr;
-        return counts;
+        return ratios;
     });
 }
 

@@ -34,13 +34,18 @@ public:
     [[nodiscard]] SeriesThresholds thresholds(const RunControl& control = {});
 
     /// Layer::Original only reads the cut. The others work around the cut until counts() has covered the
-    /// stack.
-    [[nodiscard]] SliceImage slice(Layer layer, int channel, const Cut& cut, const RunControl& control = {});
+    /// stack. To watch a slow one fill in, ask for 1, 2, 3… `parts` until it is no longer unfinished.
+    [[nodiscard]] SliceImage slice(Layer layer, int channel, const Cut& cut, const RunControl& control = {},
+                                   int parts = allParts);
     [[nodiscard]] Probe probe(int channel, int z, int y, int x, const RunControl& control = {});
 
     /// Covers the whole stack if it fits in memory, and sampled crops if not; reports progress.
     [[nodiscard]] ParticleCounts counts(const RunControl& control = {});
     [[nodiscard]] CostEstimate cost(int channel, const RunControl& control = {});
+    /// It takes about as long for any size of stack, and is empty for one that counts() soon covers.
+    [[nodiscard]] std::optional<FirstEstimate> firstEstimate(int channel, const RunControl& control = {});
+    /// For each channel, the voxels per particle if no other placed particles; 0 if it places none itself.
+    [[nodiscard]] std::vector<double> voxelsPerParticleAlone(const RunControl& control = {});
 
     /// What verification would report for this time point. It costs nothing where the guard rules losses out.
     [[nodiscard]] LostPlaces lostPlaces(int channel, const RunControl& control = {});

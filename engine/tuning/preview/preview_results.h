@@ -54,6 +54,15 @@ struct CostEstimate {
     double rmsInNoise = 0;
 };
 
+/// From a few small crops, while the figures proper take long.
+struct FirstEstimate {
+    ParticleCounts counts;
+    CostEstimate cost;
+    Histogram gradient;
+    Histogram intensity;
+    Histogram scale;
+};
+
 /// A block of 8×8×8 voxels in which the stored values hide something that stands out from the noise.
 struct LostPlace {
     /// The first voxel of the 2×2×2 that lose most.

@@ -4,7 +4,19 @@
 #include "engine/tuning/preview/cost.h"
 #include "engine/tuning/preview/lattice_reading.h"
 
+#include <cmath>
+
 namespace apr {
+namespace {
+
+LatticeValues difference(LatticeValues reconstruction, const LatticeValues& original) {
+    std::ranges::transform(reconstruction.values, original.values, reconstruction.values.begin(),
+                           std::minus());
+    reconstruction.unfinished = reconstruction.unfinished || original.unfinished;
+    return reconstruction;
+}
+
+} // namespace
 
 Quantity fieldOf(Layer layer) {
     return layer == Layer::Gradient ? Quantity::Gradient
@@ -37,58 +49,83 @@ Recipe PreviewState::recipe(const RunControl& control) {
     return current;
 }
 
-std::vector<float> PreviewState::field(Quantity quantity, int channel, const Lattice& points,
-                                       const RunControl& control) {
+LatticeValues PreviewState::field(Quantity quantity, int channel, const Lattice& points,
+                                  const RunControl& control, int parts) {
     const Recipe known = found || !thresholdsTakeAPass() ? recipe(control) : Recipe{settings.method, {}, {}};
-    return work->view.valuesAt({quantity, channel, points}, known, control).values;
+    LatticeValues result = work->view.valuesAt({quantity, channel, points}, known, control, parts);
+    // The fields of a tile are those of the whole stack.
+    result.fromTiles = false;
+    return result;
 }
 
 LatticeValues PreviewState::reconstruction(int channel, const Lattice& points, bool peaks,
-                                           const RunControl& control) {
-    return work->view.valuesAt({Quantity::Value, channel, points, peaks}, recipe(control), control);
+                                           const RunControl& control, int parts) {
+    return work->view.valuesAt({Quantity::Value, channel, points, peaks}, recipe(control), control, parts);
 }
 
-std::vector<float> PreviewState::suppression(int channel, const Lattice& points, const RunControl& control) {
+LatticeValues PreviewState::suppression(int channel, const Lattice& points, const RunControl& control,
+                                        int parts) {
     const LevelRule rule(settings.method, thresholds(control).channels.at(channel).thresholds,
                          Levels(series.shape()).finest());
-    const std::vector<float> gradient = field(Quantity::Gradient, channel, points, control);
-    const std::vector<float> intensity = field(Quantity::Intensity, channel, points, control);
-    const std::vector<float> scale = field(Quantity::Scale, channel, points, control);
+    const auto [gradient, fromTiles, unfinished] = field(Quantity::Gradient, channel, points, control, parts);
+    const std::vector<float> intensity = field(Quantity::Intensity, channel, points, control, parts).values;
+    const std::vector<float> scale = field(Quantity::Scale, channel, points, control, parts).values;
     const std::vector<float> mask =
         found->mask ? readLattice(*found->mask, points, {}, control) : std::vector<float>();
     const int acting = settings.isGuardOnly() ? ByIntensityThreshold : ~0;
     std::vector<float> flags(scale.size());
     for (std::size_t i = 0; i < flags.size(); ++i) {
-        flags[i] = static_cast<float>((rule.suppression(gradient[i], intensity[i], scale[i]) & acting) |
-                                      (!mask.empty() && mask[i] == 0 ? ByMask : 0));
+        flags[i] = unfinished && std::isnan(gradient[i])
+                       ? gradient[i]
+                       : static_cast<float>((rule.suppression(gradient[i], intensity[i], scale[i]) & acting) |
+                                            (!mask.empty() && mask[i] == 0 ? ByMask : 0));
     }
-    return flags;
+    return {std::move(flags), fromTiles, unfinished};
 }
 
-LatticeValues PreviewState::layer(Layer which, int channel, const Lattice& points,
-                                  const RunControl& control) {
+LatticeValues PreviewState::layer(Layer which, int channel, const Lattice& points, const RunControl& control,
+                                  int parts) {
     switch (which) {
     case Layer::Original:
         return work->view.valuesAt({Quantity::Voxel, channel, points}, {}, control);
     case Layer::Levels:
-        return work->view.valuesAt({Quantity::Level, channel, points}, recipe(control), control);
+        return work->view.valuesAt({Quantity::Level, channel, points}, recipe(control), control, parts);
     case Layer::Reconstruction:
-        return reconstruction(channel, points, false, control);
-    case Layer::Error: {
-        LatticeValues error = reconstruction(channel, points, false, control);
-        std::ranges::transform(error.values, layer(Layer::Original, channel, points, control).values,
-                               error.values.begin(), std::minus());
-        return error;
-    }
+        return reconstruction(channel, points, false, control, parts);
+    case Layer::Error:
+        return difference(reconstruction(channel, points, false, control, parts),
+                          layer(Layer::Original, channel, points, control));
     case Layer::Suppressed:
-        return {suppression(channel, points, control)};
+        return suppression(channel, points, control, parts);
     default:
         if (which == Layer::Smoothed && SmoothedView::suits(points)) {
             return {work->smoothed.valuesAt(work->sample, channel, settings.method.fields.smoothing, points,
                                             control)};
         }
-        return {field(fieldOf(which), channel, points, control)};
+        return field(fieldOf(which), channel, points, control, parts);
     }
+}
+
+LatticeValues PreviewState::projection(Layer which, int channel, const Cut& cut, const RunControl& control,
+                                       int parts) {
+    if (which == Layer::Error) {
+        return difference(projection(Layer::Reconstruction, channel, cut, control, parts),
+                          projection(Layer::Original, channel, cut, control, parts));
+    }
+    Projection& kept = projections[{which, channel, cut.orientation}];
+    if (which == Layer::Original) {
+        return kept.valuesOf(cut, peaksOf(volume(channel)), control, parts);
+    }
+    return withWork([&] {
+        // A run within one particle takes one look-up, and the background's particles are about this large.
+        constexpr int run = 8;
+        const auto read = [&](const Lattice& points, const RunControl& part) {
+            return reconstruction(channel, points, true, part).values;
+        };
+        LatticeValues result = kept.valuesOf(cut, {series.shape(), {}, run, read}, control, parts);
+        result.fromTiles = work->sample.whole() == nullptr;
+        return result;
+    });
 }
 
 } // namespace apr

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/tuning/preview/projection.h"
 #include "engine/tuning/preview/slice.h"
 #include "engine/tuning/preview/smoothed_view.h"
 #include "engine/tuning/preview/stack_view.h"
@@ -47,9 +48,13 @@ struct PreviewState {
     /// Also pins the recipe's particles, as they are the ones on screen.
     Recipe recipe(const RunControl& control);
     [[nodiscard]] LatticeValues layer(Layer which, int channel, const Lattice& points,
-                                      const RunControl& control);
+                                      const RunControl& control, int parts = allParts);
     [[nodiscard]] LatticeValues reconstruction(int channel, const Lattice& points, bool peaks,
-                                               const RunControl& control);
+                                               const RunControl& control, int parts = allParts);
+
+    /// Of a cut that is deeper than one plane.
+    [[nodiscard]] LatticeValues projection(Layer which, int channel, const Cut& cut,
+                                           const RunControl& control, int parts);
 
     ImageSeries series;
     std::size_t memoryBytes;
@@ -59,16 +64,18 @@ struct PreviewState {
     ThresholdFinder finder;
     std::unique_ptr<Work> work;
     std::optional<SeriesThresholds> found;
+    /// The last of each layer, channel and orientation.
+    std::map<std::tuple<Layer, int, Orientation>, Projection> projections;
 
 private:
     void beginWork();
     [[nodiscard]] bool thresholdsTakeAPass() const {
         return settings.preset == Preset::Bright || settings.targetRatio;
     }
-    [[nodiscard]] std::vector<float> field(Quantity quantity, int channel, const Lattice& points,
-                                           const RunControl& control);
-    [[nodiscard]] std::vector<float> suppression(int channel, const Lattice& points,
-                                                 const RunControl& control);
+    [[nodiscard]] LatticeValues field(Quantity quantity, int channel, const Lattice& points,
+                                      const RunControl& control, int parts);
+    [[nodiscard]] LatticeValues suppression(int channel, const Lattice& points, const RunControl& control,
+                                            int parts);
 };
 
 /// For Gradient and Scale their own; for any other layer, the intensity.

@@ -3,6 +3,7 @@
 #include "engine/base/geometry.h"
 #include "engine/compute/method/required_level.h"
 
+#include <limits>
 #include <vector>
 
 namespace apr {
@@ -39,6 +40,9 @@ struct Cut {
     /// The screen pixels that show it. An image has fewer than twice as many along each axis.
     int screenWidth = maxAxisLength;
     int screenHeight = maxAxisLength;
+    /// With more than one, it is the maximum projection of so many planes from `position` on, and a pixel is
+    /// the maximum of all the voxels that it stands for. Only for Original, Reconstruction and Error.
+    int depth = 1;
 
     bool operator==(const Cut&) const = default;
 };
@@ -56,6 +60,11 @@ struct SliceImage {
     std::vector<float> pixels;
     /// Cells of the three finest levels are as in the file, but coarser ones may differ from it.
     bool provisional = false;
+    /// Some parts have not been computed yet. Their pixels are NaN.
+    bool unfinished = false;
 };
+
+/// A slice that takes long is computed in parts, from its middle outwards.
+inline constexpr int allParts = std::numeric_limits<int>::max();
 
 } // namespace apr

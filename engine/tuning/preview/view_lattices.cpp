@@ -4,6 +4,13 @@
 
 namespace apr {
 
+Lattice latticeOf(Orientation orientation, const LatticeAxis& across, const LatticeAxis& rows,
+                  const LatticeAxis& columns) {
+    return orientation == Orientation::XY   ? Lattice{across, rows, columns}
+           : orientation == Orientation::YZ ? Lattice{rows, columns, across}
+                                            : Lattice{rows, across, columns};
+}
+
 CutLayout layOutCut(const Cut& cut, Shape stack) {
     const auto shown = [](Range range, int length, int pixels) {
         range = range.clippedTo({0, length});
@@ -15,10 +22,7 @@ CutLayout layOutCut(const Cut& cut, Shape stack) {
     const LatticeAxis columns = shown(cut.columns, yz ? stack.y : stack.x, cut.screenWidth);
     const LatticeAxis rows = shown(cut.rows, xy ? stack.y : stack.z, cut.screenHeight);
     const LatticeAxis across{std::clamp(cut.position, 0, (xy ? stack.z : yz ? stack.x : stack.y) - 1), 1, 1};
-    const Lattice lattice = xy   ? Lattice{across, rows, columns}
-                            : yz ? Lattice{rows, columns, across}
-                                 : Lattice{rows, across, columns};
-    return {lattice,
+    return {latticeOf(cut.orientation, across, rows, columns),
             {columns.count, rows.count, columns.first, rows.first, columns.step, rows.step, {}, false}};
 }
 

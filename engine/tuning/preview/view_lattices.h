@@ -11,6 +11,9 @@ struct CutLayout {
     SliceImage image;
 };
 
+[[nodiscard]] Lattice latticeOf(Orientation orientation, const LatticeAxis& across, const LatticeAxis& rows,
+                                const LatticeAxis& columns);
+
 /// The image is empty if the cut misses the stack.
 [[nodiscard]] CutLayout layOutCut(const Cut& cut, Shape stack);
 

@@ -5,7 +5,7 @@
 namespace apr::gui {
 namespace {
 
-std::vector<Colour> stopsOf(ColourMap map) {
+std::vector<Colour> stopsOf(ColourMap map, Colour own) {
     switch (map) {
     case ColourMap::Green:
         return {0x000000, 0x00ff00};
@@ -16,6 +16,8 @@ std::vector<Colour> stopsOf(ColourMap map) {
         return {0x000004, 0x210c4a, 0x57106e, 0x8a226a, 0xbc3754, 0xe45a31, 0xf98e09, 0xf9cb35, 0xfcffa4};
     case ColourMap::Signed:
         return {0xa8e1ff, 0x2a6fd0, 0x000000, 0xd0482a, 0xffd9a8};
+    case ColourMap::Own:
+        return {0x000000, own};
     case ColourMap::Grey:
         break;
     }
@@ -25,7 +27,7 @@ std::vector<Colour> stopsOf(ColourMap map) {
 } // namespace
 
 std::array<Colour, 256> ColourRamp::colours() const {
-    const std::vector<Colour> stops = stopsOf(map);
+    const std::vector<Colour> stops = stopsOf(map, own);
     std::array<Colour, 256> table{};
     for (std::size_t i = 0; i < table.size(); ++i) {
         const double share = static_cast<double>(inverted ? 255 - i : i) / 255;

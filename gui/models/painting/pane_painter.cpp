@@ -8,6 +8,30 @@ namespace {
 /// Below this many pixels a cell is tinted, since lines or dots would hide the image.
 constexpr double smallestDrawnCell = 4;
 
+/// The image rows or columns that fall to one pixel, given the one at the centre of each pixel.
+Range spanOf(const std::vector<int>& indices, int pixel, int length) {
+    const int own = indices[pixel];
+    const bool isFirst = pixel == 0 || indices[pixel - 1] < 0;
+    const bool isLast = pixel + 1 == std::ssize(indices) || indices[pixel + 1] < 0;
+    return {isFirst && own == 1 ? 0 : own,
+            isLast ? std::min(own + 2, length) : std::max(own + 1, indices[pixel + 1])};
+}
+
+/// A projection has more values than the screen has pixels, and a spot must not fall between two of those.
+float peakOf(const Slice& slice, Range rows, Range columns) {
+    float peak = NAN;
+    for (int row = rows.begin; row < rows.end; ++row) {
+        for (int column = columns.begin; column < columns.end; ++column) {
+            const float value =
+                slice.image.pixels[static_cast<std::size_t>(row) * slice.image.width + column];
+            const bool exceeds =
+                slice.layer == Layer::Error ? std::abs(value) > std::abs(peak) : value > peak;
+            peak = exceeds || std::isnan(peak) ? value : peak;
+        }
+    }
+    return peak;
+}
+
 /// The pixels of one picture while it is painted.
 class Canvas {
 public:
@@ -36,20 +60,41 @@ public:
         for (const double column : m_columns) {
             imageColumns.push_back(slice.imageColumn(static_cast<int>(column)));
         }
+        std::vector<int> imageRows;
+        for (const double row : m_rows) {
+            imageRows.push_back(slice.imageRow(static_cast<int>(row)));
+        }
+        const int width = m_area.width();
+        const int firstX = std::clamp(screenX - m_area.left(), 0, width);
+        const bool keepsPeaks = slice.frame.depth > 1;
+        for (int y = 0; y < m_area.height(); ++y) {
+            if (imageRows[y] < 0) {
+                continue;
+            }
+            const float* values =
+                &slice.image.pixels[static_cast<std::size_t>(imageRows[y]) * slice.image.width];
+            const Range rows = spanOf(imageRows, y, slice.image.height);
+            Colour* out = &m_colours[static_cast<std::size_t>(y) * width];
+            for (int x = firstX; x < width; ++x) {
+                if (imageColumns[x] < 0) {
+                    continue;
+                }
+                const float value = keepsPeaks
+                                        ? peakOf(slice, rows, spanOf(imageColumns, x, slice.image.width))
+                                        : values[imageColumns[x]];
+                if (!slice.image.unfinished || !std::isnan(value)) {
+                    out[x] = shade(value, out[x], x, y);
+                }
+            }
+        }
+    }
+
+    void clear(int screenX) {
         const int width = m_area.width();
         const int firstX = std::clamp(screenX - m_area.left(), 0, width);
         for (int y = 0; y < m_area.height(); ++y) {
-            const int imageRow = slice.imageRow(static_cast<int>(m_rows[y]));
-            if (imageRow < 0) {
-                continue;
-            }
-            const float* values = &slice.image.pixels[static_cast<std::size_t>(imageRow) * slice.image.width];
-            Colour* out = &m_colours[static_cast<std::size_t>(y) * width];
-            for (int x = firstX; x < width; ++x) {
-                if (imageColumns[x] >= 0) {
-                    out[x] = shade(values[imageColumns[x]], out[x], x, y);
-                }
-            }
+            std::fill_n(m_colours.begin() + std::ptrdiff_t{y} * width + firstX, width - firstX,
+                        backdropColour);
         }
     }
 
@@ -71,15 +116,32 @@ private:
     std::vector<Colour> m_colours;
 };
 
-void drawValues(Canvas& canvas, const Slice& slice, const ColourRamp& ramp, int screenX = 0) {
-    const std::array<Colour, 256> colours = ramp.colours();
-    const double low = ramp.low;
-    const double gain = 255 / (ramp.high - ramp.low);
-    const auto shade = [&colours, low, gain](float value, Colour, int, int) {
+/// Gives the ramp's colour for a value, and `forNoNumber` for NaN.
+auto colouring(const ColourRamp& ramp, Colour forNoNumber) {
+    return [colours = ramp.colours(), low = ramp.low, gain = 255 / (ramp.high - ramp.low),
+            forNoNumber](float value) {
         const double index = (value - low) * gain + 0.5;
-        return std::isnan(index) ? backdropColour : colours[static_cast<int>(std::clamp(index, 0.0, 255.0))];
+        return std::isnan(index) ? forNoNumber : colours[static_cast<int>(std::clamp(index, 0.0, 255.0))];
     };
-    canvas.draw(slice, shade, screenX);
+}
+
+void drawValues(Canvas& canvas, const Slice& slice, const ColourRamp& ramp, int screenX = 0) {
+    const auto colourOf = colouring(ramp, backdropColour);
+    canvas.draw(slice, [&colourOf](float value, Colour, int, int) { return colourOf(value); }, screenX);
+}
+
+void drawComposite(Canvas& canvas, const std::vector<CompositeChannel>& channels,
+                   std::shared_ptr<const Slice> CompositeChannel::* slice, int screenX = 0) {
+    for (const CompositeChannel& channel : channels) {
+        canvas.draw(*(channel.*slice), [](float, Colour, int, int) { return Colour{0}; }, screenX);
+    }
+    for (const CompositeChannel& channel : channels) {
+        const auto colourOf = colouring(channel.ramp, 0);
+        canvas.draw(
+            *(channel.*slice),
+            [&colourOf](float value, Colour under, int, int) { return addLight(under, colourOf(value)); },
+            screenX);
+    }
 }
 
 /// How cells of one level are drawn.
@@ -175,6 +237,8 @@ void drawLayer(Canvas& canvas, const PaneScene& scene) {
         drawLevels(canvas, *scene.layer);
     } else if (scene.content == Content::Outlines || scene.content == Content::Particles) {
         drawCells(canvas, *scene.layer, scene.geometry, scene.content == Content::Particles);
+    } else if (!scene.composite.empty() && scene.composite.front().reconstruction) {
+        drawComposite(canvas, scene.composite, &CompositeChannel::reconstruction, scene.divider);
     } else {
         drawValues(canvas, *scene.layer, scene.layerRamp, scene.divider);
     }
@@ -184,8 +248,14 @@ void drawLayer(Canvas& canvas, const PaneScene& scene) {
 
 Picture paintPane(const PaneScene& scene) {
     Canvas canvas(scene.geometry);
-    if (scene.image) {
+    if (scene.image && !scene.composite.empty()) {
+        drawComposite(canvas, scene.composite, &CompositeChannel::image);
+    } else if (scene.image) {
         drawValues(canvas, *scene.image, scene.imageRamp);
+    }
+    if (scene.content == Content::Compare && (!scene.layer || scene.layer->image.unfinished)) {
+        // Where the reconstruction is still to come, the original must not pass for it.
+        canvas.clear(scene.divider);
     }
     if (scene.layer) {
         drawLayer(canvas, scene);

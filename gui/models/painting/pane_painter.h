@@ -6,6 +6,15 @@
 
 namespace apr::gui {
 
+/// One channel of a composite. A slice is null if the pane does not show it.
+struct CompositeChannel {
+    std::shared_ptr<const Slice> image;
+    std::shared_ptr<const Slice> reconstruction;
+    ColourRamp ramp;
+
+    bool operator==(const CompositeChannel&) const = default;
+};
+
 /// Everything that decides one pane's pixels. A slice that is missing leaves the backdrop.
 struct PaneScene {
     Content content = Content::Original;
@@ -14,6 +23,8 @@ struct PaneScene {
     /// The content's own layer.
     std::shared_ptr<const Slice> layer;
     std::shared_ptr<const Slice> suppressed;
+    /// If there are any, they are drawn in place of the image and the reconstruction.
+    std::vector<CompositeChannel> composite;
     ColourRamp imageRamp;
     ColourRamp layerRamp;
     /// The first column of the screen that shows the reconstruction.

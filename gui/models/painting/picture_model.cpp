@@ -42,11 +42,12 @@ std::optional<PaneScene> PictureModel::sceneFor(int pane) const {
     PaneScene scene;
     scene.content = m_view.shownContent(pane);
     scene.geometry = m_view.geometry(pane);
-    if (!gatherSlices(scene, pane)) {
+    if (!gatherSlices(scene, pane) || !gatherComposite(scene)) {
         return {};
     }
     if (scene.image) {
-        scene.imageRamp = m_display.ramp(scene.image->frame.channel);
+        const int channel = scene.image->frame.channel;
+        scene.imageRamp = m_view.isComposite() ? m_display.compositeRamp(channel) : m_display.ramp(channel);
     }
     if (scene.layer) {
         scene.layerRamp = rampFor(*scene.layer);
@@ -63,25 +64,49 @@ bool PictureModel::gatherSlices(PaneScene& scene, int pane) const {
     const bool isApr = m_stack.stack().apr != nullptr;
     // Tints would be mistaken for the colours of cells.
     const bool tinted = m_view.tints() != 0 && !isApr && info.layer != Layer::Levels;
-    const Slices& layers = isApr ? m_image.slices() : m_preview.slices();
 
     // All slices of a picture show one plane: that of the preview, which may lag behind the image.
-    const auto leading = info.layer ? findSlice(layers, *info.layer, orientation)
-                         : tinted   ? findSlice(layers, Layer::Suppressed, orientation)
+    const auto leading = info.layer ? findSlice(layers(), *info.layer, orientation)
+                         : tinted   ? findSlice(layers(), Layer::Suppressed, orientation)
                                     : findSlice(m_image.slices(), m_image.imageLayer(), orientation);
-    const Frame wanted{orientation, m_view.position()[axesOf(orientation).normal], m_view.channel(),
-                       m_view.time()};
+    const Frame wanted = Frame::of(m_view.visibleCut(pane), m_view.channel(), m_view.time());
     const bool stopWaiting = !m_scenes[pane] || m_preview.isSlow() || !m_preview.error().empty();
     const Frame frame = leading && !stopWaiting ? leading->frame : wanted;
 
     scene.image = info.showsImage ? findSlice(m_image.slices(), m_image.imageLayer(), frame) : nullptr;
-    scene.layer = info.layer ? findSlice(layers, *info.layer, frame) : nullptr;
-    scene.suppressed = tinted ? findSlice(layers, Layer::Suppressed, frame) : nullptr;
+    scene.layer = info.layer ? findSlice(layers(), *info.layer, frame) : nullptr;
+    scene.suppressed = tinted ? findSlice(layers(), Layer::Suppressed, frame) : nullptr;
     scene.tints = scene.suppressed ? m_view.tints() : 0;
     if (info.showsImage && !scene.image) {
         return false;
     }
     return stopWaiting || ((scene.layer || !info.layer) && (scene.suppressed || !tinted));
+}
+
+bool PictureModel::gatherComposite(PaneScene& scene) const {
+    const bool reconstructs = scene.layer && scene.layer->layer == Layer::Reconstruction;
+    if (!m_view.isComposite() || (!scene.image && !reconstructs)) {
+        return true;
+    }
+    Frame frame = scene.image ? scene.image->frame : scene.layer->frame;
+    for (const int channel : m_view.shownChannels()) {
+        frame.channel = channel;
+        const CompositeChannel shown{
+            scene.image ? findSlice(m_image.slices(), m_image.imageLayer(), frame) : nullptr,
+            reconstructs ? findSlice(layers(), Layer::Reconstruction, frame) : nullptr,
+            m_display.compositeRamp(channel)};
+        if ((scene.image && !shown.image) || (reconstructs && !shown.reconstruction)) {
+            return false;
+        }
+        if (m_view.isInComposite(channel)) {
+            scene.composite.push_back(shown);
+        }
+    }
+    return true;
+}
+
+const Slices& PictureModel::layers() const {
+    return m_stack.stack().apr ? m_image.slices() : m_preview.slices();
 }
 
 ColourRamp PictureModel::rampFor(const Slice& layer) const {
@@ -98,6 +123,9 @@ ColourRamp PictureModel::rampFor(const Slice& layer) const {
         const double guess = (image.high - image.low) * (layer.layer == Layer::Gradient ? 0.2 : 2);
         const Histogram* histogram = m_preview.histogram(layer.layer);
         return {ColourMap::Field, 0, histogram != nullptr ? histogram->highPercentile : guess};
+    }
+    if (layer.layer == Layer::Reconstruction && m_view.isComposite()) {
+        return m_display.compositeRamp(layer.frame.channel);
     }
     return layer.layer == Layer::Levels ? ColourRamp{} : image;
 }

@@ -27,6 +27,9 @@ private:
     [[nodiscard]] std::optional<PaneScene> sceneFor(int pane) const;
     /// Fills in the slices of `scene`, and returns whether it is ready to be painted.
     [[nodiscard]] bool gatherSlices(PaneScene& scene, int pane) const;
+    /// The same for the other channels of the planes that `scene` has.
+    [[nodiscard]] bool gatherComposite(PaneScene& scene) const;
+    [[nodiscard]] const Slices& layers() const;
     [[nodiscard]] ColourRamp rampFor(const Slice& layer) const;
 
     const StackModel& m_stack;

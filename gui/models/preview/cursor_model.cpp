@@ -14,8 +14,8 @@ void CursorModel::refresh() {
     m_readout.reset();
     if (m_view.cursor()) {
         const Voxel& cursor = *m_view.cursor();
-        const Orientation orientation = m_view.orientation(m_view.cursorPane());
-        const Frame frame{orientation, cursor[axesOf(orientation).normal], m_view.channel(), m_view.time()};
+        const Frame frame =
+            Frame::of(m_view.visibleCut(m_view.cursorPane()), m_view.channel(), m_view.time());
         const auto image = findSlice(m_image.slices(), m_image.imageLayer(), frame);
         m_readout.emplace().voxel = image ? image->shownVoxel(cursor).value_or(cursor) : cursor;
         for (const Slices* slices : {&m_image.slices(), &m_preview.slices()}) {
@@ -26,7 +26,10 @@ void CursorModel::refresh() {
                 }
             }
         }
-        requestProbe();
+        m_readout->isProjected = frame.depth > 1;
+        if (!m_readout->isProjected) {
+            requestProbe();
+        }
     }
     Q_EMIT changed();
 }

@@ -11,6 +11,8 @@ struct Readout {
     std::map<Layer, float> values;
     /// The side of the particle's cell in voxels; set only if `values` holds Layer::Levels.
     int cellSide = 0;
+    /// The values are maxima over several planes.
+    bool isProjected = false;
 };
 
 /// Answers at once from the slices in view, and asks the engine for the rest.

@@ -7,6 +7,7 @@ namespace {
 
 enum Rank : std::uint8_t { Release, Read, ReadAhead };
 
+/// Of each channel in view.
 constexpr std::size_t keptSlices = 12;
 constexpr std::chrono::milliseconds patience{500};
 
@@ -19,7 +20,7 @@ std::vector<SliceRequest> nextSteps(const std::vector<SliceRequest>& before,
         for (const int step : {-1, 1}) {
             SliceRequest other = request;
             other.cut.position -= step;
-            if (std::ranges::find(before, other) != before.end()) {
+            if (request.cut.depth == 1 && std::ranges::find(before, other) != before.end()) {
                 other.cut.position += 2 * step;
                 next.push_back(other);
             }
@@ -56,11 +57,16 @@ std::vector<SliceRequest> ImageModel::wantedSlices() const {
     // The 3D view has no panes, but needs the histogram of its channel.
     for (int pane = 0; m_reader && pane < std::max(1, m_view.paneCount()); ++pane) {
         const Cut cut = m_view.visibleCut(pane);
-        addRequest(requests, {imageLayer(), cut, m_view.channel(), m_view.time()});
+        for (const int channel : m_view.shownChannels()) {
+            addRequest(requests, {imageLayer(), cut, channel, m_view.time()});
+            if (m_stack.stack().apr) {
+                addRequest(requests, {Layer::Reconstruction, cut, channel, m_view.time()});
+            }
+        }
         if (m_stack.stack().apr) {
-            // The cursor's readout has these two whatever the pane shows.
-            for (const Layer layer : {Layer::Reconstruction, Layer::Levels,
-                                      infoOf(m_view.content(pane)).layer.value_or(Layer::Levels)}) {
+            // The cursor's readout has the levels whatever the pane shows.
+            const Layer readOut = m_view.isProjecting() ? Layer::Reconstruction : Layer::Levels;
+            for (const Layer layer : {readOut, infoOf(m_view.content(pane)).layer.value_or(readOut)}) {
                 addRequest(requests, {layer, cut, m_view.channel(), m_view.time()});
             }
         }
@@ -75,25 +81,32 @@ void ImageModel::refresh() {
         return;
     }
     const auto read = [this, reader = m_reader, requests](const TaskContext& context) {
-        const int channel = requests.front().channel;
-        reader->select(channel, requests.front().time);
-        if (const auto histogram = reader->newHistogram(context.control)) {
-            context.deliver([this, channel, histogram] { m_display.setHistogram(channel, *histogram); });
-        }
-        Slices slices;
         for (const SliceRequest& request : requests) {
-            slices.push_back(reader->read(request, context.control));
+            if (const auto histogram = reader->newHistogram(request.channel, request.time, context.control)) {
+                context.deliver([this, channel = request.channel, histogram] {
+                    m_display.setHistogram(channel, *histogram);
+                });
+            }
         }
-        context.deliver([this, slices, counts = reader->particlesPerLevel()] {
-            m_particlesPerLevel = counts;
-            receive(slices);
-        });
+        const auto show = [this, &context,
+                           counts = reader->particlesPerLevel(requests.front().channel,
+                                                              requests.front().time)](const Slices& slices) {
+            context.deliver([this, slices, counts] {
+                m_particlesPerLevel = counts;
+                receive(slices);
+            });
+        };
+        const SliceSource source = [&](const SliceRequest& request, int parts) {
+            return reader->read(request, context.control, parts);
+        };
+        const Slices first = fetchFirstParts(requests, source);
+        show(first);
+        fetchOtherParts(requests, first, source, show);
     };
     m_worker.submit(Read, read, patience);
     m_worker.submit(ReadAhead,
                     [reader = m_reader, next = nextSteps(before, requests)](const TaskContext& context) {
                         if (!next.empty()) {
-                            reader->select(next.front().channel, next.front().time);
                             reader->readAhead(next, context.control);
                         }
                     });
@@ -101,7 +114,8 @@ void ImageModel::refresh() {
 
 void ImageModel::receive(const Slices& slices) {
     m_slices.insert(m_slices.begin(), slices.begin(), slices.end());
-    m_slices.resize(std::min(m_slices.size(), keptSlices));
+    m_slices.resize(
+        std::min(m_slices.size(), std::max(slices.size(), keptSlices * m_view.shownChannels().size())));
     Q_EMIT slicesChanged();
 }
 

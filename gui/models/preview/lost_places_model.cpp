@@ -1,5 +1,8 @@
 #include "gui/models/preview/lost_places_model.h"
 
+#include "engine/formats/apr/apr_file.h"
+#include "engine/formats/export/image_writers.h"
+#include "engine/jobs/verify/verify.h"
 #include "engine/tuning/preview/lattice_reading.h"
 
 #include <cmath>
@@ -36,14 +39,40 @@ LostPlaces movedInto(const Box& region, LostPlaces lost) {
     return lost;
 }
 
+/// What to compare an .apr file with; empty if it lost nothing, or if that would take long unasked.
+std::filesystem::path sourceToSearch(const Stack& stack) {
+    constexpr std::uint64_t mostBytesUnasked = std::uint64_t{4} << 30;
+    const std::vector<MeasuredError>& errors = stack.apr->facts().measuredErrors;
+    const auto isWhole = [](const MeasuredError& error) { return error.lostPlaces == 0U; };
+    if (!errors.empty() && std::ranges::all_of(errors, isWhole)) {
+        return {};
+    }
+    const SourceDescription& description = stack.apr->description();
+    const bool isQuick =
+        imageBytes(description) / std::max<std::size_t>(1, description.files.size()) <= mostBytesUnasked;
+    const bool losesSome =
+        std::ranges::any_of(errors, [](const MeasuredError& error) { return error.lostPlaces > 0U; });
+    return stack.original || !losesSome || !isQuick ? stack.originalPath : stack.recordedSource;
+}
+
 } // namespace
 
 LostPlacesModel::LostPlacesModel(const StackModel& stack, ViewModel& view, PreviewModel& preview)
     : m_stack(stack), m_view(view), m_preview(preview) {
     connect(&stack, &StackModel::stackChanged, this, [this] {
         m_reader.cancelAll();
-        dropIfStale();
+        m_verifier.cancelAll();
+        m_input = m_preview.input();
+        m_channels.clear();
+        m_stop.reset();
+        m_fileTime.reset();
+        m_file.clear();
+        m_report.reset();
+        Q_EMIT changed();
     });
+    connect(&view, &ViewModel::changed, this, &LostPlacesModel::followFile);
+    connect(&m_verifier, &TaskWorker::taskEnded, this, &LostPlacesModel::changed);
+    connect(&m_verifier, &TaskWorker::failed, this, &LostPlacesModel::failed);
     connect(&preview, &PreviewModel::figuresChanged, this, &LostPlacesModel::dropIfStale);
     connect(&preview, &PreviewModel::settled, this, &LostPlacesModel::search);
     connect(&m_reader, &TaskWorker::failed, this, &LostPlacesModel::failed);
@@ -55,7 +84,7 @@ const LostPlaces* LostPlacesModel::of(int channel) const {
 }
 
 bool LostPlacesModel::isSearching() const {
-    return m_stack.isTunable() && m_channels.empty() && m_preview.error().empty();
+    return m_stack.isTunable() ? m_channels.empty() && m_preview.error().empty() : !m_verifier.isIdle();
 }
 
 void LostPlacesModel::dropIfStale() {
@@ -68,7 +97,7 @@ void LostPlacesModel::dropIfStale() {
 }
 
 void LostPlacesModel::search() {
-    if (!isSearching()) {
+    if (!m_stack.isTunable() || !isSearching()) {
         return;
     }
     // Anything more urgent interrupts the task, which then goes on with the channels that are left.
@@ -85,6 +114,46 @@ void LostPlacesModel::search() {
         });
     };
     m_preview.worker().submit(PreviewWorker::Losses, work);
+}
+
+void LostPlacesModel::followFile() {
+    const Stack& stack = m_stack.stack();
+    if (!stack.apr || std::exchange(m_fileTime, m_view.time()) == m_view.time()) {
+        return;
+    }
+    const std::filesystem::path file = stack.apr->fileAt(m_view.time());
+    if (std::exchange(m_file, file) != file) {
+        m_report.reset();
+        m_verifier.cancelAll();
+        if (const std::filesystem::path source = sourceToSearch(stack); !source.empty()) {
+            m_verifier.submit(0, [this, file, source](const TaskContext& context) {
+                context.deliver([this, report = std::make_shared<const VerifyReport>(
+                                           verifyApr(file, source, {}, context.control))] {
+                    m_report = report;
+                    takeFromReport();
+                });
+            });
+        }
+    }
+    takeFromReport();
+}
+
+void LostPlacesModel::takeFromReport() {
+    m_channels.clear();
+    m_stop.reset();
+    // Either one file holds all time points, or each file holds one.
+    const int storedTime = m_stack.description().files.size() > 1 ? 0 : m_view.time();
+    for (int channel = 0; m_report && channel < std::ssize(m_report->channels); ++channel) {
+        const ChannelReport& own = m_report->channels[channel];
+        LostPlaces& lost = m_channels[channel];
+        lost = {own.lostPerTimePoint.at(storedTime), true, {}};
+        for (const ErrorPlace& place : own.places) {
+            if (place.time == storedTime) {
+                lost.worst.push_back({place.z, place.y, place.x, static_cast<float>(place.inNoise)});
+            }
+        }
+    }
+    Q_EMIT changed();
 }
 
 bool LostPlacesModel::canStep() const {
@@ -104,7 +173,7 @@ void LostPlacesModel::step(int direction) {
     m_stop =
         Stop{channel, m_stop && m_stop->channel == channel ? (m_stop->index + direction + count) % count : 0};
     const LostPlace& place = lost.worst[m_stop->index];
-    show(channel, m_input.time, {place.z, place.y, place.x}, place.excess);
+    show(channel, m_view.time(), {place.z, place.y, place.x}, place.excess);
 }
 
 std::optional<int> LostPlacesModel::shownIndex() const {

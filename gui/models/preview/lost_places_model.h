@@ -2,10 +2,15 @@
 
 #include "gui/models/preview/preview_model.h"
 
+namespace apr {
+struct VerifyReport;
+}
+
 namespace apr::gui {
 
 /// Where the current settings would lose something that stands out from the noise, in each converted channel
 /// of the time point in view. It also brings such places into view. Channels and voxels are the source's.
+/// An .apr file records only how many places it lost, so they are found by comparing it with its source.
 class LostPlacesModel final : public QObject {
     Q_OBJECT
 
@@ -28,7 +33,7 @@ public:
     /// Shows the voxel that loses most among the 2×2×2 from `first` on. `loss` is negative if they are stored
     /// too dark; with 0, `first` itself is shown.
     void show(int channel, int time, const Voxel& first, double loss);
-    [[nodiscard]] bool isIdle() const { return m_reader.isIdle(); }
+    [[nodiscard]] bool isIdle() const { return m_reader.isIdle() && m_verifier.isIdle(); }
 
 Q_SIGNALS:
     void changed();
@@ -42,6 +47,9 @@ private:
 
     void dropIfStale();
     void search();
+    /// For an .apr file, whenever another time point comes into view.
+    void followFile();
+    void takeFromReport();
 
     const StackModel& m_stack;
     ViewModel& m_view;
@@ -50,7 +58,12 @@ private:
     PreviewInput m_input;
     std::map<int, LostPlaces> m_channels;
     std::optional<Stop> m_stop;
+    /// The time point in view and its .apr file, and what verification found in that.
+    std::optional<int> m_fileTime;
+    std::filesystem::path m_file;
+    std::shared_ptr<const VerifyReport> m_report;
     TaskWorker m_reader;
+    TaskWorker m_verifier;
 };
 
 } // namespace apr::gui

@@ -52,14 +52,13 @@ PreviewModel::PreviewModel(const StackModel& stack, const SettingsModel& setting
     });
 }
 
-std::optional<int> PreviewModel::seriesChannel(int channel) const {
-    const std::vector<int>& channels = input().subject.channels;
-    const auto found = std::ranges::find(channels, channel);
-    return found == channels.end() ? std::nullopt : std::optional(static_cast<int>(found - channels.begin()));
+bool PreviewModel::slicesAreCurrent() const {
+    return !m_worker.tasks().isPending(PreviewWorker::View) &&
+           !m_worker.tasks().isPending(PreviewWorker::RestOfView);
 }
 
 std::optional<ChannelThresholds> PreviewModel::thresholds(int channel) const {
-    const std::optional<int> index = seriesChannel(channel);
+    const std::optional<int> index = input().subject.indexOf(channel);
     if (!index || m_results.thresholds.channels.empty()) {
         return {};
     }
@@ -92,7 +91,10 @@ std::vector<SliceRequest> PreviewModel::wantedSlices() const {
     for (int pane = 0; pane < m_view.paneCount(); ++pane) {
         const Cut cut = m_view.visibleCut(pane);
         if (const std::optional<Layer> layer = infoOf(m_view.content(pane)).layer) {
-            addRequest(requests, {*layer, cut, m_view.channel(), m_view.time()});
+            for (const int channel :
+                 layer == Layer::Reconstruction ? m_view.shownChannels() : std::vector{m_view.channel()}) {
+                addRequest(requests, {*layer, cut, channel, m_view.time()});
+            }
         }
         if (m_view.tints() != 0) {
             addRequest(requests, {Layer::Suppressed, cut, m_view.channel(), m_view.time()});
@@ -137,12 +139,16 @@ void PreviewModel::restart(bool newHistograms) {
     ++m_revision;
     m_error = {};
     m_progress = 0;
-    for (const auto step :
-         {PreviewWorker::Cost, PreviewWorker::Losses, PreviewWorker::Volume, PreviewWorker::TradeOffs}) {
+    m_results.ratiosAlone.clear();
+    for (const auto step : {PreviewWorker::Estimate, PreviewWorker::Cost, PreviewWorker::Losses,
+                            PreviewWorker::Volume, PreviewWorker::TradeOffs}) {
         m_worker.tasks().cancel(step);
     }
     // A count from cached fields is quick, so the view's task makes it too, and it keeps up with a drag.
     requestView(m_results.cachedFields == fieldsKey());
+    if (m_results.cachedFields != fieldsKey()) {
+        requestEstimate();
+    }
     m_worker.submit(PreviewWorker::Counts, countingWork());
     if (newHistograms || m_results.histograms.empty()) {
         requestHistograms();
@@ -153,9 +159,21 @@ void PreviewModel::restart(bool newHistograms) {
 }
 
 void PreviewModel::requestView(bool withCounts) {
-    const auto work = [this, count = withCounts ? countingWork() : nullptr, requests = m_requests,
-                       channel = seriesChannel(),
-                       region = input().subject.region](Preview& preview, const TaskContext& context) {
+    const auto sourceOf = [subject = input().subject](Preview& preview, const RunControl& control) {
+        return [&preview, control, subject](const SliceRequest& request, int parts) {
+            return fetchSlice(preview, request.layer, subject.indexOf(request.channel), subject.region,
+                              request, control, parts);
+        };
+    };
+    const auto show = [this](const TaskContext& context, const Slices& slices) {
+        context.deliver([this, slices] {
+            m_results.slices = slices;
+            Q_EMIT slicesChanged();
+        });
+    };
+    const auto first = std::make_shared<Slices>();
+    const auto begin = [=, this, count = withCounts ? countingWork() : nullptr,
+                        requests = m_requests](Preview& preview, const TaskContext& context) {
         const SeriesThresholds thresholds = preview.thresholds(context.control);
         // They come first, so that the sliders work while a large stack's slices are computed.
         context.deliver([this, thresholds, backend = QString::fromStdString(preview.backend().name())] {
@@ -169,30 +187,49 @@ void PreviewModel::requestView(bool withCounts) {
         if (count) {
             count(preview, context);
         }
-        Slices slices;
-        for (const SliceRequest& request : requests) {
-            slices.push_back(fetchSlice(preview, request.layer, channel, region, request, context.control));
-        }
-        context.deliver([this, slices] {
-            m_results.slices = slices;
-            Q_EMIT slicesChanged();
-        });
+        *first = fetchFirstParts(requests, sourceOf(preview, context.control));
+        show(context, *first);
     };
-    m_worker.submit(PreviewWorker::View, work, viewPatience);
+    const auto finish = [=, this, requests = m_requests](Preview& preview, const TaskContext& context) {
+        fetchOtherParts(requests, *first, sourceOf(preview, withProgress(context)),
+                        [&](const Slices& slices) { show(context, slices); });
+    };
+    m_worker.submit(PreviewWorker::View, begin, viewPatience);
+    m_worker.submit(PreviewWorker::RestOfView, finish);
+}
+
+RunControl PreviewModel::withProgress(const TaskContext& context) {
+    return {context.control.stop, [this, &context](double share) {
+                context.deliver([this, share] {
+                    m_progress = share;
+                    if (m_slow) {
+                        Q_EMIT activityChanged();
+                    }
+                });
+            }};
+}
+
+void PreviewModel::requestEstimate() {
+    m_worker.submit(PreviewWorker::Estimate,
+                    [this, channel = seriesChannel()](Preview& preview, const TaskContext& context) {
+                        if (const auto first = preview.firstEstimate(channel.value_or(0), context.control)) {
+                            context.deliver([this, first, channel] {
+                                m_results.counts = first->counts;
+                                m_results.cost = withMetadata(first->cost);
+                                if (channel) {
+                                    m_results.histograms.insert({{Layer::Gradient, first->gradient},
+                                                                 {Layer::Intensity, first->intensity},
+                                                                 {Layer::Scale, first->scale}});
+                                }
+                                Q_EMIT figuresChanged();
+                            });
+                        }
+                    });
 }
 
 PreviewWorker::Work PreviewModel::countingWork() {
     return [this, revision = m_revision, fields = fieldsKey()](Preview& preview, const TaskContext& context) {
-        RunControl control = context.control;
-        control.onProgress = [this, &context](double share) {
-            context.deliver([this, share] {
-                m_progress = share;
-                if (m_slow) {
-                    Q_EMIT activityChanged();
-                }
-            });
-        };
-        context.deliver([this, revision, fields, counts = preview.counts(control)] {
+        context.deliver([this, revision, fields, counts = preview.counts(withProgress(context))] {
             if (m_results.countsRevision == revision) {
                 return;
             }
@@ -227,14 +264,25 @@ void PreviewModel::requestHistograms() {
 }
 
 void PreviewModel::requestCost() {
-    m_worker.submit(PreviewWorker::Cost, [this, revision = m_revision, channel = seriesChannel().value_or(0)](
-                                             Preview& preview, const TaskContext& context) {
-        context.deliver([this, revision, cost = preview.cost(channel, context.control)] {
+    const auto work = [this, revision = m_revision, channel = seriesChannel().value_or(0),
+                       channels = input().subject.channels](Preview& preview, const TaskContext& context) {
+        std::map<int, double> ratios;
+        if (channels.size() > 1 && preview.counts(context.control).voxelsPerParticle < poorRatio) {
+            const std::vector<double> alone = preview.voxelsPerParticleAlone(context.control);
+            for (std::size_t index = 0; index < alone.size(); ++index) {
+                if (alone[index] > 0) {
+                    ratios[channels[index]] = alone[index];
+                }
+            }
+        }
+        context.deliver([this, revision, ratios, cost = preview.cost(channel, context.control)] {
             m_results.cost = withMetadata(cost);
+            m_results.ratiosAlone = ratios;
             m_results.costRevision = revision;
             Q_EMIT figuresChanged();
         });
-    });
+    };
+    m_worker.submit(PreviewWorker::Cost, work);
 }
 
 void PreviewModel::updateActivity() {

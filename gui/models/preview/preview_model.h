@@ -25,6 +25,9 @@ public:
     [[nodiscard]] const std::vector<std::string>& notes() const { return m_results.thresholds.notes; }
     [[nodiscard]] const std::optional<ParticleCounts>& counts() const { return m_results.counts; }
     [[nodiscard]] const std::optional<CostEstimate>& cost() const { return m_results.cost; }
+    /// By channel of the source, the voxels per particle if no other channel placed particles. It is empty
+    /// unless little is saved and several channels may be the cause.
+    [[nodiscard]] const std::map<int, double>& ratiosAlone() const { return m_results.ratiosAlone; }
     /// Adds the acquisition's metadata, which every file stores and the engine's preview never sees.
     [[nodiscard]] CostEstimate withMetadata(CostEstimate cost) const;
     /// Of Gradient, Intensity or Scale for the channel in view; null until it is known.
@@ -34,7 +37,7 @@ public:
     /// Why there is no preview; usually empty.
     [[nodiscard]] const Message& error() const { return m_error; }
 
-    [[nodiscard]] bool slicesAreCurrent() const { return !m_worker.tasks().isPending(PreviewWorker::View); }
+    [[nodiscard]] bool slicesAreCurrent() const;
     [[nodiscard]] bool countsAreCurrent() const { return m_results.countsRevision == m_revision; }
     [[nodiscard]] bool costIsCurrent() const { return m_results.costRevision == m_revision; }
     /// The user has been waiting for half a second.
@@ -47,7 +50,9 @@ public:
     [[nodiscard]] PreviewWorker& worker() { return m_worker; }
     [[nodiscard]] const PreviewInput& input() const { return m_worker.input(); }
     /// The Preview's index for the channel in view; empty if that channel is not converted.
-    [[nodiscard]] std::optional<int> seriesChannel() const { return seriesChannel(m_view.channel()); }
+    [[nodiscard]] std::optional<int> seriesChannel() const {
+        return input().subject.indexOf(m_view.channel());
+    }
 
 Q_SIGNALS:
     void slicesChanged();
@@ -66,20 +71,22 @@ private:
         std::optional<ParticleCounts> counts;
         std::optional<CostEstimate> cost;
         std::map<Layer, Histogram> histograms;
+        std::map<int, double> ratiosAlone;
         std::optional<FieldsKey> cachedFields;
         std::optional<std::uint64_t> countsRevision;
         std::optional<std::uint64_t> costRevision;
         QString backendName;
     };
 
-    [[nodiscard]] std::optional<int> seriesChannel(int channel) const;
     [[nodiscard]] PreviewInput wantedInput() const;
     [[nodiscard]] std::vector<SliceRequest> wantedSlices() const;
     [[nodiscard]] FieldsKey fieldsKey() const;
     void refresh();
     void restart(bool newHistograms);
     void requestView(bool withCounts);
+    [[nodiscard]] RunControl withProgress(const TaskContext& context);
     [[nodiscard]] PreviewWorker::Work countingWork();
+    void requestEstimate();
     void requestHistograms();
     void requestCost();
     void updateActivity();

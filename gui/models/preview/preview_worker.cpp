@@ -15,6 +15,11 @@ std::size_t usefulBytes(const ImageSeries& series, int timePoints) {
 
 } // namespace
 
+std::optional<int> PreviewSubject::indexOf(int channel) const {
+    const auto found = std::ranges::find(channels, channel);
+    return found == channels.end() ? std::nullopt : std::optional(static_cast<int>(found - channels.begin()));
+}
+
 PreviewWorker::PreviewWorker(PreviewResources resources) : m_resources(std::move(resources)) {
     connect(&m_cardStarter, &TaskWorker::failed, this, &PreviewWorker::cardFailed);
     startCard();

@@ -24,6 +24,8 @@ struct PreviewSubject {
     std::vector<int> channels;
     Box region;
 
+    /// The Preview's index for a channel of the source; empty if that is not converted.
+    [[nodiscard]] std::optional<int> indexOf(int channel) const;
     bool operator==(const PreviewSubject&) const = default;
 };
 
@@ -44,7 +46,11 @@ public:
     /// The most urgent first.
     enum Step : std::uint8_t {
         Release,
+        /// The first part of the view, which is all of it unless the stack is large.
         View,
+        Estimate,
+        Measures,
+        RestOfView,
         Counts,
         Histograms,
         Cost,

@@ -10,28 +10,36 @@ class SliceReader {
 public:
     explicit SliceReader(Stack stack) : m_stack(std::move(stack)) {}
 
-    /// Chooses the channel and time point that the other functions read.
-    void select(int channel, int time);
-    /// The image's histogram on the first call after the selection has changed; empty on later calls.
-    [[nodiscard]] std::optional<Histogram> newHistogram(const RunControl& control);
+    /// The image's histogram on the first call for a channel since the time point has changed; empty on
+    /// later calls.
+    [[nodiscard]] std::optional<Histogram> newHistogram(int channel, int time, const RunControl& control);
     /// Empty unless the stack is an .apr file.
-    [[nodiscard]] const std::vector<std::uint64_t>& particlesPerLevel() const { return m_particlesPerLevel; }
+    [[nodiscard]] std::vector<std::uint64_t> particlesPerLevel(int channel, int time);
 
-    [[nodiscard]] std::shared_ptr<const Slice> read(const SliceRequest& request, const RunControl& control);
+    [[nodiscard]] std::shared_ptr<const Slice> read(const SliceRequest& request, const RunControl& control,
+                                                    int parts = allParts);
     void readAhead(const std::vector<SliceRequest>& requests, const RunControl& control);
 
 private:
     using Ahead = std::pair<SliceRequest, std::shared_ptr<const Slice>>;
 
-    [[nodiscard]] std::shared_ptr<const Slice> readError(SliceRequest request, const RunControl& control);
+    /// What is kept of one channel.
+    struct Channel {
+        /// A Preview for each layer, which only cuts slices: that layer's voxels are its Layer::Original.
+        std::map<Layer, Preview> layers;
+        std::vector<std::uint64_t> particlesPerLevel;
+        bool hasHistogram = false;
+    };
+
+    /// Only the channels of one time point are kept.
+    [[nodiscard]] Channel& channelAt(int channel, int time);
+    [[nodiscard]] std::shared_ptr<const Slice> readError(SliceRequest request, const RunControl& control,
+                                                         int parts);
 
     Stack m_stack;
     std::vector<Ahead> m_ahead;
-    std::optional<std::pair<int, int>> m_selected;
-    bool m_hasHistogram = false;
-    /// A Preview for each layer, which only cuts slices: that layer's voxels are its Layer::Original.
-    std::map<Layer, Preview> m_layers;
-    std::vector<std::uint64_t> m_particlesPerLevel;
+    int m_time = 0;
+    std::map<int, Channel> m_channels;
 };
 
 } // namespace apr::gui

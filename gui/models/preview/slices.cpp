@@ -1,5 +1,7 @@
 #include "gui/models/preview/slices.h"
 
+#include <cmath>
+
 namespace apr::gui {
 namespace {
 
@@ -34,7 +36,7 @@ std::optional<Voxel> Slice::shownVoxel(const Voxel& voxel) const {
     const PlaneAxes axes = axesOf(frame.orientation);
     const int column = imageColumn(voxel[axes.column]);
     const int row = imageRow(voxel[axes.row]);
-    if (column < 0 || row < 0 || voxel[axes.normal] != frame.position) {
+    if (column < 0 || row < 0 || !frame.planes().contains(voxel[axes.normal])) {
         return {};
     }
     Voxel shown = voxel;
@@ -48,8 +50,9 @@ std::optional<float> Slice::valueAt(const Voxel& voxel) const {
         return {};
     }
     const PlaneAxes axes = axesOf(frame.orientation);
-    return image.pixels[static_cast<std::size_t>(imageRow(voxel[axes.row])) * image.width +
-                        imageColumn(voxel[axes.column])];
+    const float value = image.pixels[static_cast<std::size_t>(imageRow(voxel[axes.row])) * image.width +
+                                     imageColumn(voxel[axes.column])];
+    return image.unfinished && std::isnan(value) ? std::nullopt : std::optional(value);
 }
 
 std::shared_ptr<const Slice> findSlice(const Slices& slices, Layer layer, Orientation orientation) {
@@ -73,20 +76,47 @@ void addRequest(std::vector<SliceRequest>& requests, const SliceRequest& request
 
 std::shared_ptr<const Slice> fetchSlice(Preview& preview, Layer layer, std::optional<int> channel,
                                         const Box& region, const SliceRequest& request,
-                                        const RunControl& control) {
+                                        const RunControl& control, int parts) {
     auto slice = std::make_shared<Slice>(request.layer, request.frame(), region);
     const PlaneAxes axes = axesOf(request.cut.orientation);
     Cut cut = request.cut;
-    cut.position -= along(region, axes.normal).begin;
+    const Range planes = relativeTo(request.frame().planes(), along(region, axes.normal));
+    cut.position = planes.begin;
+    cut.depth = planes.size();
     cut.columns = relativeTo(cut.columns, along(region, axes.column));
     cut.rows = relativeTo(cut.rows, along(region, axes.row));
-    if (channel && along(region, axes.normal).contains(request.cut.position) && !cut.columns.empty() &&
-        !cut.rows.empty()) {
+    if (channel && !planes.empty() && !cut.columns.empty() && !cut.rows.empty()) {
         cut.screenWidth = pixelsFor(cut.columns, request.cut.columns, cut.screenWidth);
         cut.screenHeight = pixelsFor(cut.rows, request.cut.rows, cut.screenHeight);
-        slice->image = preview.slice(layer, *channel, cut, control);
+        slice->image = preview.slice(layer, *channel, cut, control, parts);
     }
     return slice;
+}
+
+Slices fetchFirstParts(const std::vector<SliceRequest>& requests, const SliceSource& source) {
+    Slices slices;
+    for (const SliceRequest& request : requests) {
+        slices.push_back(source(request, 1));
+    }
+    return slices;
+}
+
+void fetchOtherParts(const std::vector<SliceRequest>& requests, Slices slices, const SliceSource& source,
+                     const std::function<void(const Slices&)>& show) {
+    // One orientation after the other, since the tiles of all three may not fit in memory together.
+    for (const Orientation orientation : {Orientation::XY, Orientation::XZ, Orientation::YZ}) {
+        const auto isDue = [orientation](const std::shared_ptr<const Slice>& slice) {
+            return slice->frame.orientation == orientation && slice->image.unfinished;
+        };
+        for (int parts = 2; std::ranges::any_of(slices, isDue); ++parts) {
+            for (std::size_t index = 0; index < slices.size(); ++index) {
+                if (isDue(slices[index])) {
+                    slices[index] = source(requests[index], parts);
+                }
+            }
+            show(slices);
+        }
+    }
 }
 
 } // namespace apr::gui

@@ -3,6 +3,7 @@
 #include "engine/tuning/preview/preview.h"
 #include "gui/models/pane_geometry.h"
 
+#include <functional>
 #include <memory>
 
 namespace apr::gui {
@@ -13,7 +14,13 @@ struct Frame {
     int position = 0;
     int channel = 0;
     int time = 0;
+    /// As Cut::depth.
+    int depth = 1;
 
+    [[nodiscard]] static Frame of(const Cut& cut, int channel, int time) {
+        return {cut.orientation, cut.position, channel, time, cut.depth};
+    }
+    [[nodiscard]] Range planes() const { return {position, position + depth}; }
     bool operator==(const Frame&) const = default;
 };
 
@@ -24,7 +31,7 @@ struct SliceRequest {
     int channel = 0;
     int time = 0;
 
-    [[nodiscard]] Frame frame() const { return {cut.orientation, cut.position, channel, time}; }
+    [[nodiscard]] Frame frame() const { return Frame::of(cut, channel, time); }
     bool operator==(const SliceRequest&) const = default;
 };
 
@@ -58,6 +65,15 @@ void addRequest(std::vector<SliceRequest>& requests, const SliceRequest& request
 /// index; if it is empty, the slice has no pixels.
 [[nodiscard]] std::shared_ptr<const Slice> fetchSlice(Preview& preview, Layer layer,
                                                       std::optional<int> channel, const Box& region,
-                                                      const SliceRequest& request, const RunControl& control);
+                                                      const SliceRequest& request, const RunControl& control,
+                                                      int parts = allParts);
+
+/// Gives the slice for a request, as far as Preview::slice() gets with so many parts.
+using SliceSource = std::function<std::shared_ptr<const Slice>(const SliceRequest&, int parts)>;
+
+[[nodiscard]] Slices fetchFirstParts(const std::vector<SliceRequest>& requests, const SliceSource& source);
+/// Goes on from fetchFirstParts(), and calls `show` whenever the slices have grown.
+void fetchOtherParts(const std::vector<SliceRequest>& requests, Slices slices, const SliceSource& source,
+                     const std::function<void(const Slices&)>& show);
 
 } // namespace apr::gui

@@ -17,14 +17,15 @@ class DisplayPanel final : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(DisplayPanel)
 
 public:
-    explicit DisplayPanel(DisplayModel& display) : m_display(display) {
+    DisplayPanel(const StackModel& stack, ViewModel& view, DisplayModel& display) : m_display(display) {
         QPushButton* automatic = pushButton(tr("Auto"), tr("From the 0.1th to the 99.9th percentile"));
         QPushButton* reset = pushButton(tr("Reset"), tr("The whole range of the data"));
         m_colours->addItems({tr("Grey"), tr("Green"), tr("Magenta"), tr("Fire")});
         m_logarithmic->setChecked(true);
         m_logarithmic->setToolTip(tr("Show the histogram's counts on a logarithmic scale"));
+        QWidget* colours = row({m_colours, m_invert});
         stackIn(this, {m_histogram, row({m_minimum, nullptr, m_logarithmic, nullptr, m_maximum}),
-                       row({automatic, reset}), row({m_colours, m_invert})});
+                       row({automatic, reset}), colours, makeCompositePanel(stack, view, display)});
 
         connect(m_histogram, &ContrastHistogram::minimumDragged, &m_display, &DisplayModel::setMinimum);
         connect(m_histogram, &ContrastHistogram::maximumDragged, &m_display, &DisplayModel::setMaximum);
@@ -38,7 +39,8 @@ public:
                 [this](int index) { m_display.setColourMap(static_cast<ColourMap>(index)); });
         connect(m_invert, &QCheckBox::clicked, &m_display, &DisplayModel::setInverted);
         connect(m_logarithmic, &QCheckBox::clicked, this, &DisplayPanel::refresh);
-        // A change of channel brings a new histogram, and so this signal.
+        connect(&view, &ViewModel::changed, colours,
+                [&view, colours] { colours->setVisible(!view.isComposite() || view.is3D()); });
         connect(&m_display, &DisplayModel::changed, this, &DisplayPanel::refresh);
     }
 
@@ -63,8 +65,8 @@ private:
 
 } // namespace
 
-QWidget* makeDisplayPanel(DisplayModel& display) {
-    return new DisplayPanel(display);
+QWidget* makeDisplayPanel(const StackModel& stack, ViewModel& view, DisplayModel& display) {
+    return new DisplayPanel(stack, view, display);
 }
 
 } // namespace apr::gui

@@ -103,8 +103,8 @@ private:
     }
 
     [[nodiscard]] QString textWhileUnknown() const {
-        return m_stack.stack().apr               ? tr("Lost places: use Verify")
-               : m_lostPlaces.isSearching()      ? tr("Looking for lost places…")
+        return m_lostPlaces.isSearching()        ? tr("Looking for lost places…")
+               : m_stack.stack().apr             ? tr("Lost places: use Verify")
                : m_lostPlaces.channels().empty() ? QString()
                                                  : tr("This channel is not converted");
     }
@@ -126,10 +126,13 @@ private:
         return lines.join('\n');
     }
 
-    [[nodiscard]] QString textOfShownPlace() const {
+    [[nodiscard]] QString textOfShownPlace(bool losesSome) const {
         const std::optional<int> index = m_lostPlaces.shownIndex();
         if (!index) {
-            return {};
+            const bool isUnmarked = m_stack.stack().apr && losesSome && m_lostPlaces.channels().empty();
+            return !isUnmarked                  ? QString()
+                   : m_lostPlaces.isSearching() ? tr("Looking for them in the original…")
+                                                : tr("Compare with the original to mark them.");
         }
         const std::vector<LostPlace>& listed = m_lostPlaces.of(m_view.channel())->worst;
         return tr("In view: %1 of %2, %3")
@@ -147,7 +150,7 @@ private:
             style()->polish(m_own);
         }
         m_next->setVisible(m_lostPlaces.canStep());
-        m_shown->setText(textOfShownPlace());
+        m_shown->setText(textOfShownPlace(own != all.end() && own->second.places > 0));
         m_others->setText(textOfOthers(all));
         for (QLabel* label : {m_shown, m_others}) {
             label->setVisible(!label->text().isEmpty());

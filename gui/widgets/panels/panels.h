@@ -9,6 +9,7 @@ class CursorModel;
 class CurvesModel;
 class DisplayModel;
 class LostPlacesModel;
+class MeasureModel;
 class PreviewModel;
 class ResultModel;
 class SettingsModel;
@@ -22,7 +23,13 @@ class ViewModel;
 [[nodiscard]] QWidget* makeAprPanel(const StackModel& stack);
 
 /// Contrast and colours.
-[[nodiscard]] QWidget* makeDisplayPanel(DisplayModel& display);
+[[nodiscard]] QWidget* makeDisplayPanel(const StackModel& stack, ViewModel& view, DisplayModel& display);
+
+/// The tick for a composite, and while that is on, the channels with their colours. Hidden for one channel.
+[[nodiscard]] QWidget* makeCompositePanel(const StackModel& stack, ViewModel& view, DisplayModel& display);
+
+/// The profile along the line, or the figures of the box. Hidden while neither tool is chosen.
+[[nodiscard]] QWidget* makeMeasurePanel(const StackModel& stack, MeasureModel& measures);
 
 /// The part of the stack to convert: crop box, mask, channels and time points.
 [[nodiscard]] QWidget* makeSelectionPanel(const StackModel& stack, SettingsModel& settings,
@@ -36,11 +43,11 @@ class ViewModel;
                                            const ResultModel& result, const ViewModel& view,
                                            LostPlacesModel& lostPlaces);
 
-/// The preset, the main parameters, the size target and, folded away, the expert parameters.
+/// The preset and the guard, and folded away, the other parameters and the size target.
 [[nodiscard]] QWidget* makeTuningPanel(const StackModel& stack, SettingsModel& settings, ViewModel& view,
                                        const PreviewModel& preview, CurvesModel& curves);
 
-/// The sliders under the views: slice, and channel and time if the stack has them.
+/// The sliders under the views: slice or slab, and channel and time if the stack has them.
 [[nodiscard]] QWidget* makeSliceBar(const StackModel& stack, ViewModel& view);
 
 /// The position and values under the cursor, for the status bar.

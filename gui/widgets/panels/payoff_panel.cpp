@@ -10,6 +10,7 @@
 #include "gui/models/stack_model.h"
 #include "gui/models/view_model.h"
 #include "gui/widgets/controls/parts.h"
+#include "gui/widgets/controls/section.h"
 #include "gui/widgets/panels/level_bars.h"
 
 #include <QGridLayout>
@@ -65,7 +66,8 @@ PayoffPanel::PayoffPanel(const Models& models, QWidget* losses, QWidget* footer)
     }
     layout->setColumnStretch(0, 1);
     layout->setColumnStretch(1, 1);
-    for (QWidget* widget : QList<QWidget*>{losses, m_levels, m_warning, footer}) {
+    for (QWidget* widget :
+         QList<QWidget*>{losses, m_warning, new Section(tr("Particles by width"), m_levels, false), footer}) {
         layout->addWidget(widget, layout->rowCount(), 0, 1, 2);
     }
 
@@ -150,16 +152,34 @@ void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double 
     m_levels->setCounts(perLevel);
     QStringList warnings;
     if (ratio < poorRatio) {
-        warnings << (m_models.settings.settings().isGuardOnly()
-                         ? tr("Nearly every voxel is a particle.")
-                         : tr("Little is saved: nearly every voxel is a particle. If that is noise, raise "
-                              "Weakest edge."));
+        warnings << adviceOnPoorRatio();
     }
     for (const std::string& note : m_models.preview.notes()) {
         warnings << messageText(note);
     }
     m_warning->setText(warnings.join('\n'));
     m_warning->setVisible(!warnings.empty());
+}
+
+QString PayoffPanel::adviceOnPoorRatio() const {
+    const QString fact = tr("Little is saved: nearly every voxel is a particle.");
+    const std::map<int, double>& alone = m_models.preview.ratiosAlone();
+    const bool hasThresholds = !m_models.settings.settings().isGuardOnly();
+    if (m_models.settings.channels().size() == 1) {
+        return hasThresholds ? tr("%1 If that is noise, raise Weakest edge under Fine-tune.").arg(fact)
+                             : fact;
+    }
+    // A threshold belongs to one channel, so the advice must say to which.
+    const auto [worst, best] =
+        std::ranges::minmax_element(alone, {}, &std::map<int, double>::value_type::second);
+    if (alone.empty() || worst->second >= poorRatio || (alone.size() > 1 && best->second < poorRatio)) {
+        return fact;
+    }
+    const QString name = channelTitle(m_models.stack.description(), worst->first).left(30);
+    return alone.size() > 1
+               ? tr("%1 The cause is %2. If its fine detail is only noise, untick its Keep detail.")
+                     .arg(fact, name)
+               : tr("%1 The cause is %2.").arg(fact, name);
 }
 
 void PayoffPanel::showSize(std::uint64_t fileBytes, std::uint64_t rawBytes, bool measured, bool current) {

@@ -48,6 +48,7 @@ private:
     void showSize(std::uint64_t fileBytes, std::uint64_t rawBytes, bool measured, bool current);
     /// `inNoise` is 0 if it is not known.
     void showError(double rmsError, double inNoise, bool measured, bool current);
+    [[nodiscard]] QString adviceOnPoorRatio() const;
     void showPreview();
     void showAprFile();
 

@@ -31,7 +31,9 @@ PresetChooser::PresetChooser(SettingsModel& settings)
       m_builtIn(builtInPresets()),
       m_files(QSettings().value(filesKey).toStringList()),
       m_list(narrowComboBox(tr("Preset"))),
+      m_description(wrappedLabel("hint")),
       m_warning(wrappedLabel("warning")) {
+    nameWidget(m_description, tr("What the preset does"));
     nameWidget(m_warning, tr("Preset warning"));
     QToolButton* more = iconButton("more", tr("Load or save a preset"));
     more->setPopupMode(QToolButton::InstantPopup);
@@ -41,7 +43,7 @@ PresetChooser::PresetChooser(SettingsModel& settings)
     more->menu()->addAction(tr("Save as a preset…"), this, &PresetChooser::askToSave);
 
     auto* line = new QWidget;
-    stackIn(this, {line, m_warning}, 2);
+    stackIn(this, {line, m_description, m_warning}, 2);
     auto* layout = new QHBoxLayout(line);
     layout->setContentsMargins(0, 0, 0, 2);
     layout->setSpacing(2);
@@ -75,8 +77,9 @@ void PresetChooser::refresh() {
         m_list->addItem(title);
     }
     m_list->setCurrentText(title);
-    m_list->setToolTip(
-        plainToolTip(preset.description.empty() ? title : QString::fromStdString(preset.description)));
+    m_list->setToolTip(plainToolTip(title));
+    m_description->setText(QString::fromStdString(preset.description));
+    m_description->setVisible(!preset.description.empty());
     m_warning->setText(m_settings.presetWarning());
     m_warning->setVisible(!m_warning->text().isEmpty());
 }

@@ -31,6 +31,7 @@ private:
     std::vector<NamedSettings> m_builtIn;
     QStringList m_files;
     QComboBox* m_list;
+    QLabel* m_description;
     QLabel* m_warning;
     TaskWorker m_worker;
 };

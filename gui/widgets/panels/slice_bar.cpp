@@ -2,6 +2,7 @@
 
 #include "gui/models/stack_model.h"
 #include "gui/models/view_model.h"
+#include "gui/widgets/controls/number_box.h"
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/controls/slider.h"
 
@@ -60,6 +61,21 @@ QComboBox* makeChannelList(const StackModel& stack, ViewModel& view) {
     return list;
 }
 
+/// How many planes are projected. Hidden unless any are.
+QWidget* makeSlabBox(ViewModel& view) {
+    auto* planes = new NumberBox(QObject::tr("Projected planes"), 52);
+    planes->setRange(2, maxAxisLength);
+    planes->setWholeNumbers(true);
+    planes->setPlaceholder(QObject::tr("all"), 10);
+    QWidget* box = row({plainLabel(QObject::tr("Maximum of")), planes, plainLabel(QObject::tr("planes"))});
+    box->setToolTip(QObject::tr("Type a number for a slab around the slice, or clear it for all planes."));
+    QObject::connect(planes, &NumberBox::edited, &view, [&view, planes] {
+        view.setSlab(planes->value() ? std::optional(static_cast<int>(*planes->value())) : std::nullopt);
+    });
+    QObject::connect(&view, &ViewModel::changed, box, [&view, box] { box->setVisible(view.isProjecting()); });
+    return box;
+}
+
 } // namespace
 
 QWidget* makeSliceBar(const StackModel& stack, ViewModel& view) {
@@ -71,6 +87,7 @@ QWidget* makeSliceBar(const StackModel& stack, ViewModel& view) {
     layout->setContentsMargins(10, 5, 10, 5);
     layout->setSpacing(16);
     layout->addWidget(channels);
+    layout->addWidget(makeSlabBox(view));
     layout->addWidget(slices, 3);
     layout->addWidget(times, 2);
     layout->addStretch();
@@ -79,7 +96,8 @@ QWidget* makeSliceBar(const StackModel& stack, ViewModel& view) {
     QObject::connect(times->slider(), &QSlider::valueChanged, &view, &ViewModel::setTime);
     QObject::connect(&view, &ViewModel::changed, bar, [&stack, &view, channels, slices, times] {
         channels->setCurrentIndex(view.channel());
-        slices->present(axisLetter(view.sliceAxis()), view.slice(), view.is3D() ? 1 : view.sliceCount());
+        const bool showsAll = view.is3D() || (view.isProjecting() && !view.slab());
+        slices->present(axisLetter(view.sliceAxis()), view.slice(), showsAll ? 1 : view.sliceCount());
         times->present('T', view.time(), stack.description().timePoints);
     });
     return bar;

@@ -28,7 +28,7 @@ QString readoutText(const Readout& readout, const LengthsUm& voxelSizeUm) {
             parts << pattern.arg(numberText(readout.values.at(layer), digits));
         }
     };
-    add(Layer::Original, QObject::tr("value %1"), 6);
+    add(Layer::Original, readout.isProjected ? QObject::tr("maximum %1") : QObject::tr("value %1"), 6);
     add(Layer::Reconstruction, QObject::tr("reconstructed %1"), 6);
     add(Layer::Levels, QObject::tr("level %2 (particle %1 wide)").arg(readout.cellSide), 3);
     add(Layer::Gradient, QObject::tr("gradient %1"), 3);

@@ -111,6 +111,21 @@ QWidget* makeControl(SettingsModel& settings, ViewModel& view, const PreviewMode
     return control;
 }
 
+QWidget* makeGuardHint(const SettingsModel& settings) {
+    QLabel* hint = wrappedLabel("hint");
+    nameWidget(hint, QObject::tr("What the guard does"));
+    QObject::connect(&settings, &SettingsModel::changed, hint, [&settings, hint] {
+        const std::optional<float> guard = settings.guard();
+        hint->setText(
+            !guard ? QObject::tr("The guard is off, so small dim objects can be lost.")
+            : *guard == 0
+                ? QObject::tr("The guard keeps every difference between voxels.")
+                : QObject::tr(
+                      "The guard keeps even a single voxel that stands out. Lower it to keep fainter ones."));
+    });
+    return hint;
+}
+
 QWidget* makeChannelHint(const StackModel& stack, const ViewModel& view) {
     auto* hint = new ElidedLabel("heading");
     QObject::connect(&view, &ViewModel::changed, hint, [&stack, &view, hint] {
@@ -126,19 +141,23 @@ QWidget* makeChannelHint(const StackModel& stack, const ViewModel& view) {
 QWidget* makeTuningPanel(const StackModel& stack, SettingsModel& settings, ViewModel& view,
                          const PreviewModel& preview, CurvesModel& curves) {
     QList<QWidget*> main{new PresetChooser(settings)};
+    QList<QWidget*> fine;
     QList<QWidget*> expert;
     for (const Parameter& parameter : parameterTable()) {
         const bool hasOwnPanel = parameter.id == ParameterId::Mask ||
                                  parameter.id == ParameterId::SteeringChannels ||
                                  parameter.id == ParameterId::TargetRatio;
         if (parameter.id == ParameterId::GradientThreshold) {
-            main << makeChannelHint(stack, view);
+            fine << makeChannelHint(stack, view);
         }
-        if (!hasOwnPanel) {
-            (parameter.expert ? expert : main) << makeControl(settings, view, preview, parameter);
+        if (parameter.id == ParameterId::Guard) {
+            main << makeControl(settings, view, preview, parameter) << makeGuardHint(settings);
+        } else if (!hasOwnPanel) {
+            (parameter.expert ? expert : fine) << makeControl(settings, view, preview, parameter);
         }
     }
-    main << new Section(QObject::tr("Aim for a size"), makeSizeTargetPanel(settings, view, preview, curves),
+    main << new Section(QObject::tr("Fine-tune"), column(fine, 8), false)
+         << new Section(QObject::tr("Aim for a size"), makeSizeTargetPanel(settings, view, preview, curves),
                         false)
          << new Section(QObject::tr("Expert settings"), column(expert, 8), false);
     return scrollingColumn(main);

@@ -3,6 +3,7 @@
 #include "engine/formats/apr/apr_file.h"
 #include "engine/jobs/verify/verify.h"
 #include "gui/models/qt_text.h"
+#include "gui/models/stack_model.h"
 #include "gui/widgets/controls/file_dialogs.h"
 #include "gui/widgets/controls/parts.h"
 #include "gui/widgets/results/report_view.h"
@@ -15,13 +16,6 @@
 
 namespace apr::gui {
 namespace {
-
-/// Empty if the file records none, or it is gone.
-std::filesystem::path recordedSource(const std::filesystem::path& file) {
-    const AprOrigin origin = AprFile(file).facts().origin.value_or(AprOrigin());
-    std::error_code ignored;
-    return std::filesystem::exists(sourceLocation(origin.path), ignored) ? origin.path : "";
-}
 
 /// It never adds up the places of several channels.
 QString headlineOf(const VerifyReport& report) {
@@ -86,7 +80,7 @@ void VerifyDialog::verifyAgainst(const QString& source) {
     m_report->showReport({});
     showOutcome(tr("Verifying…"), {});
     m_task->start([this, file = toPath(m_file), asked = toPath(source)](const RunControl& control) {
-        const std::filesystem::path used = asked.empty() ? recordedSource(file) : asked;
+        const std::filesystem::path used = asked.empty() ? recordedSourceOf(AprFile(file)) : asked;
         return [this, used, report = verifyApr(file, used, {}, control)] {
             m_usedSource = used;
             m_source->setText(used.empty() ? tr("none found") : toText(used));

@@ -4,7 +4,9 @@
 
 #include <QBoxLayout>
 #include <QDir>
+#include <QLineEdit>
 #include <QListWidget>
+#include <QShortcut>
 #include <QTextBlock>
 #include <QTextBrowser>
 #include <QTextTable>
@@ -13,11 +15,20 @@ namespace apr::gui {
 namespace {
 
 constexpr int widestImage = 700;
+constexpr int wordsRole = Qt::UserRole + 1;
 
 /// A page's first line is its heading.
 QString titleOf(const QString& page) {
     QFile file(":/docs/" + page);
     return file.open(QFile::ReadOnly) ? QString::fromUtf8(file.readLine()).remove('#').trimmed() : page;
+}
+
+/// As the reader sees it, without Markdown's signs and breaks of lines.
+QString wordsOf(const QString& page) {
+    QFile file(":/docs/" + page);
+    QTextDocument document;
+    document.setMarkdown(file.open(QFile::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString());
+    return document.toPlainText();
 }
 
 class PageBrowser final : public QTextBrowser {
@@ -61,10 +72,21 @@ void addSpace(QTextDocument& document, const QPalette& palette) {
 } // namespace
 
 GuideWindow::GuideWindow(QWidget* parent)
-    : QDialog(parent), m_pages(new QListWidget), m_text(new PageBrowser) {
+    : QDialog(parent),
+      m_search(new QLineEdit),
+      m_nothingFound(wrappedLabel("hint", tr("No page has these words."))),
+      m_pages(new QListWidget),
+      m_text(new PageBrowser) {
     setWindowTitle(tr("APR Studio guide"));
     resize(1020, 720);
-    m_pages->setFixedWidth(230);
+    nameWidget(m_search, tr("Search the guide"));
+    m_search->setPlaceholderText(tr("Search (Enter for the next)"));
+    m_search->setClearButtonEnabled(true);
+    nameWidget(m_nothingFound, tr("Nothing found"));
+    QWidget* contents = column({m_search, m_nothingFound, m_pages});
+    contents->setFixedWidth(240);
+    contents->setContentsMargins(6, 6, 6, 0);
+    m_nothingFound->hide();
     m_pages->setSpacing(3);
     m_pages->setWordWrap(true);
     m_pages->setFrameShape(QFrame::NoFrame);
@@ -74,14 +96,22 @@ GuideWindow::GuideWindow(QWidget* parent)
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(1);
-    layout->addWidget(m_pages);
+    layout->addWidget(contents);
     layout->addWidget(m_text);
 
     listPages();
     connect(m_pages, &QListWidget::currentItemChanged, this, [this](const QListWidgetItem* item) {
         m_text->setSource("qrc:/docs/" + item->data(Qt::UserRole).toString());
+        m_text->moveCursor(QTextCursor::Start);
+        m_text->find(m_search->text().trimmed());
     });
     connect(m_text, &QTextBrowser::sourceChanged, this, &GuideWindow::followPage);
+    connect(m_search, &QLineEdit::textChanged, this, &GuideWindow::search);
+    connect(m_search, &QLineEdit::returnPressed, this, &GuideWindow::showNextMatch);
+    connect(new QShortcut(QKeySequence::Find, this), &QShortcut::activated, this, [this] {
+        m_search->setFocus();
+        m_search->selectAll();
+    });
     m_pages->setCurrentRow(0);
 }
 
@@ -100,12 +130,60 @@ void GuideWindow::listPages() {
 
 void GuideWindow::followPage(const QUrl& url) {
     addSpace(*m_text->document(), palette());
+    markMatches();
     const QSignalBlocker quiet(m_pages);
     for (int row = 0; row < m_pages->count(); ++row) {
         if (m_pages->item(row)->data(Qt::UserRole) == url.fileName()) {
             m_pages->setCurrentRow(row);
         }
     }
+}
+
+void GuideWindow::search() {
+    const QString words = m_search->text().trimmed();
+    QListWidgetItem* first = nullptr;
+    for (int row = 0; row < m_pages->count(); ++row) {
+        QListWidgetItem* item = m_pages->item(row);
+        if (!item->data(wordsRole).isValid()) {
+            item->setData(wordsRole, wordsOf(item->data(Qt::UserRole).toString()));
+        }
+        item->setHidden(!item->data(wordsRole).toString().contains(words, Qt::CaseInsensitive));
+        first = first != nullptr || item->isHidden() ? first : item;
+    }
+    m_nothingFound->setVisible(first == nullptr);
+    if (first != nullptr && m_pages->currentItem()->isHidden()) {
+        m_pages->setCurrentItem(first);
+    } else if (!words.isEmpty()) {
+        m_text->moveCursor(QTextCursor::Start);
+        m_text->find(words);
+    }
+    markMatches();
+}
+
+void GuideWindow::markMatches() {
+    const QString words = m_search->text().trimmed();
+    QTextEdit::ExtraSelection mark{QTextCursor(m_text->document()), {}};
+    mark.format.setBackground(QColor(255, 200, 0, 110));
+    QList<QTextEdit::ExtraSelection> marks;
+    while (!(mark.cursor = m_text->document()->find(words, mark.cursor)).isNull()) {
+        marks << mark;
+    }
+    m_text->setExtraSelections(marks);
+}
+
+void GuideWindow::showNextMatch() {
+    const QString words = m_search->text().trimmed();
+    if (words.isEmpty() || m_text->find(words)) {
+        return;
+    }
+    for (int step = 1; step < m_pages->count(); ++step) {
+        if (const int row = (m_pages->currentRow() + step) % m_pages->count();
+            !m_pages->item(row)->isHidden()) {
+            m_pages->setCurrentRow(row);
+            return;
+        }
+    }
+    search();
 }
 
 } // namespace apr::gui

@@ -2,6 +2,8 @@
 
 #include <QDialog>
 
+class QLabel;
+class QLineEdit;
 class QListWidget;
 class QTextBrowser;
 
@@ -17,7 +19,14 @@ public:
 private:
     void listPages();
     void followPage(const QUrl& url);
+    /// Lists only the pages that hold the words, and shows where they first stand.
+    void search();
+    void markMatches();
+    /// Goes on to the next listed page after the last match.
+    void showNextMatch();
 
+    QLineEdit* m_search;
+    QLabel* m_nothingFound;
     QListWidget* m_pages;
     QTextBrowser* m_text;
 };

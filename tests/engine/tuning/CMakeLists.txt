@@ -1,5 +1,6 @@
 apr_add_test(large_stack_test)
 apr_add_test(preview_test apr_cuda)
+apr_add_test(projection_test)
 apr_add_test(settings_test)
 target_compile_definitions(settings_test PRIVATE APR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 apr_add_test(faint_preset_test)

@@ -93,7 +93,7 @@ private slots:
     void aStackThatFitsIsProvisionalUntilCounted() {
         const Converted file(m_series, {});
         Preview preview(m_series, ampleBytes);
-        const Cut cut{Orientation::XY, 77};
+        const Cut cut{Orientation::XY, 77, {0, 200}, {0, 200}};
         compareFineLevels(preview, file, cut);
         QCOMPARE(preview.counts().total, file.particles.particles->size());
         const SliceImage image = preview.slice(Layer::Reconstruction, 0, cut);
@@ -103,9 +103,56 @@ private slots:
         smoother.method.fields.smoothing = 9;
         preview.setSettings(smoother);
         const Converted smootherFile(m_series, smoother);
-        for (const Cut& later : cutsThrough(77, 200, 300)) {
+        for (Cut later : cutsThrough(77, 200, 300)) {
+            later.columns = later.rows = {0, 200};
             compareFineLevels(preview, smootherFile, later);
         }
+    }
+
+    void aLargeShareOfAStackThatFitsIsNotComputedTwice() {
+        const auto watched = std::make_shared<WatchedVolume>(m_series.channelsAt(0)[0]);
+        Preview preview(seriesOf({watched}), ampleBytes);
+        static_cast<void>(preview.thresholds());
+        const std::int64_t sampled = watched->voxelsRead;
+        const SliceImage image = preview.slice(Layer::Levels, 0, {Orientation::XY, 150}, {}, 1);
+        QVERIFY(!image.provisional && !image.unfinished);
+        QVERIFY(preview.counts().exact);
+        QCOMPARE_LT(watched->voxelsRead - sampled, shape.count() * 5 / 4);
+    }
+
+    void aWideViewFillsInFromItsMiddle_data() {
+        QTest::addColumn<int>("megabytes");
+        QTest::newRow("the tiles are kept") << 1200;
+        QTest::newRow("they do not fit together") << 200;
+    }
+
+    void aWideViewFillsInFromItsMiddle() {
+        QFETCH(int, megabytes);
+        const ImageSeries series = seriesOf({makeSpecimen({{3000, 700, 2500}})});
+        Preview preview(series, static_cast<std::size_t>(megabytes) << 20);
+        const Cut cut{Orientation::XY, 0, {0, 2500}, {0, 700}, 1250, 350};
+        const SliceImage first = preview.slice(Layer::Gradient, 0, cut, {}, 1);
+        const std::size_t middle = static_cast<std::size_t>(first.height / 2) * first.width + first.width / 2;
+        QVERIFY(first.unfinished && std::isnan(first.pixels.front()) && !std::isnan(first.pixels[middle]));
+        SliceImage image = first;
+        for (int parts = 2; image.unfinished; ++parts) {
+            image = preview.slice(Layer::Gradient, 0, cut, {}, parts);
+            QVERIFY(parts < 100);
+        }
+        for (std::size_t i = 0; i < image.pixels.size(); ++i) {
+            QVERIFY(!std::isnan(image.pixels[i]) &&
+                    (std::isnan(first.pixels[i]) || first.pixels[i] == image.pixels[i]));
+        }
+        QVERIFY(!preview.slice(Layer::Scale, 0, cut, {}, 1).unfinished);
+    }
+
+    void aFirstEstimateReadsLittleAndComesNear() {
+        const auto watched = std::make_shared<WatchedVolume>(makeSpecimen({{4000, 2048, 2048}}));
+        Preview preview(seriesOf({watched}), std::size_t{300} << 20);
+        const FirstEstimate first = preview.firstEstimate(0).value();
+        QCOMPARE_LT(watched->voxelsRead.load(), std::int64_t{1} << 27);
+        QCOMPARE_LT(std::abs(first.counts.voxelsPerParticle / preview.counts().voxelsPerParticle - 1), 0.25);
+        QVERIFY(!Preview(m_series, ampleBytes).firstEstimate(0));
     }
 
     void estimatesAreWithinATenth_data() {

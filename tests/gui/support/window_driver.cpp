@@ -5,6 +5,7 @@
 #include "gui/views/vtk/opengl.h"
 #include "gui/widgets/controls/messages.h"
 #include "gui/widgets/controls/number_box.h"
+#include "gui/widgets/controls/section.h"
 #include "gui/window/application.h"
 
 #include <QAbstractButton>
@@ -21,8 +22,22 @@
 namespace apr::test {
 namespace {
 
+/// Returns once no event is left, counting those that the display server sends in reply, and the layouts and
+/// drawing that other events set off.
+void handleAllEvents() {
+    do {
+        QGuiApplication::sync();
+    } while (QAbstractEventDispatcher::instance()->processEvents(QEventLoop::AllEvents));
+}
+
+/// It first unfolds the section that hides the widget.
 void scrollTo(QWidget* widget) {
     for (QWidget* ancestor = widget; ancestor != nullptr; ancestor = ancestor->parentWidget()) {
+        if (qobject_cast<gui::Section*>(ancestor) != nullptr && ancestor->isVisible() &&
+            !widget->isVisible()) {
+            ancestor->findChild<QAbstractButton*>()->setChecked(true);
+            handleAllEvents();
+        }
         if (auto* area = qobject_cast<QScrollArea*>(ancestor)) {
             area->ensureWidgetVisible(widget);
         }
@@ -30,14 +45,6 @@ void scrollTo(QWidget* widget) {
     if (!widget->isVisible() || !widget->isEnabled()) {
         throw std::runtime_error("out of the user's reach: " + widget->objectName().toStdString());
     }
-}
-
-/// Returns once no event is left, counting those that the display server sends in reply, and the layouts and
-/// drawing that other events set off.
-void handleAllEvents() {
-    do {
-        QGuiApplication::sync();
-    } while (QAbstractEventDispatcher::instance()->processEvents(QEventLoop::AllEvents));
 }
 
 } // namespace

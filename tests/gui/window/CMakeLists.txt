@@ -1,4 +1,4 @@
-foreach(suite comfort converting experiment_window opening pictures reviewing tuning views)
+foreach(suite checking comfort converting experiment_window opening pictures reviewing tuning views)
     apr_add_window_test(${suite}_test)
 endforeach()
 target_link_libraries(experiment_window_test PRIVATE apr_reader_examples)

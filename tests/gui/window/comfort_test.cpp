@@ -7,6 +7,7 @@
 #include <QLineEdit>
 #include <QListWidget>
 #include <QScrollArea>
+#include <QSet>
 #include <QSlider>
 #include <QTextBrowser>
 #include <QToolBar>
@@ -24,7 +25,8 @@ class ComfortTest : public QObject {
 
     static void openEverything(WindowDriver& user, const std::filesystem::path& stack) {
         user.drop({stack});
-        for (const char* section : {"Aim for a size", "Expert settings", "Noise and background"}) {
+        for (const char* section :
+             {"Fine-tune", "Aim for a size", "Expert settings", "Noise and background"}) {
             user.unfold(section);
         }
     }
@@ -81,6 +83,23 @@ private Q_SLOTS:
         }
     }
 
+    void aFirstStackShowsThePresetTheGuardAndTheFigures() {
+        WindowDriver user;
+        user.window().setGeometry(0, 0, 1366, 768);
+        user.drop({m_stack});
+        const auto isInSight = [&user](const char* name) {
+            return !user.find<QWidget>(name)->visibleRegion().isEmpty();
+        };
+        for (const char* name : {"Preset", "What the preset does", "Guard", "File size", "Lost places",
+                                 "Fine-tune", "Aim for a size", "Expert settings"}) {
+            QVERIFY2(isInSight(name), name);
+        }
+        QVERIFY(!isInSight("Allowed error"));
+        QCOMPARE(user.workspace().view.content(1), Content::Gradient);
+        user.click("Fine-tune");
+        QVERIFY(isInSight("Allowed error"));
+    }
+
     void anUnfoldedSectionScrollsIntoView() {
         WindowDriver user;
         user.drop({m_stack});
@@ -135,6 +154,34 @@ private Q_SLOTS:
             }
         }
         QCOMPARE_GT(pictures, 3);
+    }
+
+    void theGuideIsSearched() {
+        WindowDriver user;
+        user.press("F1");
+        auto* search = user.find<QLineEdit>("Search the guide");
+        const auto* guide = user.window().findChild<GuideWindow*>();
+        const auto* pages = guide->findChild<QListWidget*>();
+        const auto* text = guide->findChild<QTextBrowser*>();
+        const auto listed = [pages] {
+            return std::ranges::count(pages->findItems("*", Qt::MatchWildcard), false,
+                                      &QListWidgetItem::isHidden);
+        };
+        QTest::keyClicks(search, "slurm");
+        QVERIFY(listed() > 1 && listed() < pages->count());
+        QSet<int> visited;
+        for (int presses = 0; presses < 100; ++presses) {
+            QCOMPARE(text->textCursor().selectedText().toLower(), "slurm");
+            QVERIFY(!text->extraSelections().empty() &&
+                    text->viewport()->rect().intersects(text->cursorRect()));
+            visited << pages->currentRow();
+            QTest::keyClick(search, Qt::Key_Return);
+        }
+        QCOMPARE(visited.size(), listed());
+        QTest::keyClicks(search, "zzz");
+        QVERIFY(listed() == 0 && user.find<QLabel>("Nothing found")->isVisible());
+        search->clear();
+        QCOMPARE(listed(), pages->count());
     }
 };
 

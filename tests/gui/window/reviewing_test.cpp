@@ -93,6 +93,45 @@ private Q_SLOTS:
         QCOMPARE(user.convert().state, JobState::Failed);
     }
 
+    void anAprFileMarksItsLostPlaces() {
+        const JobFolder folder;
+        WindowDriver user;
+        const ViewModel& view = user.workspace().view;
+        user.drop({writeSpots(folder / "spots.tif")});
+        user.click("Guard");
+        user.convert();
+        user.drop({folder / "spots.apr"});
+        user.workspace().view.setSlice(spots[1][0]);
+        user.settle();
+        const QImage marked = user.picture(user.pane(0));
+        user.press("M");
+        QVERIFY(user.picture(user.pane(0)) != marked);
+        user.press("N");
+        QVERIFY(user.text("Lost place in view").startsWith("In view: 1 of 3"));
+
+        std::filesystem::rename(folder / "spots.tif", folder / "moved.tif");
+        user.drop({folder / "spots.apr"});
+        QCOMPARE(user.text("Lost place in view"), "Compare with the original to mark them.");
+        user.click("Compare with the original");
+        user.pickFile(folder / "moved.tif");
+        QCOMPARE(view.content(0), Content::Original);
+        user.press("N");
+        QVERIFY(user.showsClearly(0, spots[0]));
+    }
+
+    void theErrorOfEachChannelIsMeasuredOnceVerified() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({writeBlobs(folder / "two.tif", {8, 40, 40}, 2)});
+        QVERIFY(user.text("Reconstruction error").startsWith("≈"));
+        const JobStatus done = user.convert();
+        for (const int channel : {0, 1}) {
+            QCOMPARE(user.text("Reconstruction error"),
+                     numberText(done.outcome.verdict.at(channel).error.rmse));
+            user.press("C");
+        }
+    }
+
     void anAprFileShowsWhatItsPreviewShowed() {
         const JobFolder folder;
         WindowDriver user;

@@ -250,6 +250,22 @@ private Q_SLOTS:
         QVERIFY(user.find<QLabel>("Payoff warning")->isVisible());
     }
 
+    void theChannelThatCostsTheParticlesIsNamed() {
+        WindowDriver user;
+        user.drop({writeSpots(m_folder / "noisy.tif", 2)});
+        user.type("Smoothing", "0");
+        user.press("C");
+        user.type("Weakest edge", "0.01");
+        user.type("Contrast floor", "1");
+        user.press("C");
+        const QString advice = user.text("Payoff warning");
+        QVERIFY2(advice.contains("The cause is dye <1> & µ") && !advice.contains("Weakest edge"),
+                 qPrintable(advice));
+        user.find<QTableWidget>("Channels")->item(1, 1)->setCheckState(Qt::Unchecked);
+        user.settle();
+        QVERIFY(!user.text("Payoff warning").contains("Little is saved"));
+    }
+
     void aSizeCanBeTypedOrPicked() {
         WindowDriver user;
         user.drop({m_cells});
