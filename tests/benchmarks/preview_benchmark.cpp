@@ -89,9 +89,12 @@ public:
                    static_cast<void>(preview.reducedVolume(Layer::Reconstruction, 0, 1 << 24, 512));
                }));
         m_settings.thresholds = {};
-        m_settings.targetRatio = 60;
-        preview.setSettings(m_settings);
-        report("target ratio", secondsOf([&] { static_cast<void>(preview.thresholds()); }));
+        for (const auto& [name, ratio] :
+             {std::pair("target ratio", 60.0F), {"another target ratio", 50.0F}}) {
+            m_settings.targetRatio = ratio;
+            preview.setSettings(m_settings);
+            report(name, secondsOf([&] { static_cast<void>(preview.thresholds()); }));
+        }
     }
 
 private:

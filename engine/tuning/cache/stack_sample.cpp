@@ -147,6 +147,17 @@ std::vector<double> StackSample::particlesPerLevel(const Recipe& recipe, const R
 }
 
 double StackSample::quickParticleCount(const Recipe& recipe, const RunControl& control) {
+    constexpr std::size_t mostKept = 64;
+    if (const auto known = std::ranges::find(m_quickCounts, recipe, &QuickCount::recipe);
+        known != m_quickCounts.end()) {
+        return known->particles;
+    }
+    m_quickCounts.push_front({recipe, countInKeptCrops(recipe, control)});
+    m_quickCounts.resize(std::min(m_quickCounts.size(), mostKept));
+    return m_quickCounts.front().particles;
+}
+
+double StackSample::countInKeptCrops(const Recipe& recipe, const RunControl& control) {
     if (m_whole) {
         return particleCount(recipe, control);
     }

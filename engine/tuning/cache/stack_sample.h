@@ -39,12 +39,20 @@ public:
     [[nodiscard]] double quickParticleCount(const Recipe& recipe, const RunControl& control);
 
 private:
+    struct QuickCount {
+        Recipe recipe;
+        double particles = 0;
+    };
+
     void choose(const RunControl& control);
+    [[nodiscard]] double countInKeptCrops(const Recipe& recipe, const RunControl& control);
 
     StackInput& m_input;
     SampleSize m_size;
     std::unique_ptr<CachedCrop> m_whole;
     std::size_t m_spareBytes;
+    /// The latest first. Searches for different target ratios try many of the same recipes.
+    std::deque<QuickCount> m_quickCounts;
     std::vector<ChosenRegion> m_regions;
     /// For the leading regions.
     std::deque<CachedCrop> m_kept;

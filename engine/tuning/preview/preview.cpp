@@ -43,9 +43,14 @@ void Preview::setSettings(const Settings& settings) {
     if (settings != m_state->settings) {
         validateFor(settings, m_state->series);
         m_state->settings = settings;
-        m_state->found.reset();
-        std::erase_if(m_state->projections,
-                      [](const auto& entry) { return std::get<Layer>(entry.first) != Layer::Original; });
+        m_state->forgetThresholds();
+    }
+}
+
+void Preview::setConvertedTimes(Range times) {
+    if (std::exchange(m_state->convertedTimes, times) != times) {
+        m_state->convertedFinder = {};
+        m_state->forgetThresholds();
     }
 }
 

@@ -29,6 +29,8 @@ public:
     /// Cheap. Throws SettingsError, and then keeps the old settings.
     void setSettings(const Settings& settings);
     void setTime(int time);
+    /// A target ratio is for the time points that are converted. An empty range stands for all.
+    void setConvertedTimes(Range times);
 
     /// As findThresholds(). It takes milliseconds with `faint`.
     [[nodiscard]] SeriesThresholds thresholds(const RunControl& control = {});

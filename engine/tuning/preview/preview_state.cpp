@@ -16,6 +16,14 @@ LatticeValues difference(LatticeValues reconstruction, const LatticeValues& orig
     return reconstruction;
 }
 
+ImageSeries withTimes(ImageSeries series, Range times) {
+    for (ChannelSeries& channel : series.channels) {
+        const auto first = channel.timePoints.begin();
+        channel.timePoints = std::vector(first + times.begin, first + times.end);
+    }
+    return series;
+}
+
 } // namespace
 
 Quantity fieldOf(Layer layer) {
@@ -34,12 +42,25 @@ void PreviewState::beginWork() {
     }
 }
 
+void PreviewState::forgetThresholds() {
+    found.reset();
+    std::erase_if(projections,
+                  [](const auto& entry) { return std::get<Layer>(entry.first) != Layer::Original; });
+}
+
 const SeriesThresholds& PreviewState::thresholds(const RunControl& control) {
-    if (!found) {
-        const std::size_t bytes = backend->isGpu() ? memoryBytes : work->sample.spareBytes();
-        found = finder.find(settings, {*backend, series, bytes, &work->sample, time, quickPassVoxels, true},
-                            control);
+    if (found) {
+        return *found;
     }
+    const std::size_t bytes = backend->isGpu() ? memoryBytes : work->sample.spareBytes();
+    const auto find = [&](ThresholdFinder& own, const ImageSeries& part, int timeInView) {
+        StackSample* cache = Range{0, part.timeCount()}.contains(timeInView) ? &work->sample : nullptr;
+        return own.find(settings, {*backend, part, bytes, cache, timeInView, quickPassVoxels, true}, control);
+    };
+    const Range times = convertedTimes.clippedTo({0, series.timeCount()});
+    found = settings.targetRatio && !times.empty()
+                ? find(convertedFinder, withTimes(series, times), time - times.begin)
+                : find(finder, series, time);
     return *found;
 }
 

@@ -43,6 +43,9 @@ struct PreviewState {
         }
     }
 
+    /// Drops them, with all that follows from them and is not kept by its recipe.
+    void forgetThresholds();
+
     /// These run within withWork().
     const SeriesThresholds& thresholds(const RunControl& control);
     /// Also pins the recipe's particles, as they are the ones on screen.
@@ -61,7 +64,10 @@ struct PreviewState {
     std::unique_ptr<Backend> backend;
     Settings settings;
     int time = 0;
+    Range convertedTimes;
     ThresholdFinder finder;
+    /// For the series of `convertedTimes` alone.
+    ThresholdFinder convertedFinder;
     std::unique_ptr<Work> work;
     std::optional<SeriesThresholds> found;
     /// The last of each layer, channel and orientation.

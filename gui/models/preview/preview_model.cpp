@@ -81,9 +81,11 @@ const Histogram* PreviewModel::histogram(Layer layer) const {
 
 PreviewInput PreviewModel::wantedInput() const {
     // Correcting the voxel size opens the source again; the preview keeps the one it has.
+    const Settings settings = m_settings.settings();
     return {{input().subject.source, m_settings.channels(), m_settings.region()},
-            m_settings.settings(),
-            m_view.time()};
+            settings,
+            m_view.time(),
+            settings.targetRatio ? m_settings.selection().times.value_or(Range{}) : Range{}};
 }
 
 std::vector<SliceRequest> PreviewModel::wantedSlices() const {

@@ -85,6 +85,7 @@ Preview& PreviewWorker::previewFor(const PreviewInput& input) {
     }
     m_preview->setSettings(input.settings);
     m_preview->setTime(input.time);
+    m_preview->setConvertedTimes(input.convertedTimes);
     return *m_preview;
 }
 

@@ -33,6 +33,8 @@ struct PreviewInput {
     PreviewSubject subject;
     Settings settings;
     int time = 0;
+    /// As for Preview::setConvertedTimes().
+    Range convertedTimes = {};
 
     bool operator==(const PreviewInput&) const = default;
 };

@@ -111,6 +111,26 @@ private slots:
         compareWithConversion(preview, series, settings, 1);
     }
 
+    void aTargetRatioIsForTheConvertedTimePoints() {
+        const auto blobs = [](unsigned seed) { return makeBlobs({20, 60, 70}, VoxelType::UInt16, seed); };
+        ImageSeries chosen = seriesOf({blobs(2)});
+        chosen.channels[0].timePoints.push_back(blobs(3));
+        ImageSeries all = chosen;
+        all.channels[0].timePoints.insert(all.channels[0].timePoints.begin(),
+                                          makeSpecimen({all.shape(), SpecimenDensity::Dense}));
+        Settings settings;
+        settings.targetRatio = 10;
+        const std::vector<ChannelThresholds> expected = Converted(chosen, settings).thresholds.channels;
+        for (const int timeInView : {0, 2}) {
+            Preview preview(all, ampleBytes);
+            preview.setSettings(settings);
+            preview.setTime(timeInView);
+            QVERIFY(preview.thresholds().channels != expected);
+            preview.setConvertedTimes({1, 3});
+            QVERIFY(preview.thresholds().channels == expected);
+        }
+    }
+
     void showsNonFiniteVoxelsAsTheFileDoes() {
         const std::vector<float> blobs = voxelsAsFloats(*makeBlobs({24, 40, 50}, VoxelType::Float32, 3));
         const ImageSeries series =
