@@ -30,7 +30,8 @@ DisplayModel::DisplayModel(const StackModel& stack, const ViewModel& view) : m_v
         m_ownColours = ownColoursOf(stack.description().channels);
     });
     connect(&view, &ViewModel::changed, this, [this] {
-        if (std::exchange(m_channelInView, m_view.channel()) != m_view.channel()) {
+        const std::pair inView(m_view.channel(), m_view.isProjecting());
+        if (std::exchange(m_inView, inView) != inView) {
             Q_EMIT changed();
         }
     });
@@ -38,7 +39,15 @@ DisplayModel::DisplayModel(const StackModel& stack, const ViewModel& view) : m_v
 }
 
 ColourRamp DisplayModel::ramp(int channel) const {
-    return m_channels.contains(channel) ? m_channels.at(channel).ramp : ColourRamp{};
+    if (!m_channels.contains(channel)) {
+        return {};
+    }
+    const Channel& state = m_channels.at(channel);
+    ColourRamp shown = state.ramp;
+    if (m_view.isProjecting() && state.isAutomatic && state.projection) {
+        shown.high = std::max(shown.high, state.projection->high);
+    }
+    return shown;
 }
 
 ColourRamp DisplayModel::compositeRamp(int channel) const {
@@ -66,6 +75,18 @@ void DisplayModel::setHistogram(int channel, Histogram histogram) {
     Q_EMIT changed();
 }
 
+void DisplayModel::setProjectionHistogram(int channel, int depth, const Histogram& histogram,
+                                          bool isFinished) {
+    Channel& state = m_channels[channel];
+    if (state.projection && state.projection->depth == depth && state.projection->isFinal) {
+        return;
+    }
+    // Where there is little but noise, this keeps the background grey.
+    const double twiceTheDarkest = 2.0 * histogram.lowPercentile - state.histogram.lowPercentile;
+    state.projection = {depth, isFinished, std::max<double>(histogram.highPercentile, twiceTheDarkest)};
+    Q_EMIT changed();
+}
+
 double DisplayModel::leastContrast() const {
     return (static_cast<double>(histogram().highest) - histogram().lowest) / 1000;
 }
@@ -79,17 +100,18 @@ void DisplayModel::setMaximum(double value) {
 }
 
 void DisplayModel::autoContrast() {
-    setContrast(histogram().lowPercentile, histogram().highPercentile);
+    setContrast(histogram().lowPercentile, histogram().highPercentile, true);
 }
 
 void DisplayModel::resetContrast() {
     setContrast(histogram().lowest, histogram().highest);
 }
 
-void DisplayModel::setContrast(double minimum, double maximum) {
-    ColourRamp& ramp = m_channels[m_view.channel()].ramp;
-    ramp.low = minimum;
-    ramp.high = maximum;
+void DisplayModel::setContrast(double minimum, double maximum, bool isAutomatic) {
+    Channel& state = m_channels[m_view.channel()];
+    state.ramp.low = minimum;
+    state.ramp.high = maximum;
+    state.isAutomatic = isAutomatic;
     Q_EMIT changed();
 }
 

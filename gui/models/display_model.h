@@ -23,6 +23,9 @@ public:
 
     /// The first histogram of a channel sets its contrast.
     void setHistogram(int channel, Histogram histogram);
+    /// A projection is brighter than its planes, so automatic contrast goes by the histogram of the first
+    /// finished one of each depth.
+    void setProjectionHistogram(int channel, int depth, const Histogram& histogram, bool isFinished);
     /// The minimum stays below the maximum: setting one past the other moves both.
     void setMinimum(double value);
     void setMaximum(double value);
@@ -37,16 +40,24 @@ Q_SIGNALS:
     void changed();
 
 private:
+    struct ProjectionContrast {
+        int depth = 1;
+        bool isFinal = false;
+        double high = 0;
+    };
     struct Channel {
         ColourRamp ramp;
         Histogram histogram;
+        bool isAutomatic = true;
+        std::optional<ProjectionContrast> projection;
     };
 
-    void setContrast(double minimum, double maximum);
+    void setContrast(double minimum, double maximum, bool isAutomatic = false);
     [[nodiscard]] double leastContrast() const;
 
     const ViewModel& m_view;
-    int m_channelInView = 0;
+    /// The channel in view, and whether it is projected.
+    std::pair<int, bool> m_inView;
     std::vector<Colour> m_ownColours;
     std::map<int, Channel> m_channels;
 };

@@ -115,7 +115,10 @@ ColourRamp PictureModel::rampFor(const Slice& layer) const {
         const std::shared_ptr<const AprImage>& file = m_stack.stack().apr;
         const double noise =
             file ? file->facts().channels[layer.frame.channel].noise : m_preview.noise(layer.frame.channel);
-        const double limit = std::max(5 * noise, 0.05 * (image.high - image.low));
+        // Projections of noise differ everywhere by several times the noise, and a lost object must stand
+        // out.
+        const double limit = layer.frame.depth > 1 ? std::max(8 * noise, 0.5 * (image.high - image.low))
+                                                   : std::max(5 * noise, 0.05 * (image.high - image.low));
         return {ColourMap::Signed, -limit, limit};
     }
     if (layer.layer == Layer::Gradient || layer.layer == Layer::Scale) {

@@ -1,5 +1,6 @@
 #include "gui/models/preview/image_model.h"
 
+#include "engine/tuning/preview/histogram.h"
 #include "gui/models/preview/slice_reader.h"
 
 namespace apr::gui {
@@ -27,6 +28,11 @@ std::vector<SliceRequest> nextSteps(const std::vector<SliceRequest>& before,
         }
     }
     return next;
+}
+
+Histogram histogramOfPixels(const SliceImage& image) {
+    return histogramOfVoxels(
+        MemoryVolume({1, image.height, image.width}, VoxelType::Float32, image.pixels.data()), {});
 }
 
 } // namespace
@@ -88,9 +94,18 @@ void ImageModel::refresh() {
                 });
             }
         }
-        const auto show = [this, &context,
+        const auto show = [this, &context, image = requests.front(),
                            counts = reader->particlesPerLevel(requests.front().channel,
                                                               requests.front().time)](const Slices& slices) {
+            for (const std::shared_ptr<const Slice>& slice : slices) {
+                if (slice->frame.depth > 1 && slice->layer == image.layer &&
+                    slice->frame.orientation == image.cut.orientation && !slice->image.pixels.empty()) {
+                    context.deliver([this, slice, histogram = histogramOfPixels(slice->image)] {
+                        m_display.setProjectionHistogram(slice->frame.channel, slice->frame.depth, histogram,
+                                                         !slice->image.unfinished);
+                    });
+                }
+            }
             context.deliver([this, slices, counts] {
                 m_particlesPerLevel = counts;
                 receive(slices);

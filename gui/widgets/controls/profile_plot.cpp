@@ -75,16 +75,17 @@ void ProfilePlot::paintEvent(QPaintEvent*) {
     painter.drawText(below, Qt::AlignRight, m_length);
 
     const double split = below.center().x() - 20;
+    painter.setPen(QPen(palette().highlight(), 3));
+    painter.drawLines(stepsOf(m_reconstruction, scale, area));
+    painter.drawText(QRectF(QPointF(split + 6, below.top()), below.bottomRight()), Qt::AlignLeft,
+                     tr("— Reconstruction"));
+    // Thin and on top, so that both show where they are equal.
     if (!m_original.empty()) {
         painter.setPen(QPen(palette().text(), 1));
         painter.drawLines(stepsOf(m_original, scale, area));
         painter.drawText(QRectF(below.topLeft(), QPointF(split - 6, below.bottom())), Qt::AlignRight,
                          tr("— Original"));
     }
-    painter.setPen(QPen(palette().highlight(), 2));
-    painter.drawLines(stepsOf(m_reconstruction, scale, area));
-    painter.drawText(QRectF(QPointF(split + 6, below.top()), below.bottomRight()), Qt::AlignLeft,
-                     tr("— Reconstruction"));
 }
 
 } // namespace apr::gui

@@ -68,6 +68,7 @@ QWidget* makeSlabBox(ViewModel& view) {
     planes->setWholeNumbers(true);
     planes->setPlaceholder(QObject::tr("all"), 10);
     QWidget* box = row({plainLabel(QObject::tr("Maximum of")), planes, plainLabel(QObject::tr("planes"))});
+    box->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
     box->setToolTip(QObject::tr("Type a number for a slab around the slice, or clear it for all planes."));
     QObject::connect(planes, &NumberBox::edited, &view, [&view, planes] {
         view.setSlab(planes->value() ? std::optional(static_cast<int>(*planes->value())) : std::nullopt);

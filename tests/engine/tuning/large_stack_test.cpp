@@ -33,6 +33,34 @@ void compareFineLevels(Preview& preview, const Converted& file, const Cut& cut) 
     QVERIFY(fine > 0);
 }
 
+/// A vast stack of copies of a small one, which is far quicker to read than a specimen is to generate.
+class RepeatedVolume final : public Volume {
+public:
+    RepeatedVolume(std::shared_ptr<const Volume> unit, Shape vast) : m_unit(std::move(unit)), m_shape(vast) {}
+
+    [[nodiscard]] Shape shape() const override { return m_shape; }
+    [[nodiscard]] VoxelType type() const override { return m_unit->type(); }
+    void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
+        const Shape unit = m_unit->shape();
+        const std::size_t bytes = bytesPerVoxel(type());
+        const std::vector<Range> runs = cutAtMultiples(box.x, unit.x);
+        for (int z = box.z.begin; z < box.z.end; ++z) {
+            std::byte* next = out + (z - box.z.begin) * planeStrideBytes;
+            for (int y = box.y.begin; y < box.y.end; ++y) {
+                const std::int64_t row = (std::int64_t{z % unit.z} * unit.y + y % unit.y) * unit.x;
+                for (const Range run : runs) {
+                    next = std::copy_n(m_unit->memory() + (row + run.begin % unit.x) * bytes,
+                                       run.size() * bytes, next);
+                }
+            }
+        }
+    }
+
+private:
+    std::shared_ptr<const Volume> m_unit;
+    Shape m_shape;
+};
+
 } // namespace
 
 class LargeStackTest : public QObject {
@@ -103,7 +131,7 @@ private slots:
         smoother.method.fields.smoothing = 9;
         preview.setSettings(smoother);
         const Converted smootherFile(m_series, smoother);
-        for (Cut later : cutsThrough(77, 200, 300)) {
+        for (Cut later : cutsThrough(77, 200, 10)) {
             later.columns = later.rows = {0, 200};
             compareFineLevels(preview, smootherFile, later);
         }
@@ -128,7 +156,7 @@ private slots:
 
     void aWideViewFillsInFromItsMiddle() {
         QFETCH(int, megabytes);
-        const ImageSeries series = seriesOf({makeSpecimen({{3000, 700, 2500}})});
+        const ImageSeries series = seriesOf({repeated({3000, 700, 2500})});
         Preview preview(series, static_cast<std::size_t>(megabytes) << 20);
         const Cut cut{Orientation::XY, 0, {0, 2500}, {0, 700}, 1250, 350};
         const SliceImage first = preview.slice(Layer::Gradient, 0, cut, {}, 1);
@@ -147,7 +175,7 @@ private slots:
     }
 
     void aFirstEstimateReadsLittleAndComesNear() {
-        const auto watched = std::make_shared<WatchedVolume>(makeSpecimen({{4000, 2048, 2048}}));
+        const auto watched = std::make_shared<WatchedVolume>(repeated({4000, 2048, 2048}));
         Preview preview(seriesOf({watched}), std::size_t{300} << 20);
         const FirstEstimate first = preview.firstEstimate(0).value();
         QCOMPARE_LT(watched->voxelsRead.load(), std::int64_t{1} << 27);
@@ -227,6 +255,10 @@ private slots:
     }
 
 private:
+    [[nodiscard]] std::shared_ptr<const Volume> repeated(Shape vast) const {
+        return std::make_shared<RepeatedVolume>(m_series.channelsAt(0)[0], vast);
+    }
+
     ImageSeries m_series;
 };
 

@@ -174,6 +174,7 @@ void WindowDriver::drag(QWidget* widget, QPointF from, QPointF to) {
 
 void WindowDriver::dragSlider(const QString& name, double from, double to) {
     auto* slider = find<QSlider>(name);
+    scrollTo(slider);
     const double middle = slider->height() / 2.0;
     drag(slider, {from * (slider->width() - 1), middle}, {to * (slider->width() - 1), middle});
 }

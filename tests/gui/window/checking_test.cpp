@@ -121,6 +121,19 @@ private Q_SLOTS:
         QVERIFY(user.workspace().pictures.picture(1)->rgb == previewed);
     }
 
+    void automaticContrastSuitsAProjectionOfNoise() {
+        const JobFolder folder;
+        WindowDriver user;
+        const DisplayModel& display = user.workspace().display;
+        user.drop({writeSpots(folder / "spots.tif")});
+        const ColourRamp ofPlanes = display.ramp();
+        user.press("P");
+        QCOMPARE_GT(display.ramp().high, ofPlanes.high + 5);
+        QVERIFY(spotsIn(user, 0) == 3 && colourAt(user, 0, 3, 3).green() < 230);
+        user.press("P");
+        QVERIFY(display.ramp() == ofPlanes);
+    }
+
     void noSpotFallsBetweenThePixelsOfAProjection() {
         const JobFolder folder;
         WindowDriver user;

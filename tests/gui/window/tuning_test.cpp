@@ -253,7 +253,6 @@ private Q_SLOTS:
     void theChannelThatCostsTheParticlesIsNamed() {
         WindowDriver user;
         user.drop({writeSpots(m_folder / "noisy.tif", 2)});
-        user.type("Smoothing", "0");
         user.press("C");
         user.type("Weakest edge", "0.01");
         user.type("Contrast floor", "1");
