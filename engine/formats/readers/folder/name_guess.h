@@ -14,9 +14,11 @@ struct FileKind {
     /// Tells planes from thumbnails and masks, such as "512 × 512, uint16".
     std::string planeFormat;
     bool isStack = false;
+
+    bool operator==(const FileKind&) const = default;
 };
 
-/// Files, and the pattern that gives them their places.
+/// A pattern, and the files among which it applies.
 struct Naming {
     NamePattern pattern;
     std::vector<std::string> paths;
