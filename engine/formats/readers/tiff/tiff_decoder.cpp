@@ -9,6 +9,7 @@
 #include <tiffio.h>
 
 #include <cstdio>
+#include <numeric>
 #include <utility>
 
 namespace apr::readers {
@@ -75,6 +76,16 @@ void mendBitsPerSample(Client& client, const TiffDirectory& directory, const Pag
     }
 }
 
+/// Undoes TIFF's predictor. libtiff's own loop waits for each value to pass through memory, and takes longer
+/// than zstd.
+template <class Element>
+void sumRows(std::span<std::byte> elements, std::size_t width) {
+    auto* const first = reinterpret_cast<Element*>(elements.data());
+    for (Element* row = first; row + width <= first + elements.size() / sizeof(Element); row += width) {
+        std::partial_sum(row, row + width, row);
+    }
+}
+
 TIFF* openClient(Client& client) {
     const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
                                                                                TIFFOpenOptionsFree);
@@ -113,6 +124,15 @@ TiffDecoder::TiffDecoder(const TiffDirectory& directory, const PageLayout& layou
     if (compression == COMPRESSION_JPEG && directory.integer(TIFFTAG_PHOTOMETRIC, 0) == PHOTOMETRIC_YCBCR) {
         TIFFSetField(m_tiff.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     }
+    constexpr std::array withPredictor{COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_DEFLATE,
+                                       COMPRESSION_ZSTD};
+    std::uint16_t predictor = PREDICTOR_NONE;
+    m_givesDifferences = std::ranges::count(withPredictor, compression) > 0 &&
+                         layout.chunk[PageFormat::InterleavedSamples] == 1 &&
+                         (layout.format.bits == 8 || layout.format.bits == 16) &&
+                         TIFFGetField(m_tiff.get(), TIFFTAG_PREDICTOR, &predictor) == 1 &&
+                         predictor == PREDICTOR_HORIZONTAL &&
+                         TIFFSetField(m_tiff.get(), TIFFTAG_PREDICTOR, PREDICTOR_NONE) == 1;
     if ((layout.tiled ? TIFFTileSize(m_tiff.get()) : TIFFStripSize(m_tiff.get())) !=
         layout.bytesOfChunk(0) / layout.chunk[PageFormat::Depth]) {
         fail("the file is damaged: a page's tags disagree on the size of its data");
@@ -129,6 +149,10 @@ void TiffDecoder::decode(std::int64_t chunk, std::span<std::byte> stored, std::s
     }
     if (!format.isPacked()) {
         decodeBytes(chunk, stored, out);
+        if (m_givesDifferences) {
+            (format.bits == 8 ? sumRows<std::uint8_t>
+                              : sumRows<std::uint16_t>)(out, m_layout->chunk[PageFormat::Columns]);
+        }
         return;
     }
     const Bytes packed(m_layout->bytesOfChunk(chunk));

@@ -35,6 +35,8 @@ private:
     const PageLayout* m_layout;
     /// libtiff has no codec for it.
     bool m_isJpeg2000 = false;
+    /// Whether libtiff delivers each value as its difference from the one before.
+    bool m_givesDifferences = false;
     Client m_client;
     std::unique_ptr<tiff, void (*)(tiff*)> m_tiff;
 };
