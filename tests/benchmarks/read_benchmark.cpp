@@ -1,7 +1,9 @@
 // read_benchmark INPUT…: the time to the first picture, and the speed of reading beside that of a plain
 // parallel pread of the same files. Run it twice, so that the files are in the page cache.
 
+#include "engine/base/interleaved_volume.h"
 #include "engine/base/platform/input_file.h"
+#include "engine/formats/readers/image_series.h"
 #include "engine/formats/readers/image_source.h"
 
 #include <fmt/format.h>
@@ -25,19 +27,39 @@ double secondsOf(Work work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// As a conversion does: one slab after the other into the same buffer, each on all threads.
+/// `slab` has room for all channels, one after the other.
+void readChannels(const std::vector<std::shared_ptr<const Volume>>& channels, const Box& box,
+                  const HostBuffer& slab) {
+    const std::size_t rowBytes = box.x.size() * bytesPerVoxel(channels.front()->type());
+    const auto* first = dynamic_cast<const InterleavedVolume*>(channels.front().get());
+    std::vector<ChannelOutput> others;
+    for (std::size_t i = 1; i < channels.size(); ++i) {
+        const auto rowAt = [=, &slab](int z, int y) {
+            return slab.data() + ((i * box.z.size() + z - box.z.begin) * box.y.size() + y) * rowBytes;
+        };
+        if (first != nullptr && first->sharesPixelsWith(*channels[i])) {
+            others.push_back({channels[i].get(), rowAt});
+        } else {
+            readInParallel(*channels[i], box, rowAt(box.z.begin, 0));
+        }
+    }
+    readInParallel(*(others.empty() ? channels.front() : first->alongWith(others)), box, slab.data());
+}
+
+/// As a conversion on the CPU does: one slab after the other into the same buffer, each on all threads.
 void readSlabs(const ImageSource& source, HostBuffer& slab) {
     const SourceDescription& description = source.description();
-    for (int i = 0; i < description.timePoints * description.channelCount(); ++i) {
-        const auto volume = source.volume(i % description.channelCount(), i / description.channelCount());
+    const ImageSeries series = selectSeries(source);
+    for (int time = 0; time < description.timePoints; ++time) {
+        const auto channels = series.channelsAt(time);
         const auto planesToFill =
             static_cast<int>(leastSlabVoxels / description.shape.y / description.shape.x);
-        const int step = roundUp(std::max(slabPlanes, planesToFill), volume->chunkShape().z);
+        const int step = roundUp(std::max(slabPlanes, planesToFill), channels.front()->chunkShape().z);
         for (int z = 0; z < description.shape.z; z += step) {
             Box box = Box::whole(description.shape);
             box.z = Range{z, z + step}.clippedTo(box.z);
-            slab.reserve(box.shape().count() * bytesPerVoxel(description.type));
-            readInParallel(*volume, box, slab.data());
+            slab.reserve(channels.size() * box.shape().count() * bytesPerVoxel(description.type));
+            readChannels(channels, box, slab);
         }
     }
 }

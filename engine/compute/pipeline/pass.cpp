@@ -176,8 +176,17 @@ void Pass::prepare(const PassGoal& goal) {
 }
 
 void Pass::load(int planeEnd) {
+    std::map<int, std::vector<VoxelRing*>, std::greater<>> byHalo;
     for (const Reader& reader : m_readers) {
-        reader.ring->loadTo(planeEnd + reader.halo.ahead);
+        if (std::vector<VoxelRing*>& rings = byHalo[reader.halo.ahead];
+            rings.empty() || rings.back() != reader.ring) {
+            rings.push_back(reader.ring);
+        }
+    }
+    for (const auto& [ahead, rings] : byHalo) {
+        for (VoxelRing* ring : rings) {
+            ring->loadTo(planeEnd + ahead, rings);
+        }
     }
     if (m_mask) {
         // Fields from an earlier run let a structure go further than the slab.

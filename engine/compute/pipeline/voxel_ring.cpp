@@ -1,5 +1,7 @@
 #include "engine/compute/pipeline/voxel_ring.h"
 
+#include "engine/base/interleaved_volume.h"
+
 namespace apr {
 namespace {
 
@@ -45,15 +47,40 @@ VoxelRing::VoxelRing(Backend& backend, std::shared_ptr<const Volume> volume, con
              bytesPerVoxel(m_volume->type()), Grid::Rows::Packed),
       m_loaded(box) {}
 
-void VoxelRing::loadTo(int end) {
+bool VoxelRing::loadsWith(const VoxelRing& other) const {
+    // Only the CPU's rings are memory that a reader can write to.
+    const auto* volume = m_backend.isGpu() ? nullptr : dynamic_cast<const InterleavedVolume*>(m_volume.get());
+    const auto placeOf = [](const VoxelRing& ring) {
+        return std::tuple(ring.m_grid.box(), ring.m_loaded.ready(),
+                          ring.m_grid.view<std::byte>().planeCapacity);
+    };
+    return volume != nullptr && &other != this && placeOf(other) == placeOf(*this) &&
+           volume->sharesPixelsWith(*other.m_volume);
+}
+
+void VoxelRing::loadTo(int end, std::span<VoxelRing* const> others) {
+    std::vector<VoxelRing*> rings{this};
+    std::vector<ChannelOutput> outputs;
+    for (VoxelRing* other : others) {
+        if (loadsWith(*other)) {
+            rings.push_back(other);
+            outputs.push_back({other->m_volume.get(), [view = other->m_grid.view<std::byte>()](int z, int y) {
+                                   return view.row(z, y);
+                               }});
+        }
+    }
+    const auto volume =
+        outputs.empty() ? m_volume : dynamic_cast<const InterleavedVolume&>(*m_volume).alongWith(outputs);
     const GridView<std::byte> view = m_grid.view<std::byte>();
     end = std::min(roundUp(end, m_chunkPlanes), m_grid.box().z.end);
     while (m_loaded.ready() < end) {
         const int ringEnd = m_loaded.ready() + view.planeCapacity - view.slot(m_loaded.ready());
         // The cursor moves only after the load, which may be cancelled and tried again.
         PlaneCursor next = m_loaded;
-        m_backend.load(*m_volume, next.advanceTo(std::min(end, ringEnd)), view);
-        m_loaded = next;
+        m_backend.load(*volume, next.advanceTo(std::min(end, ringEnd)), view);
+        for (VoxelRing* ring : rings) {
+            ring->m_loaded = next;
+        }
     }
 }
 

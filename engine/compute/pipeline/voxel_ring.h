@@ -25,12 +25,15 @@ public:
 
     [[nodiscard]] bool complete() const { return m_loaded.finished(); }
     /// Starts loading what is missing below plane `end`. Backend::awaitLoads() lets steps see it.
-    void loadTo(int end);
+    /// `others` are due at the same plane. Those whose file interleaves them with this one are loaded along
+    /// with it.
+    void loadTo(int end, std::span<VoxelRing* const> others = {});
 
     [[nodiscard]] const Grid& grid() const { return m_grid; }
     [[nodiscard]] VoxelType type() const { return m_volume->type(); }
 
 private:
+    [[nodiscard]] bool loadsWith(const VoxelRing& other) const;
     Backend& m_backend;
     std::shared_ptr<const Volume> m_volume;
     int m_chunkPlanes;

@@ -5,6 +5,7 @@
 #include "engine/formats/readers/folder/plane_folder.h"
 #include "engine/formats/readers/format_table.h"
 #include "engine/formats/readers/hdf5/hdf5_formats.h"
+#include "engine/formats/readers/open_location.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/file_names.h"
 #include "engine/formats/readers/text/plain_text.h"
@@ -57,7 +58,9 @@ StoredImage openFolder(OpenRequest request) {
     return openFile(request);
 }
 
-StoredImage openLocation(OpenRequest request) {
+} // namespace
+
+StoredImage readers::openLocation(OpenRequest request) {
     const std::string given = request.path.string();
     request.path = sourceLocation(request.path);
     const std::string dataset = given.substr(std::min(given.size(), request.path.string().size() + 1));
@@ -69,8 +72,6 @@ StoredImage openLocation(OpenRequest request) {
     }
     return fs::is_directory(request.path) ? openFolder(request) : openFile(request, dataset);
 }
-
-} // namespace
 
 std::shared_ptr<const ImageSource> openSource(const fs::path& path, const SourceOptions& options,
                                               std::size_t cacheBytes) {

@@ -1,14 +1,16 @@
 #include "engine/formats/readers/meso_spim_raw.h"
 
-#include "engine/formats/readers/array/byte_order.h"
 #include "engine/formats/readers/array/packed_array.h"
+#include "engine/formats/readers/array/row_length.h"
 #include "engine/formats/readers/limits.h"
+#include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
 #include "engine/formats/readers/text/units.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <cmath>
+#include <map>
+#include <ranges>
 #include <utility>
 
 namespace apr::readers {
@@ -34,26 +36,53 @@ private:
     PackedArray m_packed;
 };
 
-/// mesoSPIM turns each frame by 90°, and its versions differ in whether x_pixels is the width before or
-/// after. With the right width, each voxel is like the one below it. Empty if the middle of the file does not
-/// tell.
-std::optional<std::int64_t> widthOfRows(const InputFile& file, std::int64_t one, std::int64_t other) {
-    constexpr std::uint64_t sampleBytes = 8 << 20;
-    constexpr double leastStandardErrors = 6;
-    const std::uint64_t bytes = std::min(sampleBytes, file.size());
-    const std::string sample = file.text((file.size() - bytes) / 4 * 2, bytes);
-    const auto at = [&](std::int64_t index) {
-        return static_cast<double>(numberAt<std::uint16_t>(sample, 2 * index));
-    };
-    double sum = 0;
-    double squares = 0;
-    for (std::int64_t i = 0; i + std::max(one, other) < std::ssize(sample) / 2; ++i) {
-        const double excess = std::abs(at(i + one) - at(i)) - std::abs(at(i + other) - at(i));
-        sum += excess;
-        squares += excess * excess;
+/// Some megabytes from places all over the file, since a specimen may fill only a part of it.
+std::string sampleOf(const InputFile& file) {
+    constexpr std::uint64_t pieceBytes = 512 << 10;
+    constexpr std::uint64_t mostPieces = 16;
+    const std::uint64_t step = std::max(pieceBytes, file.size() / mostPieces / 2 * 2);
+    std::string sample;
+    for (std::uint64_t at = step / 4 * 2 - pieceBytes / 2; at < file.size(); at += step) {
+        sample += file.text(at, std::min(pieceBytes, file.size() - at));
     }
-    return std::abs(sum) > leastStandardErrors * std::sqrt(squares) ? std::optional(sum < 0 ? one : other)
-                                                                    : std::nullopt;
+    return sample;
+}
+
+/// The side file gives the size of the camera, before mesoSPIM bins the frames and turns them by 90°. So the
+/// voxels choose among the shapes that it allows, unless the user does. `isTurned` decides if they are only
+/// noise.
+Index shapeOfFrames(const OpenRequest& request, const InputFile& file, const Index& stated, bool isTurned,
+                    std::vector<Message>& notes) {
+    std::map<std::int64_t, Index> byRowBytes;
+    for (const std::int64_t binning : {1, 2, 4}) {
+        const Index shape{stated[0], stated[1] / binning, stated[2] / binning};
+        if (binning == 1 || std::cmp_equal(product(shape), file.size() / elementType.bytes)) {
+            byRowBytes[shape[1] * elementType.bytes] = {shape[0], shape[2], shape[1]};
+            byRowBytes[shape[2] * elementType.bytes] = shape;
+        }
+    }
+    const auto candidates = std::views::keys(byRowBytes);
+    const std::optional<std::int64_t> width = widthIn(request.options.axes);
+    const auto rowBytes =
+        width ? *width * elementType.bytes
+        : byRowBytes.size() == 1
+            ? candidates.front()
+            : findRowBytes(sampleOf(file), {candidates.begin(), candidates.end()}, elementType.bytes);
+    if (rowBytes && byRowBytes.contains(*rowBytes)) {
+        return byRowBytes[*rowBytes];
+    }
+    if (rowBytes || byRowBytes.size() > (stated[1] == stated[2] ? 1 : 2)) {
+        const auto widths =
+            candidates | std::views::transform([](auto bytes) { return bytes / elementType.bytes; });
+        fail("its width is one of {}: give it after the axes, as in ZYX{}",
+             fmt::to_string(fmt::join(widths, ", ")), widths.front());
+    }
+    const Index shape = byRowBytes[stated[isTurned ? 1 : 2] * elementType.bytes];
+    notes.emplace_back(fmt::format("Its voxels do not show whether the frames were turned, so {} is taken as "
+                                   "the width. If a plane looks "
+                                   "wrong, give the axes as ZYX{}.",
+                                   isTurned ? "y_pixels" : "x_pixels", shape[1]));
+    return shape;
 }
 
 } // namespace
@@ -83,20 +112,17 @@ StoredImage openMesoSpimRaw(const OpenRequest& request) {
         }
         return static_cast<std::int64_t>(value);
     };
-    Index shape{length("z_planes"), length("y_pixels"), length("x_pixels")};
+    const Index stated{length("z_planes"), length("y_pixels"), length("x_pixels")};
     StoredImage image;
     SourceDescription& description = image.description;
     const InputFile file(request.path);
+    if (std::cmp_greater(divideUp<std::uint64_t>(file.size(), elementType.bytes), product(stated))) {
+        fail("it is larger than the {} voxels that {} gives", lengthsText(stated), side.filename().string());
+    }
+    // A side file without the camera's type was not written by mesoSPIM, and means what it says.
+    const Index shape =
+        shapeOfFrames(request, file, stated, !keys.text("camera_type").empty(), description.notes);
     const auto planeBytes = static_cast<std::uint64_t>(shape[1] * shape[2] * elementType.bytes);
-    if (std::cmp_greater(divideUp(file.size(), planeBytes), shape[0])) {
-        fail("it is larger than the {} voxels that {} gives", lengthsText(shape), side.filename().string());
-    }
-    if (const auto width = shape[1] == shape[2] ? shape[2] : widthOfRows(file, shape[2], shape[1]); !width) {
-        description.notes.emplace_back("Its voxels do not show whether the frames were turned, so x_pixels "
-                                       "is taken as the width. Look at a plane.");
-    } else if (*width != shape[2]) {
-        std::swap(shape[1], shape[2]);
-    }
     image.axes = makeAxes("ZYX", shape);
     requireSupportedSize(image.axes);
     image.type = elementType;
@@ -107,7 +133,9 @@ StoredImage openMesoSpimRaw(const OpenRequest& request) {
     description.axesOrigin = description.voxelSizeOrigin = "mesoSPIM side file";
     description.typeOrigin = "mesoSPIM's convention";
     description.files = {request.path, side};
-    const std::optional<double> pixelUm = toVoxelSize(keys.number("Pixelsize in um"), "um");
+    // The side file does not say whether this allows for binning.
+    const std::optional<double> pixelUm =
+        product(shape) == product(stated) ? toVoxelSize(keys.number("Pixelsize in um"), "um") : std::nullopt;
     description.voxelSizeUm = {toVoxelSize(keys.number("z_stepsize"), "um"), pixelUm, pixelUm};
     description.stagePositionUm = {keys.number("z_start"), keys.number("y_pos"), keys.number("x_pos")};
     description.channels = {{std::string(keys.text("Laser")), {}}};

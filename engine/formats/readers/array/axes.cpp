@@ -1,6 +1,7 @@
 #include "engine/formats/readers/array/axes.h"
 
 #include "engine/base/errors.h"
+#include "engine/formats/readers/array/row_length.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
 
@@ -181,6 +182,9 @@ std::string completeLetters(std::string letters, std::size_t rank) {
 }
 
 AxisMap::AxisMap(const Axes& stored, std::string_view wanted) : m_axes(stored) {
+    if (widthIn(wanted) == lengthAlong(stored, 'X')) {
+        wanted = wanted.substr(0, wanted.find_last_of("Xx") + 1);
+    }
     if (wanted.empty() || wanted == lettersOf(stored)) {
         return;
     }
@@ -193,7 +197,7 @@ AxisMap::AxisMap(const Axes& stored, std::string_view wanted) : m_axes(stored) {
         } else if (pixelAxes != axes.end() && text.find_last_of(digits) < text.find_first_of("YX")) {
             regroup({axes.begin(), pixelAxes}, std::string_view(text).substr(text.find_first_of("YX")));
         } else {
-            throw SettingsError("only the axes before Y and X take a length");
+            throw SettingsError("only the axes before Y and X take a length other than their own");
         }
     } catch (const SettingsError& error) {
         throw SettingsError(fmt::format("The axes \"{}\" do not fit its {} ({}): {}", plainText(wanted),

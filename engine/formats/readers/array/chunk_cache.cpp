@@ -19,8 +19,10 @@ void ChunkCache::expect(ReadPattern pattern, std::size_t capacityBytes) {
 
 void ChunkCache::read(std::int64_t owner, const PackedArray& packed, const ChunkPart& part,
                       const ChunkDecoder& decode) {
-    if (const std::shared_ptr<Entry> entry = entryToRead({owner, part.number}, packed.bytes(), part)) {
-        packed.copy(decoded(*entry, packed.bytes(), decode).get(), part.region);
+    ChunkCache& keeper = m_whole ? *m_whole : *this;
+    if (const std::shared_ptr<Entry> entry =
+            keeper.entryToRead({m_file, {owner, part.number}}, packed.bytes(), part)) {
+        packed.copy(keeper.decoded(*entry, packed.bytes(), decode).get(), part.region);
     } else if (packed.equalsOutput(part.region)) {
         decode(std::span(part.region.out, packed.bytes()));
     } else {
@@ -31,10 +33,11 @@ void ChunkCache::read(std::int64_t owner, const PackedArray& packed, const Chunk
 }
 
 std::shared_ptr<const std::byte> ChunkCache::get(Key key, std::size_t bytes, const ChunkDecoder& decode) {
-    std::unique_lock lock(m_mutex);
-    const std::shared_ptr<Entry> entry = entryFor(key, bytes);
+    ChunkCache& keeper = m_whole ? *m_whole : *this;
+    std::unique_lock lock(keeper.m_mutex);
+    const std::shared_ptr<Entry> entry = keeper.entryFor({m_file, key}, bytes);
     lock.unlock();
-    return decoded(*entry, bytes, decode);
+    return keeper.decoded(*entry, bytes, decode);
 }
 
 std::shared_ptr<const std::byte> ChunkCache::decoded(Entry& entry, std::size_t bytes,
@@ -51,7 +54,7 @@ std::shared_ptr<const std::byte> ChunkCache::decoded(Entry& entry, std::size_t b
     return entry.bytes;
 }
 
-std::shared_ptr<ChunkCache::Entry> ChunkCache::entryToRead(Key key, std::size_t bytes,
+std::shared_ptr<ChunkCache::Entry> ChunkCache::entryToRead(FileKey key, std::size_t bytes,
                                                            const ChunkPart& part) {
     const std::scoped_lock lock(m_mutex);
     if (part.isWhole() && m_pattern != ReadPattern::Sampling && !m_byKey.contains(key)) {
@@ -65,7 +68,7 @@ std::shared_ptr<ChunkCache::Entry> ChunkCache::entryToRead(Key key, std::size_t 
     return entry;
 }
 
-std::shared_ptr<ChunkCache::Entry> ChunkCache::entryFor(Key key, std::size_t bytes) {
+std::shared_ptr<ChunkCache::Entry> ChunkCache::entryFor(FileKey key, std::size_t bytes) {
     constexpr std::size_t bookkeepingBytes = 256;
     if (const auto found = m_byKey.find(key); found != m_byKey.end()) {
         m_newestFirst.splice(m_newestFirst.begin(), m_newestFirst, found->second);

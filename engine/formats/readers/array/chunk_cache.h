@@ -20,6 +20,10 @@ public:
 
     explicit ChunkCache(std::size_t capacityBytes) : m_capacityBytes(capacityBytes) {}
 
+    /// For one of several files that number their chunks alike: its chunks are kept in `whole`.
+    ChunkCache(std::shared_ptr<ChunkCache> whole, std::int64_t file)
+        : m_whole(std::move(whole)), m_file(file) {}
+
     void expect(ReadPattern pattern, std::size_t capacityBytes);
 
     /// Delivers `part` of a chunk that decodes to `packed`.
@@ -31,8 +35,9 @@ public:
                                                        const ChunkDecoder& decode);
 
 private:
+    using FileKey = std::pair<std::int64_t, Key>;
     struct Entry {
-        Key key;
+        FileKey key;
         std::size_t cost = 0;
         /// Counted only under ReadPattern::Once.
         std::int64_t elementsRead = 0;
@@ -44,11 +49,14 @@ private:
 
     std::shared_ptr<const std::byte> decoded(Entry& entry, std::size_t bytes, const ChunkDecoder& decode);
     /// Null if the chunk is not held and not worth holding.
-    std::shared_ptr<Entry> entryToRead(Key key, std::size_t bytes, const ChunkPart& part);
+    std::shared_ptr<Entry> entryToRead(FileKey key, std::size_t bytes, const ChunkPart& part);
     /// The caller of the next three holds m_mutex.
-    std::shared_ptr<Entry> entryFor(Key key, std::size_t bytes);
+    std::shared_ptr<Entry> entryFor(FileKey key, std::size_t bytes);
     void makeRoom();
     void drop(Entries::iterator entry);
+
+    std::shared_ptr<ChunkCache> m_whole;
+    std::int64_t m_file = 0;
 
     /// The buffers of dropped chunks. Freed on one thread and allocated on another, they would leave
     /// the heap several times as large as the capacity.
@@ -56,10 +64,10 @@ private:
 
     std::mutex m_mutex;
     ReadPattern m_pattern = ReadPattern::Browsing;
-    std::size_t m_capacityBytes;
+    std::size_t m_capacityBytes = 0;
     std::size_t m_heldBytes = 0;
     Entries m_newestFirst;
-    std::map<Key, Entries::iterator> m_byKey;
+    std::map<FileKey, Entries::iterator> m_byKey;
 };
 
 /// Fails if a chunk is past the limit, or so much larger than its stored bytes that its header must be wrong.

@@ -1,5 +1,6 @@
 #include "engine/formats/readers/array/stored_image.h"
 
+#include "engine/formats/readers/array/array_volume.h"
 #include "engine/formats/readers/array/chunk_cache.h"
 #include "engine/formats/readers/array/element_type.h"
 #include "engine/formats/readers/array/narrowing_tally.h"
@@ -17,74 +18,6 @@
 namespace apr::readers {
 namespace {
 
-struct MappedArray {
-    SourceDescription description;
-    std::shared_ptr<const StoredArray> array;
-    AxisMap map;
-    std::shared_ptr<ChunkCache> cache;
-};
-
-class ArrayVolume final : public Volume {
-public:
-    ArrayVolume(std::shared_ptr<const MappedArray> image, int channel, int time,
-                std::shared_ptr<NarrowingTally> narrowing)
-        : m_image(std::move(image)),
-          m_narrowing(std::move(narrowing)),
-          m_channel(channel),
-          m_time(time),
-          m_axes{m_image->map.storedAxis('Z'), m_image->map.storedAxis('Y'), m_image->map.storedAxis('X')} {}
-
-    [[nodiscard]] Shape shape() const override { return m_image->description.shape; }
-    [[nodiscard]] VoxelType type() const override { return m_image->description.type; }
-
-    [[nodiscard]] Shape chunkShape() const override {
-        const Index chunk = m_image->array->chunkShape();
-        const auto along = [&](int axis, int length) {
-            return axis < 0 ? 1 : static_cast<int>(std::min<std::int64_t>(chunk[axis], length));
-        };
-        return {along(m_axes[0], shape().z), along(m_axes[1], shape().y), along(m_axes[2], shape().x)};
-    }
-
-    void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
-        const NarrowingTally::Scope scope(m_narrowing.get());
-        const int planesAtOnce = m_axes[0] < 0 ? 1 : box.z.size();
-        try {
-            for (int z = box.z.begin; z < box.z.end && !box.empty(); z += planesAtOnce) {
-                m_image->array->read(regionOf({{z, z + planesAtOnce}, box.y, box.x},
-                                              out + (z - box.z.begin) * planeStrideBytes, planeStrideBytes));
-            }
-            publishVoxels();
-        } catch (...) {
-            rethrowNaming(m_image->description.path);
-        }
-    }
-
-private:
-    [[nodiscard]] Region regionOf(const Box& box, std::byte* out, std::size_t planeStrideBytes) const {
-        Region region{{}, out};
-        for (const std::int64_t begin : m_image->map.position(m_time, m_channel, box.z.begin)) {
-            region.axes.push_back({begin});
-        }
-        const std::size_t voxelBytes = bytesPerVoxel(type());
-        const std::array ranges{box.z, box.y, box.x};
-        const std::array strides{planeStrideBytes, box.x.size() * voxelBytes, voxelBytes};
-        for (std::size_t i = 0; i < m_axes.size(); ++i) {
-            if (m_axes[i] >= 0) {
-                region.axes[m_axes[i]] = {ranges[i].begin, ranges[i].size(),
-                                          static_cast<std::int64_t>(strides[i])};
-            }
-        }
-        return region;
-    }
-
-    std::shared_ptr<const MappedArray> m_image;
-    std::shared_ptr<NarrowingTally> m_narrowing;
-    int m_channel;
-    int m_time;
-    /// The stored axes of z, y and x, or -1.
-    std::array<int, 3> m_axes;
-};
-
 class ArraySource final : public ImageSource {
 public:
     explicit ArraySource(MappedArray image) : m_image(std::make_shared<MappedArray>(std::move(image))) {}
@@ -94,7 +27,7 @@ public:
     [[nodiscard]] std::shared_ptr<const Volume> volume(int channel, int time) const override {
         requireIndex("channel", channel, description().channelCount());
         requireIndex("time point", time, description().timePoints);
-        return std::make_shared<ArrayVolume>(m_image, channel, time, narrowing(channel, time));
+        return makeVolume(m_image, channel, time, narrowing(channel, time));
     }
 
     /// Null unless the voxels are float32.
@@ -127,14 +60,6 @@ private:
     mutable std::mutex m_mutex;
     mutable std::map<std::pair<int, int>, std::shared_ptr<NarrowingTally>> m_narrowing;
 };
-
-/// Serves the volumes of a stored array, whatever the order of its axes.
-std::shared_ptr<const ImageSource> makeArraySource(SourceDescription description,
-                                                   std::shared_ptr<const StoredArray> array, AxisMap map,
-                                                   std::shared_ptr<ChunkCache> cache) {
-    return std::make_shared<ArraySource>(
-        MappedArray{std::move(description), std::move(array), std::move(map), std::move(cache)});
-}
 
 constexpr const char* setByUser = "set by the user";
 
@@ -331,7 +256,8 @@ std::shared_ptr<const ImageSource> makeSource(StoredImage image, const OpenReque
          description.files.front().parent_path() / "" == request.path / "")) {
         findOwnNumbers(description);
     }
-    return makeArraySource(std::move(description), std::move(image.array), std::move(map), request.cache);
+    return std::make_shared<ArraySource>(
+        MappedArray{std::move(description), std::move(image.array), std::move(map), request.cache});
 }
 
 } // namespace apr::readers

@@ -1,6 +1,7 @@
 #include "engine/formats/readers/folder/name_pattern.h"
 
 #include "engine/base/errors.h"
+#include "engine/formats/readers/format_table.h"
 #include "engine/formats/readers/text/file_names.h"
 #include "engine/formats/readers/text/plain_text.h"
 
@@ -124,7 +125,7 @@ void addEntries(const std::filesystem::path& root, const std::string& prefix, co
         if (pattern.enters(folder)) {
             addEntries(root, path, NamePattern(pattern.text().substr(pattern.text().find('/') + 1)), entries);
         } else {
-            entries.push_back(path);
+            entries.push_back(isStoreName(folder) ? prefix + folder.filename().string() : path);
         }
     }
 }

@@ -39,7 +39,8 @@ public:
     [[nodiscard]] bool enters(const std::filesystem::path& subfolder) const;
 
     /// All that lies in `folder` and in the subfolders that the pattern leads into, relative to `folder` and
-    /// in natural order. The folders that it does not enter end in a slash.
+    /// in natural order. The folders that it does not enter end in a slash, unless they are stores such as
+    /// a.zarr.
     [[nodiscard]] std::vector<std::string> entriesIn(const std::filesystem::path& folder) const;
 
 private:

@@ -1,5 +1,6 @@
 #include "engine/formats/readers/folder/plane_folder.h"
 
+#include "engine/formats/readers/folder/joined_files.h"
 #include "engine/formats/readers/folder/known_names.h"
 #include "engine/formats/readers/folder/name_guess.h"
 #include "engine/formats/readers/folder/tiff_folder.h"
@@ -8,6 +9,7 @@
 #include "engine/formats/readers/png/png_planes.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/text/plain_text.h"
+#include "engine/formats/readers/vendor/vendor_facts.h"
 
 #include <fmt/format.h>
 
@@ -27,7 +29,10 @@ Paths visibleAmong(Paths entries, const Test& isOfKind) {
 }
 
 bool isImageName(const fs::path& path) {
-    return isTiffName(path) || isPngName(path);
+    return isTiffName(path) || isPngName(path) ||
+           std::ranges::any_of(formatTable(), [&](const Format& format) {
+               return format.open != nullptr && format.hasExtension(path);
+           });
 }
 
 /// PNG files beside TIFF files are previews.
@@ -61,7 +66,7 @@ std::vector<NamedSeries> seriesByPattern(const NamePattern& pattern, const Paths
     const Paths images = visibleAmong(entries, isImageName);
     std::vector<NamedSeries> series = listSeries(pattern, images);
     if (series.empty()) {
-        fail("none of its TIFF or PNG files fits the pattern \"{}\". It holds {}", pattern.text(),
+        fail("none of its image files fits the pattern \"{}\". It holds {}", pattern.text(),
              entries.empty() ? "nothing there" : listSome(images.empty() ? entries : images, 3));
     }
     return series;
@@ -92,18 +97,28 @@ std::vector<NamedSeries> seriesByGuess(const fs::path& folder, const Paths& imag
 /// Adds the files of all series to `used`.
 StoredImage openSeries(const OpenRequest& request, const std::vector<NamedSeries>& series,
                        std::unordered_set<std::string>& used) {
-    const int chosen = request.series(series.size());
-    const FileGrid grid(series[chosen]);
+    // Each file may itself hold several images, such as the stage positions of one time point.
+    const std::string first = pathOf(series.front().files.front());
+    const SourceDescription inner = isTiffName(first) ? SourceDescription() : describeMember(request, first);
+    const auto perFile = static_cast<int>(inner.series.size());
+    const int chosen = request.series(series.size() * perFile, inner.seriesIndex);
+    const FileGrid grid(series[chosen / perFile]);
     StoredImage image =
-        isPngName(grid.firstFile()) ? openPngGrid(request, grid) : openTiffGrid(request, grid);
+        isTiffName(first) ? openTiffGrid(request, grid) : joinFiles(request, grid, chosen % perFile);
     SourceDescription& description = image.description;
-    description.axesOrigin =
-        request.options.pattern.empty() ? "file names" : "file names, by the user's pattern";
-    description.pattern = plainText(series[chosen].pattern.text());
+    // Its own guess at the axes within a file still needs its note.
+    if (isTiffName(first) || !description.axesOrigin.starts_with("assumed")) {
+        description.axesOrigin =
+            request.options.pattern.empty() ? "file names" : "file names, by the user's pattern";
+    }
+    description.pattern = plainText(series[chosen / perFile].pattern.text());
     description.seriesIndex = chosen;
     description.series.clear();
     for (const NamedSeries& each : series) {
-        description.series.push_back({series.size() > 1 ? each.name : "", {}});
+        for (const SeriesDescription& own : inner.series) {
+            description.series.push_back({series.size() > 1 ? each.name : "", {}});
+            extendName(description.series.back().name, perFile > 1 ? own.name : "");
+        }
         std::ranges::transform(each.files, std::inserter(used, used.end()), pathOf);
     }
     if (lengthAlong(grid.axes, 'C') > 1) {

@@ -4,7 +4,7 @@
 #include "engine/formats/readers/folder/name_pattern.h"
 #include "engine/formats/readers/text/file_names.h"
 
-/// Images whose planes or stacks are TIFF or PNG files, in a folder or in its subfolders.
+/// Images whose planes or stacks are files, in a folder or in its subfolders.
 namespace apr::readers {
 
 /// By SourceOptions::pattern, or else by the one reading of the names that is plausible. Where there are

@@ -6,9 +6,9 @@
 
 #include <fmt/format.h>
 #include <png.h>
-#include <tbb/parallel_for.h>
 
 #include <csetjmp>
+#include <utility>
 
 namespace apr::readers {
 namespace fs = std::filesystem;
@@ -104,106 +104,38 @@ ElementType typeOf(const PngFormat& format) {
     return {ElementType::Kind::Unsigned, format.bytes, std::endian::big};
 }
 
-/// Each file is one chunk.
+Index shapeOf(const PngFormat& format) {
+    return {format.height, format.width, format.samples};
+}
+
+/// The file is one chunk.
 class PngArray final : public StoredArray {
 public:
-    PngArray(std::vector<fs::path> files, Index fileCounts, const PngFormat& format,
-             std::shared_ptr<ChunkCache> cache)
-        : m_files(std::move(files)),
-          m_fileCounts(std::move(fileCounts)),
+    PngArray(fs::path file, const PngFormat& format, std::shared_ptr<ChunkCache> cache)
+        : m_file(std::move(file)),
           m_format(format),
-          m_plane{format.height, format.width, format.samples},
-          m_packed(m_plane, typeOf(format)),
+          m_packed(shapeOf(format), typeOf(format)),
           m_cache(std::move(cache)) {}
 
-    [[nodiscard]] Index chunkShape() const override {
-        Index chunk = m_plane;
-        chunk.insert(chunk.begin(), m_fileCounts.size(), 1);
-        return chunk;
-    }
+    [[nodiscard]] Index chunkShape() const override { return shapeOf(m_format); }
     [[nodiscard]] std::int64_t decodedChunkBytes() const override { return m_packed.bytes(); }
 
     void read(const Region& region) const override {
-        forEachSubarray(m_fileCounts, region, [this](std::int64_t file, const Region& inPlane) {
-            m_cache->read(file, m_packed, {{}, 0, inPlane, product(m_plane)},
-                          [&](std::span<std::byte> out) { decode(m_files[file], out); });
+        m_cache->read(0, m_packed, {{}, 0, region, product(chunkShape())}, [this](std::span<std::byte> out) {
+            PngReader reader(m_file);
+            if (reader.readHeader().summary() != m_format.summary()) {
+                fail("it changed while it was being read");
+            }
+            reader.readPixels(out);
         });
     }
 
-    /// Empty for a whole file. Fails on one that is unlike the first.
-    [[nodiscard]] std::string whyUnreadable(const fs::path& file) const {
-        PngFormat format;
-        try {
-            PngReader reader(file);
-            if (!reader.hasEnd()) {
-                fail("the file is truncated");
-            }
-            format = reader.readHeader();
-            requirePlausibleChunk(m_packed.bytes(), reader.fileBytes());
-        } catch (const ReadFailure& failure) {
-            return blame(file, failure);
-        }
-        if (format.summary() != m_format.summary()) {
-            fail("{} is {}, where the first plane is {}", file.filename().string(), format.summary(),
-                 m_format.summary());
-        }
-        return {};
-    }
-
 private:
-    [[nodiscard]] std::string blame(const fs::path& file, const ReadFailure& failure) const {
-        return (m_files.size() > 1 ? file.filename().string() + ": " : "") + failure.what();
-    }
-
-    void decode(const fs::path& file, std::span<std::byte> out) const {
-        try {
-            PngReader reader(file);
-            if (const PngFormat format = reader.readHeader(); format.summary() != m_format.summary()) {
-                fail("it is {}, where the first plane is {}", format.summary(), m_format.summary());
-            }
-            reader.readPixels(out);
-        } catch (const ReadFailure& failure) {
-            throw ReadFailure(blame(file, failure));
-        }
-    }
-
-    std::vector<fs::path> m_files;
-    Index m_fileCounts;
+    fs::path m_file;
     PngFormat m_format;
-    Index m_plane;
     PackedArray m_packed;
     std::shared_ptr<ChunkCache> m_cache;
 };
-
-/// `files` has one for each position on `axes`, or an empty path for those that `gap` names.
-StoredImage assemble(const OpenRequest& request, const Axes& axes, const std::vector<fs::path>& files,
-                     const std::string& gap) {
-    const PngFormat format = pngFormatOf(*std::ranges::find_if_not(files, &fs::path::empty));
-    const auto array = std::make_shared<PngArray>(files, lengthsOf(axes), format, request.cache);
-    std::vector<std::string> causes(files.size());
-    tbb::parallel_for(std::size_t{0}, files.size(), [&](std::size_t i) {
-        causes[i] = files[i].empty() ? gap : array->whyUnreadable(files[i]);
-    });
-    StoredImage image;
-    image.array = array;
-    image.type = typeOf(format);
-    image.axes = axes;
-    image.axes.insert(
-        image.axes.end(),
-        {{'Y', format.height}, {'X', format.width}, format.samples > 1 ? Axis{'S', format.samples} : Axis{}});
-    image.shortfall.rank = axes.size();
-    for (std::size_t i = 0; i < files.size(); ++i) {
-        image.shortfall.readable.push_back(causes[i].empty());
-        if (causes[i].empty()) {
-            image.description.files.push_back(files[i]);
-        } else if (image.shortfall.cause.empty()) {
-            image.shortfall.cause = causes[i];
-        }
-    }
-    image.description.format = files.size() > 1 ? "Folder of PNG files" : "PNG";
-    image.description.axesOrigin = image.description.typeOrigin = "PNG header";
-    return image;
-}
 
 } // namespace
 
@@ -222,15 +154,21 @@ PngFormat pngFormatOf(const fs::path& file) {
 
 StoredImage openPng(const OpenRequest& request) {
     std::ignore = request.series(1);
-    return assemble(request, {}, {request.path}, {});
-}
-
-StoredImage openPngGrid(const OpenRequest& request, const FileGrid& grid) {
-    std::vector<fs::path> files;
-    for (const std::string& file : grid.files) {
-        files.push_back(file.empty() ? fs::path() : request.path / file);
+    PngReader reader(request.path);
+    if (!reader.hasEnd()) {
+        fail("the file is truncated");
     }
-    return assemble(request, grid.axes, files, grid.gap);
+    const PngFormat format = reader.readHeader();
+    StoredImage image;
+    image.array = std::make_shared<PngArray>(request.path, format, request.cache);
+    requirePlausibleChunk(image.array->decodedChunkBytes(), reader.fileBytes());
+    image.type = typeOf(format);
+    image.axes = {
+        {'Y', format.height}, {'X', format.width}, format.samples > 1 ? Axis{'S', format.samples} : Axis{}};
+    image.description.files = {request.path};
+    image.description.format = "PNG";
+    image.description.axesOrigin = image.description.typeOrigin = "PNG header";
+    return image;
 }
 
 } // namespace apr::readers

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "engine/formats/readers/array/stored_image.h"
-#include "engine/formats/readers/folder/file_grid.h"
 
 namespace apr::readers {
 
@@ -23,8 +22,5 @@ struct PngFormat {
 [[nodiscard]] PngFormat pngFormatOf(const std::filesystem::path& file);
 
 [[nodiscard]] StoredImage openPng(const OpenRequest& request);
-
-/// `request.path` is the folder of the files.
-[[nodiscard]] StoredImage openPngGrid(const OpenRequest& request, const FileGrid& grid);
 
 } // namespace apr::readers

@@ -1,4 +1,5 @@
 #include "engine/formats/readers/array/chunk_cache.h"
+#include "engine/formats/readers/array/interleaved_array.h"
 #include "engine/formats/readers/array/packed_array.h"
 #include "engine/formats/readers/read_failure.h"
 #include "engine/formats/readers/tiff/conventions.h"
@@ -112,7 +113,7 @@ const TiffPage* completePage(const TiffFile& file, std::uint32_t index) {
     return index < file.pages().size() && file.pages()[index].complete ? &file.pages()[index] : nullptr;
 }
 
-class TiffArray final : public StoredArray {
+class TiffArray final : public InterleavedArray {
 public:
     TiffArray(TiffPlan& plan, const PageLayout& layout, std::shared_ptr<ChunkCache> cache)
         : m_files(plan.files),
@@ -124,12 +125,16 @@ public:
           m_cache(std::move(cache)) {
         if (!layout.raw || layout.tiled) {
             std::ranges::copy(layout.chunk, m_chunk.begin() + std::ssize(m_pageCounts));
+        } else if (layout.chunk.back() > 1) {
+            m_chunk.back() = layout.chunk.back();
+            m_pixelAxis = static_cast<int>(m_chunk.size()) - 1;
         }
         findSingleArray();
     }
 
     [[nodiscard]] Index chunkShape() const override { return m_chunk; }
     [[nodiscard]] std::int64_t decodedChunkBytes() const override { return m_decodedChunkBytes; }
+    [[nodiscard]] int pixelAxis() const override { return m_pixelAxis; }
 
     void read(const Region& region) const override {
         if (m_singleArray) {
@@ -184,6 +189,7 @@ private:
     PageFormat m_format;
     Index m_chunk;
     std::int64_t m_decodedChunkBytes;
+    int m_pixelAxis = -1;
     std::optional<PackedArray> m_singleArray;
     std::uint64_t m_singleArrayOffset = 0;
     std::shared_ptr<ChunkCache> m_cache;

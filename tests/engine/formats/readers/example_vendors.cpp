@@ -171,9 +171,10 @@ std::string nd2Picture(const Nd2Plan& plan) {
     std::vector<std::string> planes{plane("a0", "DAPI", 0xFF0000), plane("a1", "GFP", 0x00FF00),
                                     plane("a2", "", 0)};
     planes.resize(plan.colour ? 1 : 3);
-    const std::string chunk = s.chunk(
-        "SLxPictureMetadata", {s.item("dCalibration", 0.5), s.item("bCalibrated", 1), s.item("dZPos", 3.0),
-                               s.group("sPicturePlanes", {s.group("sPlaneNew", planes)})});
+    const std::string chunk =
+        s.chunk("SLxPictureMetadata",
+                {s.item("dCalibration", 0.5), s.item("bCalibrated", 1), s.item("dZPos", 3.0),
+                 s.group("sPicturePlanes", {s.item("uiCompCount", 3), s.group("sPlaneNew", planes)})});
     return plan.compressed && plan.version == 3 ? padded("L", 12) + zlibOf(chunk) : chunk;
 }
 
@@ -321,23 +322,34 @@ Path writeNd2(const Path& folder, const Nd2Plan& plan) {
     };
     const std::string lite = plan.version == 3 ? "LV" : "";
     const Nd2Settings s(plan.version);
+    const int paddingBytes = plan.columns % 2 * 2;
     append("ND2 FILE SIGNATURE CHUNK NAME01!", padded(fmt::format("Ver{}.0", plan.version), 64));
-    append("ImageAttributes" + lite + '!',
-           s.chunk("SLxImageAttributes",
-                   {s.item("uiWidth", exampleColumns), s.item("uiWidthBytes", 6 * exampleColumns + 2),
-                    s.item("uiHeight", exampleRows), s.item("uiComp", 3), s.item("uiBpcInMemory", 16),
-                    s.item("eCompression", plan.compressed ? 0 : 2)}));
     append("ImageMetadata" + lite + '!', nd2Experiment(plan));
     append("ImageMetadataSeq" + lite + "|0!", nd2Picture(plan));
     append("CustomData|RoiMetadata_v1!", "regions");
     for (int frame = 0; frame < plan.frames; ++frame) {
-        const std::string pixels =
-            Pixels{{frame / 8, 0, frame % 4}, exampleRows, exampleColumns, 2, 3, plan.colour, 2,
-                   patternPlus(frame / 4 % 2)}
-                .packed();
+        const std::string pixels = Pixels{
+            {frame / 8, 0, frame % 4},
+            plan.rows,
+            plan.columns,
+            2,
+            3,
+            plan.colour,
+            paddingBytes,
+            [&](Place place) {
+                return plan.values(place) + frame / 4 % 2;
+            }}.packed();
         append(fmt::format("ImageDataSeq|{}!", frame),
                bytesOf(frame * 11250.0) + (plan.compressed ? zlibOf(pixels) : pixels));
     }
+    if (plan.isCutOff) {
+        return writeFile(folder / "cells.nd2", file.substr(0, file.size() - 20));
+    }
+    append("ImageAttributes" + lite + '!',
+           s.chunk("SLxImageAttributes",
+                   {s.item("uiWidth", plan.columns), s.item("uiWidthBytes", 6 * plan.columns + paddingBytes),
+                    s.item("uiHeight", plan.rows), s.item("uiComp", 3), s.item("uiBpcInMemory", 16),
+                    s.item("eCompression", plan.compressed ? 0 : 2)}));
     append("ND2 FILEMAP SIGNATURE NAME 0001!",
            map + "ND2 CHUNK MAP SIGNATURE 0000001!" + bytesOf(std::uint64_t{file.size()}));
     return writeFile(folder / "cells.nd2", file);

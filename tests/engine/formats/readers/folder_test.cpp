@@ -77,16 +77,37 @@ private slots:
     void knowsTheNamesOfInstruments_data() {
         QTest::addColumn<QString>("names");
         for (const char* names :
-             {"plate_@_T000{0}F001L01A0{1}Z0{2}C0{1}.tif", "W00#F0001T000{0}Z00{2}C{1}.tif",
-              "Images/r#c02f01p0{2}-ch{1}sk{0}fk1fl1.tiff", "r01c#f01p0{2}-ch0{1}t0{0}.tiff",
+             {"plate_@_T000{0}F001L01A0{1}Z0{2}C0{1}.tif",
+              "W00#F0001T000{0}Z00{2}C{1}.tif",
+              "Images/r#c02f01p0{2}-ch{1}sk{0}fk1fl1.tiff",
+              "r01c#f01p0{2}-ch0{1}t0{0}.tiff",
               "@--W000#--P00001--Z0000{2}--T0000{0}--{3}.tif",
               "image--L000{0}--S00--U#--V00--J08--E00--O01--X00--Y00--T000{0}--Z0{2}--C0{1}.ome.tif",
-              "TileScan 1--Stage#--t0{0}--Z0{2}--C0{1}.tif", "Series001_t0{0}_s#_z0{2}_ch0{1}.tif",
-              "Chan{3:.1}_0#_001_00{2}_00{0}.tif", "embryot0{0}xy#z{2}c{1}.tif", "embryoxy#t0{0}z{2}c{1}.tif",
-              "Pos#/img_00000000{0}_{3}_00{2}.tif", "img_channel00{1}_position0#_time00000000{0}_z00{2}.tif",
+              "TileScan 1--Stage#--t0{0}--Z0{2}--C0{1}.tif",
+              "Series001_t0{0}_s#_z0{2}_ch0{1}.tif",
+              "Chan{3:.1}_0#_001_00{2}_00{0}.tif",
+              "embryot0{0}xy#z{2}c{1}.tif",
+              "embryoxy#t0{0}z{2}c{1}.tif",
+              "Pos#/img_00000000{0}_{3}_00{2}.tif",
+              "img_channel00{1}_position0#_time00000000{0}_z00{2}.tif",
               "Iter_000{0}_CamA_ch{1}_CAM1_stack0000_{4}nm_0msec_{5}msecAbs_0#x_000y_000z_000{0}t.tif",
-              "cell#_ch{1}_stack000{0}_{4}nm_000{5}msec_002{5}msecAbs.tif", "run_w{1}{3}_s#_t{0}_z{2}.TIF",
-              "tile#/{3}/t{0}_{2}.tif"}) {
+              "cell#_ch{1}_stack000{0}_{4}nm_000{5}msec_002{5}msecAbs.tif",
+              "run_w{1}{3}_s#_t{0}_z{2}.TIF",
+              "tile#/{3}/t{0}_{2}.tif",
+              "AssayPlate_Greiner_781956_@_T000{0}F001L01A01Z0{2}C0{1}.tif",
+              "W#F127T000{0}Z0{2}C{1}.tif",
+              "--W000#--P00001--Z0000{2}--T0000{0}--nucleus-{3}.tif",
+              "image--L000{0}--J08--E00--X#--Y00--T000{0}--Z0{2}--C0{1}.ome.tif",
+              "image--L0000--S00--U#--V00--J00--X00--Y00--T000{0}--Z0{2}--C0{1}.ome.tif",
+              "I--L0000--S00--U00--V#--J102--E00--O01--X00--Y00--T000{0}--C0{1}.ome.tif",
+              "Scan_Iter_000{0}_0000_0000_0000_CamB_ch{1}_CAM1_stack0000_{4}nm_0000000msec_{5}msecAbs_000x_0#"
+              "y_001z_000{0}t.tif",
+              "view#_ch0_487_ch1_561_ch{1}_stack000{0}_{1}nm_0000000msec_{5}msecAbs.tif",
+              "560_5_CamB_ch{1}_CAM1_stack000{0}_560nm_{5}msec_{5}msecAbs_0#x_000y_000z_0000t_decon.tif",
+              "glucgal2T0{0}XY#Z{2}C{1}.tif",
+              "t0{0}xy#z0{2}c{1}.tif",
+              "Pos#/img_00000000{0}_{4} nm_00{2}.tif",
+              "Position #--t0{0}--Z0{2}--C0{1}.tif"}) {
             QTest::newRow(names) << names;
         }
     }
@@ -121,11 +142,14 @@ private slots:
         row("wells without z", {"B03_c{1}", "B04_c{1}"}, "B{s}_c{c}.tif", "2 of 1 3 1");
         row("joined label", {"embryot0{0}z{2}"}, "embryot{t}z{z}.tif", "1 of 2 1 4");
         row("joined label without z", {"embryot0{0}c{1}"}, "embryot{t}c{c}.tif", "1 of 2 3 1");
+        row("wells of a row that is a label", {"C03_z{2}", "C04_z{2}", "D05_z{2}", "D06_z{2}"},
+            "{s}{s}_z{z}.tif", "4 of 1 1 4");
+        row("Nikon's running number", {"seq000{0}xy01c{1}"}, "seq{t}xy01c{c}.tif", "1 of 2 3 1");
         row("two bare numbers", {"img_{1}_{2}"}, "img_{c}_{z}.tif", "1 of 1 3 4");
         row("two labels for time", {"cycle{1}_t{0}_z{2}"}, "cycle{t}_t{s}_z{z}.tif", "2 of 3 1 4");
         row("planes called channels", {"ch0000{2}"}, "ch{z}.tif", "1 of 1 1 4");
         row("zeros left out", {"img", "img_z00{2}", "img_channel001", "img_channel001_z00{2}"},
-            "img<_channel{c}><_z{z}>.tif", "1 of 1 2 5");
+            "img<_channel{c}><_position{s}><_time{t}><_z{z}>.tif", "1 of 1 2 5");
         row("a dye with a number", {"DAPI_{2}", "Iba1_{2}"}, "{c}_{z}.tif", "1 of 1 2 4");
         row("a stray of the family", {"img_z{2}", "img_z3 (copy)"}, "img_z{z}.tif", "1 of 1 1 4");
         row("numbered subfolders", {"mouse{0}/c{1}"}, "mouse{s}/c{c}.tif", "2 of 1 3 1");
@@ -155,6 +179,7 @@ private slots:
                  {"img-1", "img-2", "img-3"},
                  {"z-0.5", "z+0.0", "z+0.5"},
                  {"0.0", "0.5"},
+                 {"z_stack_1", "z_stack_2"},
                  {"a1.1", "a1.2", "a1.3", "a1.4", "a1.5", "a1.6", "a1.7", "a1.8", "a1.9", "a1.10"},
                  {"z0um", "z0.25um", "z0.5um", "z0.75um", "z1um"},
                  {"4083_1024_000", "4083_1024_016", "4083_1024_032", "4083_1024_048", "4083_1024_065"}}) {
@@ -211,7 +236,7 @@ private slots:
                  R"([] ["0", "1"] ["405", "488", "561"] ["488/a.tif"])");
 
         for (const auto& [wrong, cause] : {std::pair{"{c}/*-{z}.tif", "have the same number"},
-                                           {"{z}.tif", "none of its TIFF or PNG files fits"},
+                                           {"{z}.tif", "none of its image files fits"},
                                            {"../*/{c}/*-{t}-{z}.tif", "none of its"},
                                            {"{c}/{x}.tif", "only the fields"},
                                            {"{c}/{z.tif", "only the fields"},

@@ -1,4 +1,5 @@
 #include "engine/formats/readers/find_sources.h"
+#include "tests/engine/formats/readers/codec_examples.h"
 #include "tests/engine/formats/readers/vendor_examples.h"
 
 #include <QTest>
@@ -87,6 +88,17 @@ std::vector<fs::path> filesToDamage(const fs::path& folder) {
     return files;
 }
 
+fs::path writeZippedZarr(const fs::path& folder, bool deflates) {
+    const Scratch unpacked;
+    const fs::path store = writeZarr3(unpacked.path());
+    return zipped(store, store, folder / "a.ozx", deflates);
+}
+
+fs::path writeJpeg2000Tiff(const fs::path& folder, bool isBoxed) {
+    return writeFile(folder / "a.tif",
+                     tiffWith(jpeg2000Of(folder / "a.tif", isBoxed), {{259, longTag(34712)}}));
+}
+
 const std::vector<std::function<fs::path(const fs::path&)>> examples{
     [](const fs::path& folder) { return writeImageJ(folder, false); },
     [](const fs::path& folder) { return writeImageJ(folder, true); },
@@ -102,6 +114,23 @@ const std::vector<std::function<fs::path(const fs::path&)>> examples{
     writeBigDataViewer,
     writeZarr2,
     writeZarr3,
+    [](const fs::path& folder) { return writeZippedZarr(folder, false); },
+    [](const fs::path& folder) { return writeZippedZarr(folder, true); },
+    [](const fs::path& folder) { return writeJpeg2000Tiff(folder, false); },
+    [](const fs::path& folder) { return writeJpeg2000Tiff(folder, true); },
+    [](const fs::path& folder) {
+        writePng(folder / "z0.png", {});
+        return writePng(folder / "z1.png", {0, 0, 1}).parent_path();
+    },
+    [](const fs::path& folder) {
+        writeFile(folder / "a.raw_meta.txt", "[z_planes] 2\n[x_pixels] 24\n[y_pixels] 40\n");
+        return writeFile(folder / "a.raw", planeBytes({}, 48, 40));
+    },
+    [](const fs::path& folder) {
+        const auto stripes = [](Place at) { return 7 * at.x * at.x % 997 + 3 * at.y; };
+        return writeNd2(folder,
+                        {.frames = 8, .rows = 16, .columns = 20, .isCutOff = true, .values = stripes});
+    },
     [](const fs::path& folder) { return writeCzi(folder, cziPlanes(0, {2, 1, 2, 6, 9})); },
     [](const fs::path& folder) { return writeCzi(folder, cziPlanes(4, {1, 1, 2, 20, 40})); },
     [](const fs::path& folder) {

@@ -1,13 +1,10 @@
 // Kinds of file whose units, axes or parts are easy to misread.
 #include "engine/formats/hdf5/objects.h"
 #include "engine/formats/readers/find_sources.h"
-#include "tests/engine/formats/readers/examples.h"
+#include "tests/engine/formats/readers/codec_examples.h"
 
 #include <QTest>
 #include <fmt/ranges.h>
-#include <openjpeg.h>
-#include <png.h>
-#include <zip.h>
 
 using namespace apr;
 using namespace apr::test;
@@ -61,58 +58,6 @@ std::string axesAfter(const std::string& first, const std::string& unit = "micro
     return fmt::format(
         R"("axes": [{0}, {{"name": "y", "type": "space", "unit": "{1}"}}, {{"name": "x", "type": "space", "unit": "{1}"}}])",
         first, unit);
-}
-
-fs::path zipped(const fs::path& store, const fs::path& base, const fs::path& path, zip_int32_t method) {
-    zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(store)) {
-        if (entry.is_regular_file()) {
-            zip_source_t* source = zip_source_file(archive, entry.path().c_str(), 0, ZIP_LENGTH_TO_END);
-            const zip_int64_t index =
-                zip_file_add(archive, entry.path().lexically_relative(base).c_str(), source, 0);
-            zip_set_file_compression(archive, index, method, 0);
-        }
-    }
-    zip_close(archive);
-    return path;
-}
-
-void writePng(const fs::path& path, Place place, png_uint_32 rows = exampleRows) {
-    png_image image{};
-    image.version = PNG_IMAGE_VERSION;
-    image.width = exampleColumns;
-    image.height = rows;
-    image.format = PNG_FORMAT_LINEAR_Y;
-    QVERIFY(png_image_write_to_file(&image, writeFile(path, "").c_str(), 0, planeBytes(place).data(), 0,
-                                    nullptr) != 0);
-}
-
-std::string jpeg2000Of(const fs::path& scratch, OPJ_CODEC_FORMAT format) {
-    opj_image_cmptparm_t component{1, 1, exampleColumns, exampleRows, 0, 0, 16, 16, 0};
-    opj_image_t* image = opj_image_create(1, &component, OPJ_CLRSPC_GRAY);
-    image->x1 = exampleColumns;
-    image->y1 = exampleRows;
-    std::ranges::transform(placesInOrder("YX", plane), image->comps[0].data, patternAt);
-    opj_cparameters_t parameters;
-    opj_set_default_encoder_parameters(&parameters);
-    parameters.numresolution = 2;
-    opj_codec_t* codec = opj_create_compress(format);
-    opj_stream_t* stream = opj_stream_create_default_file_stream(scratch.c_str(), OPJ_FALSE);
-    opj_setup_encoder(codec, &parameters, image);
-    opj_start_compress(codec, image, stream);
-    opj_encode(codec, stream);
-    opj_end_compress(codec, stream);
-    opj_stream_destroy(stream);
-    opj_destroy_codec(codec);
-    opj_image_destroy(image);
-    return readFile(scratch);
-}
-
-std::string tiffWith(const std::string& data, Tags tags) {
-    TiffBuilder tiff;
-    tags.emplace(279, longTag(data.size()));
-    tiff.addDirectory(tiff.append(data), tags);
-    return tiff.bytes();
 }
 
 hdf5::Handle writeStackDataset(hid_t file, const std::string& name) {
@@ -267,9 +212,8 @@ private slots:
     void readsZippedZarr() {
         const Scratch scratch;
         for (const fs::path& store : {writeZarr2(scratch.path()), writeZarr3(scratch.path())}) {
-            for (const fs::path& path :
-                 {zipped(store, store, scratch / "a.ozx", ZIP_CM_STORE),
-                  zipped(store, scratch.path(), scratch / "a.ome.zarr.zip", ZIP_CM_DEFLATE)}) {
+            for (const fs::path& path : {zipped(store, store, scratch / "a.ozx", false),
+                                         zipped(store, scratch.path(), scratch / "a.ome.zarr.zip", true)}) {
                 const auto source = openSource(path);
                 VERIFY_NONE(mismatch(*source, exampleExtent));
                 QCOMPARE(voxelSizeOf(*source), exampleVoxelSize);
@@ -279,7 +223,7 @@ private slots:
         }
         const fs::path raw =
             writeOmeZarr(scratch / "raw", "0.5", R"("axes": ["z", "y", "x"], "datasets": [{"path": "s0"}])");
-        const fs::path path = zipped(raw, raw, scratch / "a.ozx", ZIP_CM_STORE);
+        const fs::path path = zipped(raw, raw, scratch / "a.ozx", false);
         VERIFY_NONE(mismatch(*openSource(path), {1, 1, 3, exampleRows, exampleColumns}));
         replaceInFile(path, planeBytes({}), planeBytes({1}));
         VERIFY_NONE(lacks(errorOf(path), "damaged"));
@@ -372,8 +316,8 @@ private slots:
 
     void decodesJpeg2000InTiff() {
         const Scratch scratch;
-        for (const OPJ_CODEC_FORMAT format : {OPJ_CODEC_J2K, OPJ_CODEC_JP2}) {
-            const std::string data = jpeg2000Of(scratch / "stream", format);
+        for (const bool isBoxed : {false, true}) {
+            const std::string data = jpeg2000Of(scratch / "stream", isBoxed);
             const fs::path path = scratch / "a.tif";
             VERIFY_NONE(
                 mismatch(*openSource(writeFile(path, tiffWith(data, {{259, longTag(34712)}}))), plane));
@@ -406,8 +350,21 @@ private slots:
         QCOMPARE(findSources(scratch.path()), std::vector{path});
         VERIFY_NONE(lacks(notesOf(writeFile(path, std::string(voxels.size(), '\0'))),
                           "x_pixels is taken as the width"));
+        const std::string blank(voxels.size(), '\0');
+        writeFile(scratch / "tile.raw_meta.txt",
+                  "[z_planes] 4\n[camera_type] Orca\n[x_pixels] 24\n[y_pixels] 40\n");
+        QCOMPARE(openSource(writeFile(path, blank))->description().shape.x, 40);
+        QCOMPARE(openSource(path, {.axes = "ZYX24"})->description().shape.x, 24);
+        VERIFY_NONE(lacks(errorOf(path, {.axes = "ZYX25"}), "its width is one of 24, 40"));
         VERIFY_NONE(lacks(errorOf(writeFile(path, voxels.substr(2))), "3 of 4 planes are readable"));
         VERIFY_NONE(lacks(errorOf(writeFile(path, voxels + "xx")), "larger than"));
+
+        // Binned frames are a quarter of the camera's, and must not pass for a file that was cut off.
+        writeFile(scratch / "tile.raw_meta.txt",
+                  "[Pixelsize in um] 2\n[z_planes] 4\n[x_pixels] 48\n[y_pixels] 80\n");
+        VERIFY_NONE(mismatch(*openSource(writeFile(path, voxels)), extent, ramp));
+        QCOMPARE(voxelSizeOf(*openSource(path)), "? ? ?");
+        VERIFY_NONE(lacks(errorOf(writeFile(path, blank), {.acceptPartial = true}), "24, 40, 48, 80"));
     }
 };
 

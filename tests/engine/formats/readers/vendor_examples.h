@@ -52,6 +52,11 @@ struct Nd2Plan {
     /// With two valid phases of three in place of the time loop.
     bool inPhases = false;
     bool colour = false;
+    int rows = exampleRows;
+    int columns = exampleColumns;
+    /// It ends within a frame, and so lacks the size of the frames, which NIS-Elements writes last.
+    bool isCutOff = false;
+    Values values = patternAt;
 };
 /// Loops over time, two valid positions of three, and z. The second position has the pattern plus 1.
 Path writeNd2(const Path& folder, const Nd2Plan& plan = {});

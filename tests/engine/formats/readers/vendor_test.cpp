@@ -1,7 +1,9 @@
+#include "engine/base/interleaved_volume.h"
 #include "engine/compute/statistics/noise.h"
 #include "engine/formats/readers/description_text.h"
 #include "engine/formats/readers/find_sources.h"
 #include "tests/engine/formats/readers/vendor_examples.h"
+#include "tests/support/converted.h"
 
 #include <QTest>
 
@@ -210,6 +212,28 @@ private slots:
         VERIFY_NONE(mismatch(*openSource(writeNd2(folder(), {.colour = true})), exampleExtent));
     }
 
+    void convertsInterleavedChannelsAsItDoesSeparateOnes() {
+        const auto source = openSource(writeNd2(folder(), {.rows = 70, .columns = 701}));
+        const auto volume = source->volume(1, 1);
+        const auto& first = dynamic_cast<const InterleavedVolume&>(*volume);
+        std::vector<std::shared_ptr<const Volume>> separate;
+        for (const int channel : {2, 0}) {
+            QVERIFY(first.sharesPixelsWith(*source->volume(channel, 1)));
+            QVERIFY(!first.sharesPixelsWith(*source->volume(channel, 0)));
+            const auto copy = std::make_shared<MemoryVolume>(first.shape(), first.type());
+            readInParallel(*source->volume(channel, 1), Box::whole(first.shape()),
+                           copy->voxels<std::byte>().data());
+            separate.push_back(copy);
+        }
+        const Converted together(seriesOf({source->volume(2, 1), source->volume(0, 1)}), {});
+        const Converted apart(seriesOf(separate), {});
+        for (const int channel : {0, 1}) {
+            const Box all = Box::whole(first.shape());
+            QVERIFY(readAsFloats(*together.values(channel), all) ==
+                    readAsFloats(*apart.values(channel), all));
+        }
+    }
+
     void takesAnInterruptedNd2OnlyOnRequest() {
         const fs::path path = writeNd2(folder(), {.frames = 13});
         VERIFY_NONE(mismatch(*openSource(path), exampleExtent));
@@ -217,11 +241,61 @@ private slots:
         writeNd2(folder(), {.frames = 9});
         QCOMPARE(failureOf(path).remedy, Remedy::AcceptPartial);
         VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), firstTimePoint));
-        cutBy(path, 600);
+        cutBy(path, 100);
         VERIFY_NONE(lacks(errorOf(path), "ends before the map"));
         VERIFY_NONE(mismatch(*openSource(path, {.acceptPartial = true}), firstTimePoint));
         fs::resize_file(path, 150);
         VERIFY_NONE(lacks(errorOf(path, {.acceptPartial = true}), "truncated"));
+    }
+
+    void findsTheSizeOfTheFramesOfAnNd2ThatWasCutOff() {
+        const auto stripes = [](Place at) {
+            return 1000 + 7 * (at.x + at.z) * (at.x + at.c) % 997 + 3 * at.y;
+        };
+        Nd2Plan plan{.frames = 10, .rows = 30, .isCutOff = true, .values = stripes};
+        for (const auto& [columns, compressed] : {std::pair{48, false}, {41, false}, {48, true}}) {
+            plan.columns = columns;
+            plan.compressed = compressed;
+            const fs::path path = writeNd2(folder(), plan);
+            QCOMPARE(failureOf(path).remedy, Remedy::AcceptPartial);
+            VERIFY_NONE(
+                mismatch(*openSource(path, {.acceptPartial = true}), {1, 3, 4, 30, columns}, stripes));
+        }
+        std::mt19937 random(1);
+        plan.values = [&](Place) { return 1000 + random() % 200; };
+        const fs::path path = writeNd2(folder(), plan);
+        VERIFY_NONE(lacks(errorOf(path, {.acceptPartial = true}), "do not show the width"));
+        VERIFY_NONE(lacks(errorOf(path, {.axes = "ZCYX50", .acceptPartial = true}), "do not give the width"));
+        QCOMPARE(openSource(path, {.axes = "ZCYX48", .acceptPartial = true})->description().shape.y, 30);
+        plan.values = [&](Place) { return random() % 65000; };
+        VERIFY_NONE(lacks(errorOf(writeNd2(folder(), plan), {.axes = "ZCYX48", .acceptPartial = true}),
+                          "the type of its values is lost"));
+    }
+
+    void joinsFilesOfAnyFormatByAPattern() {
+        for (const int time : {0, 1}) {
+            const auto values = [time](Place at) {
+                return patternAt({at.t + 2 * time, at.c, at.z, at.y, at.x});
+            };
+            fs::rename(writeNd2(folder(), {.compressed = true, .values = values}),
+                       folder() / ("run" + std::to_string(time) + ".nd2"));
+        }
+        const auto source = openSource(folder(), {.series = 1, .pattern = "run{t}.nd2"});
+        source->expectReads(ReadPattern::Sampling, defaultCacheBytes);
+        VERIFY_NONE(mismatch(*source, {4, 3, 4, exampleRows, exampleColumns}, patternPlusOne));
+        QCOMPARE(source->description().series.size(), 2U);
+        QCOMPARE(source->description().files.size(), 2U);
+        QCOMPARE(source->description().leftOut.back(), "The metadata of the files after run0.nd2");
+        fs::rename(writeNd2(folder(), {.rows = 5}), folder() / "run2.nd2");
+        VERIFY_NONE(lacks(errorOf(folder(), {.pattern = "run{t}.nd2"}), "run2.nd2 is 2 × 4 × 3 × 5 × 9"));
+        cutBy(folder() / "run2.nd2", 100);
+        VERIFY_NONE(
+            lacks(errorOf(folder(), {.pattern = "run{t}.nd2"}), "16 of 24 planes are readable (run2.nd2: "));
+
+        for (const int channel : {0, 1, 2}) {
+            writeN5Dataset(folder() / ("dye" + std::to_string(channel) + ".n5"), "ZYX", {0, channel}, "zstd");
+        }
+        VERIFY_NONE(mismatch(*openSource(folder(), {.pattern = "dye{c}.n5"}), firstTimePoint));
     }
 
     void doesNotGuessAtNd2FramesBeyondItsLoops() {
