@@ -11,7 +11,7 @@ for component in command-line window; do
 done
 
 # In the same folder, so that the engine is not compiled again.
-"$PYTHON" -m pip install ./python --no-deps --no-build-isolation -C build-dir=../build \
+"$PREFIX/bin/python" -m pip install ./python --no-deps --no-build-isolation -C build-dir=../build \
     -C cmake.define.APR_CUDA=ON -C cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache \
     -C cmake.define.CMAKE_CUDA_COMPILER_LAUNCHER=ccache
 

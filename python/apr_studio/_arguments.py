@@ -32,6 +32,8 @@ def _text(value: object) -> str:
         return f"{_text(value.start)}:{_text(value.stop)}"
     if isinstance(value, Mapping):
         return ",".join(f"{key}={_text(item)}" for key, item in value.items())
+    if getattr(value, "ndim", 1) > 1:
+        raise TypeError("no option takes an image as an array; give a file's path")
     if isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0:
         return ",".join(_text(item) for item in value)
     return str(value)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Path, Paths, is_path, keywords, lists_options, path_list
+from ._image import Image
 
 
 class Report(Mapping[str, Any]):
@@ -69,6 +70,8 @@ def convert(
     "outputs" are the files. Notes become warnings. If some stacks fail, the others
     are still converted, and then the first failure is raised.
     """
+    if isinstance(source, Image) and any(source.voxel_size_um):
+        options.setdefault("voxel_size", source.voxel_size_um)
     given: Any = source
     are_paths = is_path(given) or (
         isinstance(given, list | tuple | Iterator)

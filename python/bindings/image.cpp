@@ -57,7 +57,7 @@ void readInto(const OpenedImage& image, const nb::ndarray<nb::ndim<3>, nb::c_con
     const auto along = [&](std::size_t axis) {
         return Range{corner.at(axis), corner.at(axis) + static_cast<int>(out.shape(axis))};
     };
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     readRegion(*image.source, channel, time, {along(0), along(1), along(2)},
                {static_cast<std::byte*>(out.data()), out.nbytes()}, downsampling);
 }
@@ -81,7 +81,7 @@ nb::tuple particles(const OpenedImage& image, int channel, int time) {
 void bindImage(nb::module_& module) {
     using namespace nb::literals;
     nb::class_<OpenedImage>(module, "OpenedImage")
-        .def("describe", describe, nb::call_guard<nb::gil_scoped_release>())
+        .def("describe", describe, nb::call_guard<Unlocked>())
         .def("pyramid", pyramid)
         .def("read_into", readInto, "out"_a.noconvert(), "channel"_a, "time"_a, "corner"_a, "downsampling"_a)
         .def("particles", particles, "channel"_a, "time"_a);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/run_control.h"
+#include "python/bindings/unlocked.h"
 
 #include <nanobind/nanobind.h>
 
@@ -20,7 +21,7 @@ auto runInterruptibly(const Work& work, nanobind::handle progress = nanobind::no
     auto result = std::async(std::launch::async, work,
                              RunControl{stop.get_token(), [&share](double done) { share = done; }});
     const auto endsSoon = [&result] {
-        const nanobind::gil_scoped_release unlocked;
+        const Unlocked unlocked;
         return result.wait_for(std::chrono::milliseconds(100)) == std::future_status::ready;
     };
     const auto report = [&progress](double done) {

@@ -29,7 +29,7 @@ def seconds_for(work: Callable[..., object], *arguments: object) -> float:
 
 
 def print_medians(rounds: list[dict[str, float]]) -> None:
-    for name in rounds[0]:
+    for name in sorted(rounds[0]):
         print(f"{name:28} {1000 * statistics.median(r[name] for r in rounds):9.1f} ms")
 
 
@@ -48,7 +48,7 @@ def open_theirs(file: str, halvings: int) -> Callable[[Any], Any]:
 
 
 def time_reader(name: str, file: str, *lengths: str) -> None:
-    """Each read is the first of a newly opened file, so no cache of a reader helps."""
+    """A first read is that of a newly opened file. The others go on in an open one."""
     opener = {"apr_studio": open_ours, "pyapr": open_theirs}[name]
     room = [max(int(length) - BOX_SIDE, 0) + 1 for length in lengths]
     rng = np.random.default_rng(0)
@@ -59,12 +59,14 @@ def time_reader(name: str, file: str, *lengths: str) -> None:
         "box": (0, [tuple(slice(i, i + BOX_SIDE) for i in c) for c in corners]),
         "overview": (OVERVIEW_HALVINGS, [np.s_[:, :, :]] * PLACES),
     }
-    times = {
-        f"{what}, {name}": statistics.median(
-            seconds_for(opener(file, halvings), key) for key in keys
-        )
-        for what, (halvings, keys) in reads.items()
-    }
+    times = {}
+    for what, (halvings, keys) in reads.items():
+        firsts = [seconds_for(opener(file, halvings), key) for key in keys]
+        times[f"{what}, first, {name}"] = statistics.median(firsts)
+        if halvings == 0:
+            read = opener(file, 0)
+            nexts = [seconds_for(read, key) for key in keys][1:]
+            times[f"{what}, next, {name}"] = statistics.median(nexts)
     print(json.dumps(times))
 
 

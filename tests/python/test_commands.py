@@ -86,6 +86,11 @@ def test_follows_the_named_axes(stack: Stack) -> None:
     assert apr_studio.verify("a.apr", array)
 
 
+def test_keeps_the_voxel_size_of_an_image(series: Path) -> None:
+    apr_studio.convert(apr_studio.open(series).pyramid[1], "a.apr")
+    assert apr_studio.open("a.apr").voxel_size_um == (4, 1, 0.5)
+
+
 def test_does_not_copy_an_array(stack: Stack) -> None:
     array = np.tile(stack[0, 0], (2, 3, 3)).T
     tracemalloc.start()
@@ -112,6 +117,7 @@ def test_keeps_an_existing_file(stack: Stack) -> None:
     [
         ({"gaurd": 3}, TypeError, "gaurd"),
         ({"overwrite": "no"}, TypeError, "True or False"),
+        ({"mask": np.ones((21, 70, 93))}, TypeError, "path"),
         ({"threads": 0}, ValueError, "threads"),
         ({"channels": []}, ValueError, "channels"),
         ({"channels": [4]}, ValueError, "channel"),

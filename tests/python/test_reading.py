@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import pickle
 import shutil
+import subprocess
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -130,6 +132,19 @@ def test_other_processes_read(series: Path, stack: Stack) -> None:
     assert_array_equal(pickle.loads(pickle.dumps(coarse))[:], coarse[:])
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert_array_equal(pool.map_async(image.__getitem__, range(3)).get(60), stack)
+
+
+def test_python_may_exit_while_a_thread_reads(series: Path) -> None:
+    script = """
+import apr_studio, sys, threading, time
+image = apr_studio.open(sys.argv[1])
+def read():
+    while True:
+        image[:]
+threading.Thread(target=read, daemon=True).start()
+time.sleep(0.1)
+"""
+    subprocess.run([sys.executable, "-c", script, series], check=True)
 
 
 def test_survives_a_change_of_folder(series: Path, stack: Stack) -> None:
