@@ -185,13 +185,19 @@ void StoredCells::readValues(int /*channel*/, std::uint64_t first, std::span<std
 
 namespace fs = std::filesystem;
 
-hdf5::Handle openAprFile(const fs::path& path) {
+std::shared_ptr<StoredFile> openAprFile(const fs::path& path, std::size_t cacheBytes, ReadPattern pattern) {
     std::error_code error;
     if (fs::file_size(path, error) == 0 || error) {
         throw AprFileError(path, error ? error.message() : "the file is empty");
     }
     return hdf5::explainFailure<AprFileError>({"it cannot be opened as an .apr file", Remedy::None, path},
-                                              [&] { return hdf5::openFile(path); });
+                                              [&] {
+        try {
+            return std::make_shared<StoredFile>(path.string(), hdf5::openFile(path), cacheBytes, pattern);
+        } catch (const ReadFailure& failure) {
+            throw hdf5::Failure(failure.what());
+        }
+    });
 }
 
 } // namespace
@@ -277,10 +283,10 @@ bool isAprFile(const fs::path& path) {
     return path.extension() == ".apr" || path.extension() == ".APR";
 }
 
-AprFile::AprFile(const fs::path& path, std::size_t cacheBytes) {
+AprFile::AprFile(const fs::path& path, std::size_t cacheBytes, ReadPattern pattern) {
     const auto turn = hdf5::takeTurn();
     auto state = std::make_unique<State>();
-    state->file = std::make_shared<StoredFile>(path.string(), openAprFile(path), cacheBytes);
+    state->file = openAprFile(path, cacheBytes, pattern);
     state->explainFailure([&] { state->describe(path); });
     ParticleSet& first = state->firstParticles;
     m_state = std::move(state);

@@ -8,6 +8,7 @@
 #include "engine/formats/apr/studio_attribute.h"
 #include "engine/formats/hdf5/blosc_filter.h"
 #include "engine/formats/hdf5/objects.h"
+#include "engine/formats/hdf5/write_driver.h"
 
 namespace apr {
 namespace {
@@ -37,13 +38,13 @@ struct TimePointDatasets {
         sources.push_back({prefix + layout::columnsDataset, DatasetKind::Columns, sizeof(std::uint16_t),
                            cells.size(), [&cells](std::uint64_t first, std::span<std::byte> out) {
                                cells.readColumns(first, itemsIn<std::uint16_t>(out));
-                           }});
+                           }, &cells});
         for (int channel = 0; channel < set.channelCount; ++channel) {
             sources.push_back({prefix + layout::valuesDataset(channel), DatasetKind::Values,
                                bytesPerVoxel(set.type), cells.size(),
                                [&cells, channel](std::uint64_t first, std::span<std::byte> out) {
                                    cells.readValues(channel, first, out);
-                               }});
+                               }, &cells, channel});
         }
     }
 };
@@ -76,23 +77,20 @@ struct AprWriter::State {
         hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), work);
     }
 
-    void writeDatasets(std::span<const DatasetSource> sources, VoxelType valueType,
-                       const RunControl& control) {
+    void writeDatasets(std::span<const DatasetSource> sources, VoxelType valueType, CardEncoder* card, const RunControl& control) {
         auto turn = hdf5::takeTurn();
         std::vector<hdf5::Handle> datasets;
         for (const DatasetSource& source : sources) {
             datasets.push_back(createChunkedDataset(file, source, valueType));
         }
         const auto store = [&](const EncodedChunk& chunk) {
-            const hsize_t offset = chunk.firstItem;
-            hdf5::call(H5Dwrite_chunk, datasets[chunk.dataset], H5P_DEFAULT, 0, &offset, chunk.frame.size(),
-                       chunk.frame.data());
+            hdf5::writeChunk(datasets[chunk.dataset], chunk.firstItem, chunk.frame);
             std::uint32_t& checksum = checksums[sources[chunk.dataset].path];
             checksum = joinChecksums(checksum, chunk.checksum, chunk.rawBytes);
             output.startSyncing();
         };
         turn.unlock();
-        encodeChunks(sources, store, control);
+        encodeChunks(sources, card, store, control);
         turn.lock();
         for (hdf5::Handle& dataset : datasets) {
             dataset.close();
@@ -114,7 +112,7 @@ AprWriter::AprWriter(SafeOutput& output, AprRecord record)
 
 AprWriter::~AprWriter() = default;
 
-void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control) {
+void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control, CardEncoder* card) {
     State& state = *m_state;
     if (particles.channelCount != std::ssize(state.record.channels)) {
         throw std::invalid_argument("the record and the particles differ in their number of channels");
@@ -136,7 +134,7 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
             writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size());
         }
         turn.unlock();
-        state.writeDatasets(datasets.sources, particles.type, control);
+        state.writeDatasets(datasets.sources, particles.type, card, control);
     });
     state.sourceTimes.push_back(sourceTime);
 }

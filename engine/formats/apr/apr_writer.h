@@ -8,6 +8,8 @@
 
 namespace apr {
 
+class CardEncoder;
+
 /// Writes an .apr file to the temporary name of `output`, which must outlive it:
 ///
 ///     SafeOutput output(path, overwrite);
@@ -23,8 +25,10 @@ public:
     ~AprWriter();
 
     /// Stores the groups t, t1, t2, … in the order of the calls. `sourceTime` is the source's index for it.
-    /// Compresses on the calling thread's oneTBB arena, with about 2 MB of memory per thread.
-    void addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control = {});
+    /// Compresses on the calling thread's oneTBB arena, with about 2 MB of memory per thread, or on the `card`
+    /// that holds the particles.
+    void addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control = {},
+                      CardEncoder* card = nullptr);
 
     /// Closes the file and returns its size in bytes.
     std::uint64_t finish();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/base/host_buffer.h"
+#include "engine/base/card_encoder.h"
 
 #include <cstdint>
 #include <memory>
@@ -16,10 +16,9 @@ enum class DatasetKind : std::uint8_t { RowEnds, Columns, Values };
 
 /// From the quickest to the slowest.
 enum class Effort : std::uint8_t {
-    /// For noisy data: searches neither the lowest bytes of values, which do not repeat, nor the higher bytes
-    /// of
-    /// any item, which only come in runs.
-    Runs,
+    /// Our own encoder, which looks only for what repeats in noisy particles. It takes whole chunks of columns
+    /// or values.
+    Tailored,
     /// A short search, at four times the speed of Thorough.
     Quick,
     /// Searches as hard as LibAPR does.
@@ -31,24 +30,34 @@ enum class Effort : std::uint8_t {
 /// file notice damage. For one thread.
 class BloscEncoder {
 public:
+    static constexpr std::size_t headerBytes = 20;
+
     BloscEncoder();
+    ~BloscEncoder();
 
     /// Valid until the next call. Throws MemoryError.
     [[nodiscard]] std::span<const std::byte> encode(std::span<const std::byte> items, std::size_t itemBytes,
                                                     DatasetKind kind, Effort effort);
 
+    /// What Effort::Tailored looks for in each byte of an item.
+    [[nodiscard]] static std::array<Search, 4> searchesFor(DatasetKind kind);
+    /// Completes a frame whose streams are in place.
+    static void writeHeader(std::span<std::byte> frame, std::size_t items, std::size_t itemBytes);
     /// The parameters of HDF5's Blosc filter for such frames.
     [[nodiscard]] static std::vector<unsigned> filterValues(std::size_t itemBytes, std::size_t chunkBytes);
 
 private:
-    enum class Matches : std::uint8_t { None, Runs, Searched };
+    struct Tailored;
 
-    std::size_t appendStream(std::span<const std::byte> stream, Matches matches, std::size_t offset);
+    void appendSearched(std::span<const std::byte> items, std::size_t itemBytes);
+    void appendTailored(std::span<const std::byte> items, std::size_t itemBytes, DatasetKind kind);
+    void append(std::span<const std::byte> stream);
 
     std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> m_context;
+    std::unique_ptr<Tailored> m_tailored;
     std::vector<std::byte> m_shuffled;
+    std::vector<std::byte> m_compressed;
     std::vector<std::byte> m_frame;
-    HostBuffer m_sequences;
 };
 
 } // namespace apr

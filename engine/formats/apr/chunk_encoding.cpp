@@ -1,6 +1,7 @@
 #include "engine/formats/apr/chunk_encoding.h"
 
 #include "engine/base/checksum.h"
+#include "engine/base/coding/match_finders.h"
 #include "engine/base/geometry.h"
 #include "engine/base/ordered_pipeline.h"
 
@@ -12,14 +13,18 @@ namespace apr {
 namespace {
 
 /// One block of zstd for each byte of an item.
-constexpr std::uint64_t itemsPerChunk = 1 << 17;
+constexpr std::uint64_t itemsPerChunk = coding::streamBytes;
 
 struct Scratch {
     std::vector<std::byte> items;
     BloscEncoder encoder;
 };
 
-void encode(const DatasetSource& dataset, EncodedChunk& chunk, Scratch& scratch) {
+struct HeldChunk : EncodedChunk {
+    std::vector<std::byte> bytes;
+};
+
+void encode(const DatasetSource& dataset, HeldChunk& chunk, Scratch& scratch) {
     const std::size_t bytes = dataset.chunkItems() * dataset.itemBytes;
     scratch.items.resize(std::max(scratch.items.size(), bytes));
     const std::span items = std::span(scratch.items).first(bytes);
@@ -28,7 +33,8 @@ void encode(const DatasetSource& dataset, EncodedChunk& chunk, Scratch& scratch)
     std::ranges::fill(items.subspan(chunk.rawBytes), std::byte{0});
     chunk.checksum = checksumOf(items.first(chunk.rawBytes));
     const auto frame = scratch.encoder.encode(items, dataset.itemBytes, dataset.kind, chunk.effort);
-    chunk.frame.assign(frame.begin(), frame.end());
+    chunk.bytes.assign(frame.begin(), frame.end());
+    chunk.frame = chunk.bytes;
 }
 
 /// Adds up to `limit` chunks of a dataset, evenly spread.
@@ -55,13 +61,46 @@ void encodePlanned(std::span<const DatasetSource> datasets, const std::vector<En
     tbb::enumerable_thread_specific<Scratch> scratch;
     // Storing is often slow for a moment, and frames are small.
     constexpr int framesPerThread = 8;
-    runOrdered<EncodedChunk>(
+    runOrdered<HeldChunk>(
         chunks.size(), chunks.size(),
-        [&](std::size_t index, EncodedChunk& chunk) {
-            chunk = chunks[index];
+        [&](std::size_t index, HeldChunk& chunk) {
+            static_cast<EncodedChunk&>(chunk) = chunks[index];
             encode(datasets[chunk.dataset], chunk, scratch.local());
         },
         [&](std::size_t, const EncodedChunk& chunk) { store(chunk); }, control, framesPerThread);
+}
+
+/// The card works on while `store` does. Returns the number of items done, which leaves a last, partial chunk.
+std::uint64_t encodeOnCard(const DatasetSource& dataset, std::size_t index, CardEncoder& card,
+                           const std::function<void(const EncodedChunk&)>& store) {
+    if (dataset.effort != Effort::Tailored ||
+        !card.begin({dataset.cells, dataset.channel, dataset.itemBytes, dataset.size / itemsPerChunk,
+                     BloscEncoder::searchesFor(dataset.kind), BloscEncoder::headerBytes})) {
+        return 0;
+    }
+    std::array<EncodedChunks, 6> slots;
+    std::size_t fetched = 0;
+    std::uint64_t items = 0;
+    const auto fetch = [&](tbb::flow_control& flow) {
+        EncodedChunks* slot = &slots[fetched++ % slots.size()];
+        if (!card.next(*slot)) {
+            flow.stop();
+        }
+        return slot;
+    };
+    const auto handOver = [&](EncodedChunks* slot) {
+        std::size_t begin = 0;
+        for (const auto& [end, checksum] : slot->chunks) {
+            const std::span frame = std::span(slot->bytes).first(end).subspan(std::exchange(begin, end));
+            BloscEncoder::writeHeader(frame, itemsPerChunk, dataset.itemBytes);
+            store({index, std::exchange(items, items + itemsPerChunk), dataset.effort, frame, checksum,
+                   itemsPerChunk * dataset.itemBytes});
+        }
+    };
+    tbb::parallel_pipeline(slots.size(),
+                           tbb::make_filter<void, EncodedChunks*>(tbb::filter_mode::serial_in_order, fetch) &
+                               tbb::make_filter<EncodedChunks*, void>(tbb::filter_mode::serial_in_order, handOver));
+    return items;
 }
 
 /// Of one dataset, by effort.
@@ -104,13 +143,16 @@ std::uint64_t DatasetSource::chunkCount() const {
 
 void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control) {
     constexpr double acceptedGrowth = 0.025;
+    const auto leastEffort = [&](std::size_t index) {
+        return datasets[index].kind == DatasetKind::RowEnds ? Effort::Quick : Effort::Tailored;
+    };
     std::vector<std::size_t> tried;
     std::vector<EncodedChunk> sample;
     for (std::size_t index = 0; index < datasets.size(); ++index) {
         // With fewer chunks, trying all efforts costs more than Thorough on all of them.
         if (const std::uint64_t chunks = datasets[index].chunkCount(); chunks > 2) {
             tried.push_back(index);
-            for (const Effort effort : {Effort::Thorough, Effort::Quick, Effort::Runs}) {
+            for (const Effort effort : {Effort::Thorough, Effort::Quick, leastEffort(index)}) {
                 planChunks(datasets, index, effort, std::clamp<std::uint64_t>(chunks / 32, 1, 6), sample);
             }
         }
@@ -122,7 +164,7 @@ void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control)
     double excess = 0;
     for (const std::size_t index : tried) {
         datasets[index].effort =
-            bytes(index, Effort::Runs) <= bytes(index, Effort::Quick) ? Effort::Runs : Effort::Quick;
+            bytes(index, leastEffort(index)) <= 1.005 * bytes(index, Effort::Quick) ? leastEffort(index) : Effort::Quick;
         excess += growth(index) - acceptedGrowth * bytes(index, Effort::Thorough);
     }
     // Thorough goes first where it saves most for its time.
@@ -135,9 +177,18 @@ void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control)
     }
 }
 
-void encodeChunks(std::span<const DatasetSource> datasets,
+void encodeChunks(std::span<const DatasetSource> datasets, CardEncoder* card,
                   const std::function<void(const EncodedChunk&)>& store, const RunControl& control) {
-    encodePlanned(datasets, planChunks(datasets, UINT64_MAX), store, control);
+    std::vector<EncodedChunk> chunks = planChunks(datasets, UINT64_MAX);
+    const auto storeAndReport = [&, count = chunks.size(), done = std::make_shared<double>(0)](const EncodedChunk& chunk) {
+        store(chunk);
+        control.advance(++*done / static_cast<double>(count));
+    };
+    for (std::size_t index = 0; index < datasets.size() && card != nullptr; ++index) {
+        const std::uint64_t items = encodeOnCard(datasets[index], index, *card, storeAndReport);
+        std::erase_if(chunks, [&](const EncodedChunk& chunk) { return chunk.dataset == index && chunk.firstItem < items; });
+    }
+    encodePlanned(datasets, chunks, storeAndReport, {control.stop, {}});
 }
 
 double estimateEncodedBytes(std::span<const DatasetSource> datasets, const RunControl& control) {

@@ -16,6 +16,9 @@ struct DatasetSource {
     std::uint64_t size = 0;
     /// Fills `out` from item `first` on. Called from many threads.
     std::function<void(std::uint64_t first, std::span<std::byte> out)> read;
+    /// Where columns and values come from, for a card.
+    const CellList* cells = nullptr;
+    std::optional<int> channel = {};
     Effort effort = Effort::Thorough;
 
     [[nodiscard]] std::uint64_t chunkItems() const;
@@ -27,7 +30,7 @@ struct EncodedChunk {
     std::uint64_t firstItem = 0;
     Effort effort = Effort::Quick;
     /// A Blosc frame of a whole chunk; the last chunk is padded with zeros.
-    std::vector<std::byte> frame;
+    std::span<const std::byte> frame = {};
     /// The CRC-32 and the size of the items, without padding.
     std::uint32_t checksum = 0;
     std::size_t rawBytes = 0;
@@ -37,8 +40,9 @@ struct EncodedChunk {
 /// most a few percent larger than Thorough does.
 void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control);
 
-/// Compresses all chunks on all threads and hands them to `store` in order, one at a time.
-void encodeChunks(std::span<const DatasetSource> datasets,
+/// Compresses all chunks, on the optional `card` or on all threads, and hands them to `store` one at a time,
+/// those of each dataset in order. The frames are the same either way.
+void encodeChunks(std::span<const DatasetSource> datasets, CardEncoder* card,
                   const std::function<void(const EncodedChunk&)>& store, const RunControl& control);
 
 /// The bytes of all frames, judged by a sample of them.

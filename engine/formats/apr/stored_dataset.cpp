@@ -51,8 +51,8 @@ bool hasShuffle(const std::byte* frame, unsigned shuffle, std::size_t itemBytes)
 
 } // namespace
 
-StoredFile::StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes)
-    : name(std::move(fileName)), handle(std::move(file)) {
+StoredFile::StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes, ReadPattern readPattern)
+    : name(std::move(fileName)), handle(std::move(file)), bytes(name), pattern(readPattern) {
     constexpr std::size_t leastCacheBytes = std::size_t{16} << 20;
     const std::size_t count = std::clamp<std::size_t>(cacheBytes / leastCacheBytes, 1, 16);
     while (caches.size() < count) {
@@ -94,15 +94,19 @@ void StoredDataset::open(hid_t type) {
 
 /// False if the filter left this chunk uncompressed.
 bool StoredDataset::loadBloscChunk(hsize_t first, std::span<std::byte> out) const {
+    unsigned skippedFilters = 0;
+    haddr_t address = 0;
     hsize_t storedBytes = 0;
-    hdf5::call(H5Dget_chunk_storage_size, m_dataset, &first, &storedBytes);
+    hdf5::call(H5Dget_chunk_info_by_coord, m_dataset, &first, &skippedFilters, &address, &storedBytes);
     if (storedBytes == 0 || storedBytes > 2 * largestChunkBytes) {
         throw hdf5::Failure("a chunk is missing");
     }
-    std::size_t frameBytes = storedBytes;
-    const auto frame = std::make_unique_for_overwrite<std::byte[]>(frameBytes);
-    std::uint32_t skippedFilters = 0;
-    hdf5::call(H5Dread_chunk2, m_dataset, H5P_DEFAULT, &first, &skippedFilters, frame.get(), &frameBytes);
+    const auto frame = std::make_unique_for_overwrite<std::byte[]>(storedBytes);
+    try {
+        m_file->bytes.read(address, {frame.get(), storedBytes});
+    } catch (const ReadFailure& failure) {
+        throw hdf5::Failure(failure.what());
+    }
     if (skippedFilters == 0) {
         hdf5::decodeBlosc({frame.get(), storedBytes}, out);
         if (!hasShuffle(frame.get(), m_shuffle, m_itemBytes)) {
@@ -118,6 +122,11 @@ void StoredDataset::loadChunk(std::uint64_t chunk, std::span<std::byte> out) con
     hdf5::explainFailure<AprFileError>(damaged(m_file->name, m_path), [&] {
         const hsize_t first = chunk * m_chunkItems;
         if (m_isBlosc && loadBloscChunk(first, out)) {
+            if (m_file->pattern == ReadPattern::Once) {
+                const std::uint32_t checksum = checksumOf(out.first(bytesIn(chunk)));
+                const std::scoped_lock lock(m_file->checksumMutex);
+                m_file->chunkChecksums.emplace(readers::ChunkCache::Key(m_cacheKey, chunk), checksum);
+            }
             return;
         }
         const hsize_t count = std::min(m_chunkItems, m_size - first);
@@ -135,6 +144,11 @@ void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
     const std::size_t chunkBytes = m_chunkItems * m_itemBytes;
     std::size_t offset = first % m_chunkItems * m_itemBytes;
     for (std::uint64_t chunk = first / m_chunkItems; !out.empty(); ++chunk, offset = 0) {
+        if (m_file->pattern == ReadPattern::Once && offset == 0 && out.size() >= chunkBytes) {
+            loadChunk(chunk, out.first(chunkBytes));
+            out = out.subspan(chunkBytes);
+            continue;
+        }
         readers::ChunkCache& cache = m_file->caches[(m_cacheKey + chunk) % m_file->caches.size()];
         const auto bytes = cache.get({m_cacheKey, chunk}, chunkBytes,
                                      [&](std::span<std::byte> empty) { loadChunk(chunk, empty); });
@@ -144,20 +158,31 @@ void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
     }
 }
 
+std::size_t StoredDataset::bytesIn(std::uint64_t chunk) const {
+    return std::min(m_chunkItems, m_size - chunk * m_chunkItems) * m_itemBytes;
+}
+
+std::uint32_t StoredDataset::chunkChecksum(std::uint64_t chunk) const {
+    {
+        const std::scoped_lock lock(m_file->checksumMutex);
+        if (const auto noted = m_file->chunkChecksums.find({m_cacheKey, chunk}); noted != m_file->chunkChecksums.end()) {
+            return noted->second;
+        }
+    }
+    std::vector<std::byte> bytes(m_chunkItems * m_itemBytes);
+    loadChunk(chunk, bytes);
+    return checksumOf(std::span(bytes).first(bytesIn(chunk)));
+}
+
 std::uint32_t StoredDataset::checksum(const RunControl& control) const {
     constexpr std::uint64_t chunksAtOnce = 1024;
     const std::uint64_t chunkCount = divideUp(m_size, m_chunkItems);
-    const auto bytesIn = [this](std::uint64_t chunk) {
-        return std::min(m_chunkItems, m_size - chunk * m_chunkItems) * m_itemBytes;
-    };
     std::uint32_t whole = 0;
     for (std::uint64_t first = 0; first < chunkCount; first += chunksAtOnce) {
         std::vector<std::uint32_t> parts(std::min(chunksAtOnce, chunkCount - first));
         tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t i) {
             control.throwIfCancelled();
-            std::vector<std::byte> bytes(m_chunkItems * m_itemBytes);
-            loadChunk(first + i, bytes);
-            parts[i] = checksumOf(std::span(bytes).first(bytesIn(first + i)));
+            parts[i] = chunkChecksum(first + i);
         });
         for (std::size_t i = 0; i < parts.size(); ++i) {
             whole = joinChecksums(whole, parts[i], bytesIn(first + i));

@@ -1,21 +1,29 @@
 #pragma once
 
+#include "engine/base/platform/input_file.h"
 #include "engine/base/run_control.h"
 #include "engine/formats/hdf5/handle.h"
 #include "engine/formats/readers/array/chunk_cache.h"
 
 #include <deque>
+#include <map>
 
 namespace apr {
 
 /// An open .apr file, which its datasets keep alive.
 struct StoredFile {
-    StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes);
+    StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes, ReadPattern readPattern);
 
     std::string name;
     hdf5::Handle handle;
+    /// Chunks are read through this, as HDF5 would read one at a time.
+    InputFile bytes;
     /// Several, since reads are short and many threads would queue for the lock of one.
     std::deque<readers::ChunkCache> caches;
+    /// Under ReadPattern::Once, whole chunks are not cached, and the checksum of each is noted as it passes.
+    ReadPattern pattern;
+    std::mutex checksumMutex;
+    std::map<readers::ChunkCache::Key, std::uint32_t> chunkChecksums;
 };
 
 /// A one-dimensional dataset that many threads read at once. Throws AprFileError.
@@ -29,11 +37,13 @@ public:
     /// Fills `out` from item `first` on.
     void read(std::uint64_t first, std::span<std::byte> out) const;
 
-    /// Of all items, read on all threads past the cache.
+    /// Of all items. Chunks whose checksum is not noted are read on all threads, past the cache.
     [[nodiscard]] std::uint32_t checksum(const RunControl& control) const;
 
 private:
     void open(hid_t type);
+    [[nodiscard]] std::size_t bytesIn(std::uint64_t chunk) const;
+    [[nodiscard]] std::uint32_t chunkChecksum(std::uint64_t chunk) const;
     void loadChunk(std::uint64_t chunk, std::span<std::byte> out) const;
     bool loadBloscChunk(hsize_t first, std::span<std::byte> out) const;
 

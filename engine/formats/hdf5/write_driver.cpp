@@ -1,5 +1,7 @@
 #include "engine/formats/hdf5/write_driver.h"
 
+#include "engine/formats/hdf5/handle.h"
+
 #include <H5FDdevelop.h>
 
 #include <algorithm>
@@ -23,6 +25,21 @@ struct WrittenFile : H5FD_t {
     /// Once a write has failed the file is lost, and later ones are dropped.
     int error = 0;
 };
+
+/// The chunk that this thread is storing in writeChunk(), and its place once that is known.
+struct PendingChunk {
+    const void* bytes = nullptr;
+    std::size_t size = 0;
+    WrittenFile* file = nullptr;
+    haddr_t address = 0;
+};
+thread_local PendingChunk pendingChunk;
+
+bool put(WrittenFile& file, haddr_t address, const void* bytes, std::size_t size) {
+    const auto count = static_cast<std::streamsize>(size);
+    return file.stream.pubseekpos(static_cast<std::streamoff>(address)) >= 0 &&
+           file.stream.sputn(static_cast<const char*>(bytes), count) == count;
+}
 
 WrittenFile& written(H5FD_t* file) {
     return *static_cast<WrittenFile*>(file);
@@ -82,12 +99,12 @@ herr_t readBytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t 
 herr_t writeBytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t address, std::size_t size,
                   const void* bytes) {
     WrittenFile& file = written(base);
-    const auto count = static_cast<std::streamsize>(size);
     if (file.error != 0) {
         return 0;
     }
-    if (file.stream.pubseekpos(static_cast<std::streamoff>(address)) < 0 ||
-        file.stream.sputn(static_cast<const char*>(bytes), count) != count) {
+    if (bytes == pendingChunk.bytes && size == pendingChunk.size) {
+        pendingChunk = {nullptr, 0, &file, address};
+    } else if (!put(file, address, bytes, size)) {
         return failFile(file, errno);
     }
     file.length = std::max(file.length, address + size);
@@ -141,6 +158,22 @@ hid_t registerDriver() {
 hid_t writeDriver() {
     static const hid_t driver = registerDriver();
     return driver;
+}
+
+void writeChunk(hid_t dataset, hsize_t firstItem, std::span<const std::byte> bytes) {
+    prepareThread();
+    auto turn = takeTurn();
+    pendingChunk = {bytes.data(), bytes.size()};
+    const herr_t status = H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, &firstItem, bytes.size(), bytes.data());
+    const PendingChunk placed = std::exchange(pendingChunk, {});
+    if (status < 0) {
+        throwLastFailure();
+    }
+    turn.unlock();
+    if (placed.file != nullptr && !put(*placed.file, placed.address, bytes.data(), bytes.size())) {
+        placed.file->error = errno != 0 ? errno : EIO;
+        throw Failure(std::generic_category().message(placed.file->error));
+    }
 }
 
 int closeIdentifier(hid_t id) {

@@ -1,16 +1,11 @@
 #pragma once
 
+#include "engine/base/team.h"
 #include "engine/compute/steps/grid_view.h"
 #include "engine/formats/apr/cell_grid.h"
 
 #include <cmath>
 
-/// Compiles a voxel loop for AVX2 as well. The choice is made too early at start-up for ThreadSanitizer.
-#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define APR_ALSO_FOR_AVX2 [[gnu::target_clones("avx2", "default")]]
-#else
-#define APR_ALSO_FOR_AVX2
-#endif
 
 namespace apr {
 

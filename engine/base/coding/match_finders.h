@@ -1,0 +1,205 @@
+#pragma once
+
+#include "engine/base/coding/match_coder.h"
+
+namespace apr::coding {
+
+/// The bytes that are coded together: the most that a zstd block holds.
+inline constexpr int streamBytes = 1 << 17;
+/// Every buffer has this much room after its last byte, for reading and writing in whole words.
+inline constexpr int slackBytes = 64;
+/// Shorter ones cost less as literals.
+inline constexpr int shortestMatch = 4;
+
+/// Cuts a stream into matches and the literals between them. For one lane.
+class MatchList {
+public:
+    APR_HOST_DEVICE MatchList(const std::uint8_t* stream, Match* matches, std::uint8_t* literals)
+        : m_stream(stream), m_matches(matches), m_literals(literals) {}
+
+    APR_HOST_DEVICE void add(int first, int end, int distance) {
+        const auto literals = static_cast<unsigned>(first - m_covered);
+        const bool repeats = literals > 0 && distance == m_lastDistance;
+        m_matches[m_count++] = {literals, static_cast<unsigned>(end - first),
+                                static_cast<unsigned>(repeats ? 1 : distance + 3)};
+        takeLiterals(first);
+        m_covered = end;
+        m_lastDistance = distance;
+    }
+
+    APR_HOST_DEVICE void takeLiterals(int end) {
+        const std::uint8_t* __restrict from = m_stream + m_covered;
+        std::uint8_t* __restrict to = m_literals + m_literalCount;
+        const int count = end - m_covered;
+#ifdef __CUDA_ARCH__
+        for (int i = 0; i < count; ++i) {
+            to[i] = from[i];
+        }
+#else
+        constexpr int atOnce = 32;
+        std::memcpy(to, from, atOnce);
+        for (int i = atOnce; i < count; i += atOnce) {
+            std::memcpy(to + i, from + i, atOnce);
+        }
+#endif
+        m_literalCount += count;
+    }
+
+    [[nodiscard]] APR_HOST_DEVICE int count() const { return m_count; }
+    [[nodiscard]] APR_HOST_DEVICE int literalCount() const { return m_literalCount; }
+    /// The end of the last match.
+    [[nodiscard]] APR_HOST_DEVICE int covered() const { return m_covered; }
+
+private:
+    const std::uint8_t* m_stream;
+    Match* m_matches;
+    std::uint8_t* m_literals;
+    int m_count = 0;
+    int m_literalCount = 0;
+    int m_covered = 0;
+    int m_lastDistance = 1;
+};
+
+/// Finds the runs of one byte, which is all that repeats in the upper bytes of noisy values.
+class RunFinder {
+public:
+    /// Only lane 0 fills its `list`.
+    template <class Team>
+    APR_HOST_DEVICE void find(const Team& team, const std::uint8_t* stream, MatchList& list) {
+        int first = 0;
+        std::uint64_t startsBefore = 0;
+        std::uint64_t inRunBefore = 0;
+        for (int begin = 0; begin < streamBytes; begin += words * 64) {
+            for (int word = team.lane; word <= words; word += team.size) {
+                m_repeats[word] = repeatsFrom(stream, begin + 64 * word);
+            }
+            team.sync();
+            for (int word = 0; word < words && team.lane == 0; ++word) {
+                std::uint64_t starts = m_repeats[word];
+                for (int i = 1; i < shortestMatch; ++i) {
+                    starts &= m_repeats[word] >> i | m_repeats[word + 1] << (64 - i);
+                }
+                std::uint64_t inRun = starts;
+                for (int i = 1; i < shortestMatch; ++i) {
+                    inRun |= starts << i | startsBefore >> (64 - i);
+                }
+                const std::uint64_t follows = inRun << 1 | inRunBefore >> 63;
+                std::uint64_t firsts = inRun & ~follows;
+                const int origin = begin + 64 * word;
+                // A run that began in an earlier word ends first.
+                bool isOpen = inRunBefore >> 63 != 0;
+                for (std::uint64_t ends = follows & ~inRun; ends != 0; ends &= ends - 1) {
+                    first = isOpen ? first : origin + lowestBit(firsts | 1ULL << 63);
+                    firsts &= firsts - (isOpen ? 0 : 1);
+                    isOpen = false;
+                    list.add(first, origin + lowestBit(ends), 1);
+                }
+                first = firsts != 0 ? origin + lowestBit(firsts) : first;
+                startsBefore = starts;
+                inRunBefore = inRun;
+            }
+            team.sync();
+        }
+        if (inRunBefore >> 63 != 0) {
+            list.add(first, streamBytes, 1);
+        }
+    }
+
+private:
+    static constexpr int words = 512;
+
+    /// A bit for each of 64 bytes, set where it equals the byte before.
+    [[nodiscard]] APR_HOST_DEVICE static std::uint64_t repeatsFrom(const std::uint8_t* stream, int first) {
+        if (first == streamBytes) {
+            return 0;
+        }
+        constexpr std::uint64_t lowBits = 0x7F7F7F7F7F7F7F7F;
+        std::uint64_t bits = 0;
+        std::uint64_t before = first == 0 ? stream[0] ^ 1U : stream[first - 1];
+        APR_UNROLL_BY(8)
+        for (int i = 0; i < 64; i += 8) {
+            const std::uint64_t bytes = eightBytesAt(stream + first + i);
+            const std::uint64_t changes = bytes ^ (bytes << 8 | before);
+            const std::uint64_t unchanged = ~(((changes & lowBits) + lowBits) | changes | lowBits);
+            // The product gathers the top bit of each byte.
+            bits |= unchanged * 0x0002040810204081 >> 56 << i;
+            before = bytes >> 56;
+        }
+        return bits;
+    }
+
+    std::uint64_t m_repeats[words + 1];
+};
+
+/// Finds the stretches that a row of columns shares with earlier rows, by tables of where bytes were seen.
+class RepeatFinder {
+public:
+    /// Only lane 0 fills its `list`.
+    template <class Team>
+    APR_HOST_DEVICE void find(const Team& team, const std::uint8_t* stream, MatchList& list) {
+        for (int slot = team.lane; slot < 1 << tableBits; slot += team.size) {
+            m_seenAt[0][slot] = m_seenAt[1][slot] = 0;
+        }
+        team.sync();
+        if (team.lane != 0) {
+            return;
+        }
+        constexpr int lastStart = streamBytes - 16;
+        for (int at = 1; at < lastStart;) {
+            const std::uint64_t bytes = eightBytesAt(stream + at);
+            const Distances seen = note(bytes, at);
+            const auto differencesAt = [&](int distance) { return distance == 0 ? 1 : eightBytesAt(stream + at - distance) ^ bytes; };
+            const int distance = differencesAt(seen.ofEight) == 0 ? seen.ofEight : seen.ofFour;
+            if (static_cast<std::uint32_t>(differencesAt(distance)) != 0) {
+                // Longer strides where nothing repeats.
+                at += 1 + (at - list.covered()) / 128;
+                continue;
+            }
+            int first = at;
+            while (first > list.covered() && first > distance && stream[first - 1] == stream[first - 1 - distance]) {
+                --first;
+            }
+            const int end = endOfRepeat(stream, at, distance);
+            list.add(first, end, distance);
+            // The finest columns come in pairs, and a long match repeats a row that is in the tables already.
+            constexpr int notedBytes = 32;
+            for (int next = at + 2; next < end && next < at + notedBytes; next += 2) {
+                note(eightBytesAt(stream + next), next);
+            }
+            at = end;
+        }
+    }
+
+private:
+    static constexpr int tableBits = 11;
+
+    struct Distances {
+        int ofFour;
+        int ofEight;
+    };
+
+    /// Returns how long ago similar bytes were seen, within the 65,535 that the tables can tell apart.
+    APR_HOST_DEVICE Distances note(std::uint64_t bytes, int at) {
+        const auto exchange = [&](std::uint16_t* table, std::uint64_t key) {
+            std::uint16_t& seenAt = table[key * 0x9E3779B185EBCA87 >> (64 - tableBits)];
+            const int distance = static_cast<std::uint16_t>(at - seenAt);
+            seenAt = static_cast<std::uint16_t>(at);
+            return distance;
+        };
+        return {exchange(m_seenAt[0], bytes << 32), exchange(m_seenAt[1], bytes)};
+    }
+
+    [[nodiscard]] APR_HOST_DEVICE static int endOfRepeat(const std::uint8_t* stream, int at, int distance) {
+        for (; at + 8 <= streamBytes; at += 8) {
+            if (const auto differences = eightBytesAt(stream + at) ^ eightBytesAt(stream + at - distance);
+                differences != 0) {
+                return at + lowestBit(differences) / 8;
+            }
+        }
+        return at;
+    }
+
+    std::uint16_t m_seenAt[2][1 << tableBits];
+};
+
+} // namespace apr::coding

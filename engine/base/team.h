@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+/// Compiles a function for AVX2 as well. The choice is made too early at start-up for ThreadSanitizer.
+#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define APR_ALSO_FOR_AVX2 [[gnu::flatten, gnu::target_clones("arch=x86-64-v3", "default")]]
+#else
+#define APR_ALSO_FOR_AVX2
+#endif
+
+namespace apr {
+
+/// Code that is written for a team runs on all its lanes at once, which share a loop by starting at `lane`
+/// and striding by `size`. On a card the team is a warp. On the CPU it is this one lane, so the loops are
+/// plain ones that vectorise.
+struct SoloTeam {
+    static constexpr int size = 1;
+    static constexpr int lane = 0;
+
+    /// Afterwards, each lane sees what the others have written.
+    static void sync() {}
+
+    /// Gives every lane the values of all lanes, joined by `join`.
+    template <class Value, class Join>
+    static Value reduce(Value value, const Join& /*join*/) {
+        return value;
+    }
+
+    /// For a counter that the other lanes change too.
+    static void increment(unsigned& counter) { ++counter; }
+
+    /// For a number that other teams change too. Returns what it was before.
+    static std::uint64_t raise(std::uint64_t& number, std::uint64_t least) {
+        const std::atomic_ref shared(number);
+        std::uint64_t before = shared.load();
+        while (before < least && !shared.compare_exchange_weak(before, least)) {
+        }
+        return before;
+    }
+};
+
+} // namespace apr
