@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/base/host_device.h"
+
 #include <atomic>
 #include <cstdint>
 
@@ -8,6 +10,15 @@
 #define APR_ALSO_FOR_AVX2 [[gnu::flatten, gnu::target_clones("arch=x86-64-v3", "default")]]
 #else
 #define APR_ALSO_FOR_AVX2
+#endif
+
+/// Lets the compiler vectorise a loop whose iterations read nothing that another one writes.
+#if defined(__CUDACC__)
+#define APR_INDEPENDENT_ITERATIONS
+#elif defined(__clang__)
+#define APR_INDEPENDENT_ITERATIONS APR_PRAGMA(clang loop vectorize(assume_safety))
+#else
+#define APR_INDEPENDENT_ITERATIONS APR_PRAGMA(GCC ivdep)
 #endif
 
 namespace apr {
@@ -40,5 +51,20 @@ struct SoloTeam {
         return before;
     }
 };
+
+/// Shares the indices below `count` among the lanes. No call may read what another one writes.
+template <class Team, class Visit>
+APR_HOST_DEVICE void forEachIndex(const Team& team, int count, const Visit& visit) {
+    APR_INDEPENDENT_ITERATIONS
+    for (std::ptrdiff_t index = team.lane; index < count; index += team.size) {
+        visit(index);
+    }
+}
+
+/// Gives every lane the sum over all lanes.
+template <class Team>
+APR_HOST_DEVICE int sumOfLanes(const Team& team, int value) {
+    return team.reduce(value, [](int a, int b) { return a + b; });
+}
 
 } // namespace apr

@@ -1,5 +1,6 @@
 #include "engine/cuda/cuda_backend.h"
 
+#include "engine/base/errors.h"
 #include "engine/base/run_control.h"
 #include "engine/compute/pipeline/backend.h"
 #include "engine/cuda/downloader.h"
@@ -14,7 +15,13 @@ constexpr std::int64_t slabVoxels = std::int64_t{1} << 26;
 
 class CudaBackend final : public Backend {
 public:
-    explicit CudaBackend(int device) : m_device(device), m_uploader(device) { checkKernelsFitCard(); }
+    explicit CudaBackend(int device) : m_device(device), m_uploader(device) {
+        checkKernelsFitCard();
+        std::size_t freeBytes = 0;
+        std::size_t totalBytes = 0;
+        check(cudaMemGetInfo(&freeBytes, &totalBytes), "asking for the free memory");
+        m_allowedIdleBytes = freeBytes / 8;
+    }
     ~CudaBackend() override { drain(); }
 
     [[nodiscard]] std::string name() const override {
@@ -42,19 +49,24 @@ public:
     [[nodiscard]] BackendMemory allocate(std::size_t bytes) override {
         selectCard();
         m_mayReuseMemory = true;
-        return m_pool.allocate(bytes);
+        const std::size_t idle = m_pool.idleBytes();
+        try {
+            return m_pool.allocate(bytes, idle - std::min(idle, m_allowedIdleBytes));
+        } catch (const DeviceError&) {
+            return m_pool.allocate(bytes);
+        }
     }
 
     void releaseIdleMemory() override { m_pool.releaseIdle(); }
 
     void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
-        selectCard();
-        if (std::exchange(m_mayReuseMemory, false)) {
-            // Steps on the buffer's last owner may still be running.
-            finish();
-        }
-        m_loadsPending = true;
+        beginLoad();
         m_uploader.upload(volume, box, destination, stopToken());
+    }
+
+    void loadBytes(std::span<const ByteLoad> loads) override {
+        beginLoad();
+        m_uploader.upload(loads, stopToken());
     }
 
     void awaitLoads() override {
@@ -95,6 +107,15 @@ private:
         cudaStreamSynchronize(m_stream.get());
     }
 
+    void beginLoad() {
+        selectCard();
+        if (std::exchange(m_mayReuseMemory, false)) {
+            // Steps on the buffer's last owner may still be running.
+            finish();
+        }
+        m_loadsPending = true;
+    }
+
     void selectCard() const { check(cudaSetDevice(m_device), "choosing the card"); }
 
     int m_device;
@@ -103,6 +124,8 @@ private:
     Uploader m_uploader;
     Downloader m_downloader;
     BufferPool<DeviceBuffer> m_pool;
+    /// Converting, compressing and verifying take turns, and freeing memory makes the whole card wait.
+    std::size_t m_allowedIdleBytes = 0;
     DeviceBuffer m_scanScratch;
     bool m_loadsPending = false;
     bool m_mayReuseMemory = false;

@@ -31,6 +31,9 @@ void launch(const CountCells& step, cudaStream_t stream);
 template <class Voxel>
 void launch(const WriteCells<Voxel>& step, cudaStream_t stream);
 
+template <TeamStep Specific>
+void launch(const Specific& step, cudaStream_t stream);
+
 void accumulate(const AccumulateCounts& step, DeviceBuffer& scratch, cudaStream_t stream);
 
 /// Steps with a launch() of their own. For any other, item_kernels.cu must compile a kernel.

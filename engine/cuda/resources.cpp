@@ -1,16 +1,32 @@
 #include "engine/cuda/resources.h"
 
-#include "engine/base/errors.h"
+#include "engine/compute/pipeline/backend.h"
 
 #include <fmt/format.h>
 
+#include <array>
+
 namespace apr::cuda {
+namespace {
+
+/// Those after which, as CUDA's manual says, the process must be ended.
+constexpr std::array stickyErrors{
+    cudaErrorIllegalAddress,      cudaErrorLaunchTimeout,       cudaErrorAssert,
+    cudaErrorHardwareStackError,  cudaErrorIllegalInstruction,  cudaErrorMisalignedAddress,
+    cudaErrorInvalidAddressSpace, cudaErrorInvalidPc,           cudaErrorLaunchFailure,
+    cudaErrorECCUncorrectable,    cudaErrorNvlinkUncorrectable, cudaErrorContained};
+
+} // namespace
 
 void check(cudaError_t status, const char* action) {
     if (status != cudaSuccess) {
         // Or the next launch on this thread would report it again.
         cudaGetLastError();
-        throw DeviceError(fmt::format("CUDA failed while {}: {}", action, cudaGetErrorString(status)));
+        const std::string cause = fmt::format("CUDA failed while {}: {}", action, cudaGetErrorString(status));
+        if (std::ranges::count(stickyErrors, status) > 0) {
+            throw CardsLost(cause + "; restart the program to use the card again", Remedy::UseCpu);
+        }
+        throw DeviceError(cause);
     }
 }
 

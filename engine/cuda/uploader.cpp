@@ -2,7 +2,6 @@
 
 #include "engine/base/geometry.h"
 #include "engine/base/run_control.h"
-#include "engine/compute/pipeline/backend.h"
 
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>
@@ -59,35 +58,49 @@ void Uploader::upload(const Volume& volume, const Box& box, const GridView<std::
         return;
     }
     tbb::parallel_for_each(piecesOf(volume, box), [&](const Box& piece) {
-        RunControl{stop, {}}.throwIfCancelled();
-        Slot* taken = nullptr;
-        m_freeSlots.pop(taken);
-        const auto giveBack = [this](Slot* slot) { m_freeSlots.push(slot); };
-        const std::unique_ptr<Slot, decltype(giveBack)> slot(taken, giveBack);
-        uploadPiece(volume, piece, destination, *slot);
+        withSlot(piece.shape().count() * bytesPerVoxel(volume.type()), stop,
+                 [&](std::byte* pinned) { uploadPiece(volume, piece, destination, pinned); });
     });
 }
 
+void Uploader::upload(std::span<const ByteLoad> loads, const std::stop_token& stop) {
+    tbb::parallel_for_each(loads.begin(), loads.end(), [&](const ByteLoad& load) {
+        withSlot(load.bytes, stop, [&](std::byte* pinned) {
+            load.read({pinned, load.bytes});
+            copyRows(load.destination, load.bytes, pinned, load.bytes, load.bytes, 1, stream());
+        });
+    });
+}
+
+void Uploader::withSlot(std::size_t bytes, const std::stop_token& stop,
+                        const std::function<void(std::byte*)>& send) {
+    RunControl{stop, {}}.throwIfCancelled();
+    Slot* taken = nullptr;
+    m_freeSlots.pop(taken);
+    const auto giveBack = [this](Slot* slot) { m_freeSlots.push(slot); };
+    const std::unique_ptr<Slot, decltype(giveBack)> slot(taken, giveBack);
+    check(cudaSetDevice(m_device), "choosing the card");
+    check(cudaEventSynchronize(slot->sent.get()), "uploading");
+    slot->buffer.reserve(std::max(slotBytes, bytes));
+    send(slot->buffer.data());
+    check(cudaEventRecord(slot->sent.get(), stream()), "uploading");
+}
+
 void Uploader::uploadPiece(const Volume& volume, const Box& piece, const GridView<std::byte>& destination,
-                           Slot& slot) {
+                           std::byte* pinned) const {
     const std::int64_t voxelBytes = bytesPerVoxel(volume.type());
     const std::int64_t rowBytes = voxelBytes * piece.x.size();
     const std::size_t planeBytes = rowBytes * piece.y.size();
-    check(cudaSetDevice(m_device), "choosing the card");
-    check(cudaEventSynchronize(slot.sent.get()), "uploading");
-    slot.buffer.reserve(std::max(slotBytes, planeBytes * piece.z.size()));
-    volume.read(piece, slot.buffer.data(), planeBytes);
+    volume.read(piece, pinned, planeBytes);
     if (rowBytes == destination.rowStride) {
-        copyRows(destination.row(piece.z.begin, piece.y.begin), destination.planeStride, slot.buffer.data(),
-                 planeBytes, planeBytes, piece.z.size(), stream());
+        copyRows(destination.row(piece.z.begin, piece.y.begin), destination.planeStride, pinned, planeBytes,
+                 planeBytes, piece.z.size(), stream());
     } else {
         for (int z = piece.z.begin; z < piece.z.end; ++z) {
             copyRows(destination.row(z, piece.y.begin) + piece.x.begin * voxelBytes, destination.rowStride,
-                     slot.buffer.data() + (z - piece.z.begin) * planeBytes, rowBytes, rowBytes,
-                     piece.y.size(), stream());
+                     pinned + (z - piece.z.begin) * planeBytes, rowBytes, rowBytes, piece.y.size(), stream());
         }
     }
-    check(cudaEventRecord(slot.sent.get(), stream()), "uploading");
 }
 
 } // namespace apr::cuda

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/base/volume.h"
-#include "engine/compute/steps/grid_view.h"
+#include "engine/compute/pipeline/backend.h"
 #include "engine/cuda/resources.h"
 
 #include <tbb/concurrent_queue.h>
@@ -10,8 +9,8 @@
 
 namespace apr::cuda {
 
-/// Brings voxels to a card on a stream of its own. All threads read straight into a small ring of pinned
-/// buffers, each of which is sent as soon as it is full.
+/// Brings voxels and other bytes to a card on a stream of its own. All threads read straight into a small
+/// ring of pinned buffers, each of which is sent as soon as it is full.
 class Uploader {
 public:
     explicit Uploader(int device);
@@ -23,14 +22,19 @@ public:
     void upload(const Volume& volume, const Box& box, const GridView<std::byte>& destination,
                 const std::stop_token& stop);
 
+    void upload(std::span<const ByteLoad> loads, const std::stop_token& stop);
+
 private:
     struct Slot {
         PinnedBuffer buffer;
         Event sent;
     };
 
+    /// `send` fills a pinned buffer of at least `bytes`, and queues its copies.
+    void withSlot(std::size_t bytes, const std::stop_token& stop,
+                  const std::function<void(std::byte*)>& send);
     void uploadPiece(const Volume& volume, const Box& piece, const GridView<std::byte>& destination,
-                     Slot& slot);
+                     std::byte* pinned) const;
 
     int m_device;
     Stream m_stream;

@@ -32,6 +32,7 @@ struct Ending {
     enum Kind : std::uint8_t { Done, Cancelled, Failed, WrongSettings, OutOfMemory, CardFailed };
     Kind kind = Done;
     Message error = {};
+    bool cardsAreLost = false;
 };
 
 /// The one place where a job's exceptions end.
@@ -47,6 +48,8 @@ Ending endingOf(int threads, const Work& work) {
         return {Ending::WrongSettings, error.message()};
     } catch (const MemoryError& error) {
         return {Ending::OutOfMemory, error.message()};
+    } catch (const CardsLost& error) {
+        return {Ending::CardFailed, error.message(), true};
     } catch (const DeviceError& error) {
         return {Ending::CardFailed, error.message()};
     } catch (const Error& error) {
@@ -341,6 +344,9 @@ private:
     void handleFailure(Entry& entry, Task task, const Lease& lease, const Ending& ending) {
         ActiveJob& job = *entry.active;
         JobOutcome& outcome = entry.status.outcome;
+        if (ending.cardsAreLost) {
+            machine.stopUsingCards(ending.error.cause);
+        }
         if (ending.kind == Ending::Cancelled || !outcome.error.empty()) {
             return;
         }

@@ -1,5 +1,6 @@
 #include "engine/jobs/job_run.h"
 
+#include "engine/compute/pipeline/card_encoding.h"
 #include "engine/formats/apr/apr_file.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/jobs/existing_output.h"
@@ -18,7 +19,10 @@ namespace fs = std::filesystem;
 constexpr double sampleWork = 0.03;
 constexpr double convertWork = 1.0;
 constexpr double writeWork = 0.25;
-constexpr double verifyWork = 0.7;
+constexpr double verifyWork = 0.5;
+
+/// Smaller stacks have too few chunks for a card to compress them faster than the CPU.
+constexpr std::int64_t fewestVoxelsToStayOnCard = std::int64_t{1} << 26;
 
 AprRecord recordFor(const OpenedJob& opened, const SeriesThresholds& thresholds) {
     AprRecord record;
@@ -241,11 +245,14 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
             conversion.withTree = job.withTree;
             conversion.memoryBytes = lease.workBytes - (job.verifies() ? bytesKeptForVerifying(lease) : 0);
             conversion.spillFolder = m_opened.outputFolder();
+            conversion.staysOnCard = m_opened.series.shape().count() >= fewestVoxelsToStayOnCard;
+            lease.backend->allowIdleHostBytes(lease.workBytes - conversion.memoryBytes);
             const ConversionResult result =
                 convert(*lease.backend, conversion, beginStage(JobStage::Converting, convertWork, control));
             refuseHarmfulNarrowing(m_opened, conversion, time, {control.stop, {}});
             isFlat = isFlat || keepsNoDetail(result.particles.shape, result.particles.particles->size());
-            writer.addTimePoint(result.particles, time, beginStage(JobStage::Writing, writeWork, control));
+            writer.addTimePoint(result.particles, time, beginStage(JobStage::Writing, writeWork, control),
+                                makeCardEncoder(*lease.backend).get());
             particles += result.particles.particles->size();
             readFactor = std::max(readFactor, result.readFactor);
         }
@@ -254,9 +261,12 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
     VerifyReport report;
     if (job.verifies()) {
         const double work = verifyWork * static_cast<double>(output.times.size());
+        const std::size_t verifyBytes = makeRoomToVerify(lease);
+        lease.backend->allowIdleHostBytes(lease.workBytes - verifyBytes);
         try {
-            report = verifyAndRecord(file, *m_opened.source, {makeRoomToVerify(lease), {}, job.maxLost},
-                                     beginStage(JobStage::Verifying, work, control));
+            report =
+                verifyAndRecord(file, *m_opened.source, {verifyBytes, {}, job.maxLost, lease.backend.get()},
+                                beginStage(JobStage::Verifying, work, control));
         } catch (const OutputError&) {
             // Then the file is not at fault.
             m_opened.stamp.throwIfChanged();

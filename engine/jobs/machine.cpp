@@ -75,7 +75,9 @@ std::optional<Lease> Machine::tryLease(const Demand& demand, std::size_t readyTa
     int room = demand.voxelsPerTimePoint <= smallStackVoxels ? m_threads
                : m_threads >= threadsForTwoLargeStacks       ? 2
                                                              : 1;
-    if (cardWanted && !m_cards.devices.empty()) {
+    if (cardWanted && !m_lostCardsProblem.empty()) {
+        lease.cardProblem = m_lostCardsProblem;
+    } else if (cardWanted && !m_cards.devices.empty()) {
         const auto leastBusy = std::ranges::min_element(m_tasksOnCard);
         if (*leastBusy >= m_workersPerCard) {
             return std::nullopt;
@@ -191,6 +193,7 @@ void Machine::count(const Lease& lease, int change) {
 void Machine::giveBack(Lease lease) {
     count(lease, -1);
     if (lease.backend) {
+        lease.backend->allowIdleHostBytes(0);
         lease.cache.reset();
         m_idle.push_back(std::move(lease));
     }

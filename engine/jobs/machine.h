@@ -83,6 +83,9 @@ public:
     /// From now on each card serves one task at a time, which then has all its memory.
     void stopSharingCards() { m_workersPerCard = 1; }
 
+    /// From now on, tasks that want a card get this problem instead.
+    void stopUsingCards(std::string problem) { m_lostCardsProblem = std::move(problem); }
+
     [[nodiscard]] bool hasIdleBackends() const { return !m_idle.empty(); }
     [[nodiscard]] std::vector<Lease> takeIdleBackends() { return std::exchange(m_idle, {}); }
 
@@ -110,6 +113,7 @@ private:
     std::vector<int> m_chosenDevices;
     CardState m_cardState = CardState::Cold;
     StartedCards m_cards;
+    std::string m_lostCardsProblem;
     int m_workersPerCard = workersPerCard;
     std::vector<int> m_tasksOnCard;
 };

@@ -35,6 +35,9 @@ public:
 
     void run(const Step& step) override {
         if (--m_cards.stepsUntilFailure == 0) {
+            if (m_cards.failsForGood) {
+                throw CardsLost("restart the program");
+            }
             throw DeviceError("the card fell off the bus");
         }
         m_cpu->run(step);

@@ -14,6 +14,8 @@ struct FakeCards {
     std::atomic<bool> hold = false;
     /// The step that brings this to 0 throws DeviceError.
     std::atomic<long> stepsUntilFailure = -1;
+    /// That error is CardsLost.
+    bool failsForGood = false;
 
     std::atomic<int> driverCalls = 0;
     std::atomic<int> backendsOpened = 0;

@@ -20,6 +20,7 @@ public:
     void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
         m_real.load(volume, box, destination);
     }
+    void loadBytes(std::span<const ByteLoad> loads) override { m_real.loadBytes(loads); }
     void awaitLoads() override { m_real.awaitLoads(); }
     void run(const Step& step) override { m_real.run(step); }
     void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,

@@ -58,7 +58,9 @@ public:
         m_bits |= value << m_count;
         m_count += count;
     }
-    APR_HOST_DEVICE void addLowest(unsigned value, unsigned count) { add(value & ((1U << count) - 1), count); }
+    APR_HOST_DEVICE void addLowest(unsigned value, unsigned count) {
+        add(value & ((1U << count) - 1), count);
+    }
 
     APR_HOST_DEVICE void flush() {
 #ifdef __CUDA_ARCH__

@@ -101,9 +101,11 @@ private:
         for (int node = 0; node < m_used - 1; ++node) {
             m_nodeCounts[node] = 0;
             for (int side = 0; side < 2; ++side) {
-                const bool takesLeaf = leaf < m_used && (child == node || leafCount(leaf) <= m_nodeCounts[child]);
+                const bool takesLeaf =
+                    leaf < m_used && (child == node || leafCount(leaf) <= m_nodeCounts[child]);
                 m_nodeCounts[node] += takesLeaf ? leafCount(leaf) : m_nodeCounts[child];
-                (takesLeaf ? m_leafParents[leaf++] : m_nodeParents[child++]) = static_cast<std::uint8_t>(node);
+                (takesLeaf ? m_leafParents[leaf++] : m_nodeParents[child++]) =
+                    static_cast<std::uint8_t>(node);
             }
         }
         int* const depths = m_nodeCounts;

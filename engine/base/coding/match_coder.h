@@ -17,7 +17,8 @@ class MatchCoder {
 public:
     /// Only lane 0 gets the end. It is at most 300 bytes, and 8 for each match, from `out`.
     template <class Team>
-    APR_HOST_DEVICE std::uint8_t* write(const Team& team, const Match* matches, int count, std::uint8_t* out) {
+    APR_HOST_DEVICE std::uint8_t* write(const Team& team, const Match* matches, int count,
+                                        std::uint8_t* out) {
         fillTables(team);
         for (int i = team.lane; i < count; i += team.size) {
             const Match match = matches[i];
@@ -27,7 +28,8 @@ public:
         }
         team.sync();
         for (int field = team.lane; field < fields && count > 0; field += team.size) {
-            m_codes[field].build(m_counts[field], count, StateCode::mostAccuracy - (field == Distance ? 1 : 0));
+            m_codes[field].build(m_counts[field], count,
+                                 StateCode::mostAccuracy - (field == Distance ? 1 : 0));
         }
         team.sync();
         if (team.lane != 0) {
@@ -60,7 +62,8 @@ private:
 
     [[nodiscard]] APR_HOST_DEVICE static Parts splitLarge(Field field, unsigned number) {
         const int bits = highestBit(number);
-        return {static_cast<std::uint8_t>(bits + (field == Literals ? 19 : 36)), static_cast<std::uint8_t>(bits)};
+        return {static_cast<std::uint8_t>(bits + (field == Literals ? 19 : 36)),
+                static_cast<std::uint8_t>(bits)};
     }
 
     [[nodiscard]] APR_HOST_DEVICE static Parts splitSmall(Field field, int number) {

@@ -148,7 +148,9 @@ public:
         for (int at = 1; at < lastStart;) {
             const std::uint64_t bytes = eightBytesAt(stream + at);
             const Distances seen = note(bytes, at);
-            const auto differencesAt = [&](int distance) { return distance == 0 ? 1 : eightBytesAt(stream + at - distance) ^ bytes; };
+            const auto differencesAt = [&](int distance) {
+                return distance == 0 ? 1 : eightBytesAt(stream + at - distance) ^ bytes;
+            };
             const int distance = differencesAt(seen.ofEight) == 0 ? seen.ofEight : seen.ofFour;
             if (static_cast<std::uint32_t>(differencesAt(distance)) != 0) {
                 // Longer strides where nothing repeats.
@@ -156,7 +158,8 @@ public:
                 continue;
             }
             int first = at;
-            while (first > list.covered() && first > distance && stream[first - 1] == stream[first - 1 - distance]) {
+            while (first > list.covered() && first > distance &&
+                   stream[first - 1] == stream[first - 1 - distance]) {
                 --first;
             }
             const int end = endOfRepeat(stream, at, distance);

@@ -8,7 +8,6 @@
 // told what repeats in them. Anything else goes to libzstd, which also decodes all of it.
 namespace apr::coding {
 
-
 /// The large buffers for one stream.
 struct alignas(16) StreamBuffers {
     static constexpr int mostMatches = streamBytes / shortestMatch;
@@ -27,7 +26,9 @@ APR_HOST_DEVICE std::uint32_t frameChecksum(const std::uint8_t* stream) {
     constexpr std::uint64_t prime3 = 0x165667B19E3779F9;
     constexpr std::uint64_t prime4 = 0x85EBCA77C2B2AE63;
     const auto rotated = [](std::uint64_t bits, int count) { return bits << count | bits >> (64 - count); };
-    const auto mixed = [&](std::uint64_t sum, std::uint64_t word) { return rotated(sum + word * prime2, 31) * prime1; };
+    const auto mixed = [&](std::uint64_t sum, std::uint64_t word) {
+        return rotated(sum + word * prime2, 31) * prime1;
+    };
     std::uint64_t a = prime1 + prime2;
     std::uint64_t b = prime2;
     std::uint64_t c = 0;
@@ -39,7 +40,9 @@ APR_HOST_DEVICE std::uint32_t frameChecksum(const std::uint8_t* stream) {
         c = mixed(c, eightBytesAt(bytes + at + 16));
         d = mixed(d, eightBytesAt(bytes + at + 24));
     }
-    const auto joined = [&](std::uint64_t hash, std::uint64_t sum) { return (hash ^ mixed(0, sum)) * prime1 + prime4; };
+    const auto joined = [&](std::uint64_t hash, std::uint64_t sum) {
+        return (hash ^ mixed(0, sum)) * prime1 + prime4;
+    };
     std::uint64_t hash = rotated(a, 1) + rotated(b, 7) + rotated(c, 12) + rotated(d, 18);
     hash = joined(joined(joined(joined(hash, a), b), c), d) + streamBytes;
     hash = (hash ^ hash >> 33) * prime2;
@@ -76,7 +79,8 @@ union StreamEncoder {
         end = matchCoder.write(team, buffers.matches, matchCount, end);
         team.sync();
         int blockBytes = team.reduce(team.lane == 0 ? static_cast<int>(end - block) : 0, largest);
-        const bool isCompressed = blockBytes + frameHeaderBytes + blockHeaderBytes + checksumBytes < streamBytes;
+        const bool isCompressed =
+            blockBytes + frameHeaderBytes + blockHeaderBytes + checksumBytes < streamBytes;
         if (!isCompressed) {
             for (int i = team.lane; i < streamBytes; i += team.size) {
                 block[i] = buffers.stream[i];

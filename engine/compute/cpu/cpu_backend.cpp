@@ -28,13 +28,23 @@ public:
         return busyThreads * cpu::BrickLayout(region).totalFloats * sizeof(float);
     }
 
-    [[nodiscard]] BackendMemory allocate(std::size_t bytes) override { return m_pool.allocate(bytes); }
+    [[nodiscard]] BackendMemory allocate(std::size_t bytes) override {
+        const std::size_t idle = m_pool.idleBytes();
+        return m_pool.allocate(bytes, idle - std::min(idle, allowedIdleHostBytes()));
+    }
     void releaseIdleMemory() override { m_pool.releaseIdle(); }
 
     void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
         tbb::parallel_for_each(splitForReading(volume, box, readBytes), [&](const Box& piece) {
             RunControl{stopToken(), {}}.throwIfCancelled();
             volume.read(piece, destination.row(piece.z.begin, piece.y.begin), destination.planeStride);
+        });
+    }
+
+    void loadBytes(std::span<const ByteLoad> loads) override {
+        const cpu::Workers workers(stopToken());
+        workers.forEach(std::ssize(loads), cpu::Workers::count(), [&](std::int64_t index, int) {
+            loads[index].read({loads[index].destination, loads[index].bytes});
         });
     }
 

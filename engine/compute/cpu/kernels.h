@@ -3,13 +3,6 @@
 #include "engine/compute/cpu/workers.h"
 #include "engine/compute/steps/step.h"
 
-/// Lets the compiler vectorise a loop whose iterations read nothing that another one writes.
-#ifdef __clang__
-#define APR_INDEPENDENT_ITERATIONS APR_PRAGMA(clang loop vectorize(assume_safety))
-#else
-#define APR_INDEPENDENT_ITERATIONS APR_PRAGMA(GCC ivdep)
-#endif
-
 // Each function runs its step with the best instruction set that the processor has.
 
 namespace apr::cpu {
@@ -22,6 +15,9 @@ void runStep(const FilterCells& step, const Workers& workers);
 template <class Voxel>
 void runStep(const LimitCells<Voxel>& step, const Workers& workers);
 void runStep(const HalveLimits<CellLimits>& step, const Workers& workers);
+
+template <TeamStep Specific>
+void runStep(const Specific& step, const Workers& workers);
 
 /// The steps on levels, values and rows of cells.
 void runCellStep(const Step& step, const Workers& workers);

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "engine/base/buffer_pool.h"
+#include "engine/base/errors.h"
 #include "engine/base/volume.h"
 #include "engine/compute/steps/grid_view.h"
 
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <stop_token>
 #include <string>
 
@@ -17,6 +19,15 @@ struct Step;
 
 /// Memory that a backend's steps can reach. It must not outlive the backend.
 using BackendMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// Bytes that the host reads for a backend's memory.
+struct ByteLoad {
+    static constexpr std::size_t mostBytes = std::size_t{512} << 10;
+
+    std::byte* destination;
+    std::size_t bytes;
+    std::function<void(std::span<std::byte>)> read;
+};
 
 /// What the planner needs to know of a backend.
 struct BackendLimits {
@@ -53,10 +64,14 @@ public:
     }
     /// Frees the buffers that are kept for the next stack.
     virtual void releaseIdleMemory() = 0;
+    /// How many idle bytes of host memory may stay when a request fits none of them. At first, none do.
+    void allowIdleHostBytes(std::size_t bytes) { m_allowedIdleBytes = bytes; }
 
     /// Starts copying full rows of `volume` to packed rows that do not wrap around the ring. It may overlap
     /// steps given since the last finish(), which therefore must not use the destination.
     virtual void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) = 0;
+    /// The same for plain bytes, which all threads read.
+    virtual void loadBytes(std::span<const ByteLoad> loads) = 0;
     /// Makes later steps wait for all loads so far.
     virtual void awaitLoads() = 0;
 
@@ -92,6 +107,7 @@ public:
 
 protected:
     [[nodiscard]] const std::stop_token& stopToken() const { return m_stop; }
+    [[nodiscard]] std::size_t allowedIdleHostBytes() const { return m_allowedIdleBytes; }
     /// Waits for all loads and steps, whatever becomes of them.
     virtual void drain() noexcept {}
 
@@ -99,12 +115,19 @@ private:
     std::stop_token m_stop;
     std::weak_ptr<std::byte> m_scratch;
     std::size_t m_scratchBytes = 0;
+    std::size_t m_allowedIdleBytes = 0;
 };
 
 /// The number of pinned buffers that `threads` read into for a card. Each grows to a chunk of the source.
 [[nodiscard]] constexpr int uploadSlotCount(int threads) {
     return std::min(32, threads + 8);
 }
+
+/// After this, such as a watchdog's timeout, no card works again for the life of the process.
+class CardsLost : public DeviceError {
+public:
+    using DeviceError::DeviceError;
+};
 
 /// How the engine reaches graphics cards without linking to CUDA. Either call may start the driver,
 /// which takes a few tenths of a second the first time.

@@ -5,7 +5,8 @@
 namespace apr {
 
 CellStore::CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, int channelCount)
-    : m_valueBytes(bytesPerVoxel(type)),
+    : m_space(space),
+      m_valueBytes(bytesPerVoxel(type)),
       m_rowEnds(space),
       m_columns(space),
       m_values(channelCount, Spool(space)) {}
@@ -29,20 +30,16 @@ std::size_t CellStore::append(Backend& backend, CellEmitter& emitter, std::span<
                                reinterpret_cast<std::uint64_t*>(part.data()),
                                [this](std::uint64_t end) { return m_cellCount + end; });
     });
-    const auto keep = [&](Spool& spool, const void* source, std::size_t bytes) {
-        spool.append(bytes, [&](std::size_t offset, std::span<std::byte> part) {
-            backend.download(static_cast<const std::byte*>(source) + offset, part.size(), part.data());
-        });
-    };
     emitter.write(channels, [&](const CellBatch& batch) {
         if (batch.channel == 0) {
-            keep(m_columns, batch.columns, batch.size * sizeof(std::uint16_t));
+            m_columns.append(backend, batch.columns, batch.size * sizeof(std::uint16_t));
         }
-        keep(m_values[batch.channel], batch.values, batch.size * m_valueBytes);
+        m_values[batch.channel].append(backend, batch.values, batch.size * m_valueBytes);
     });
     m_rowCount += row;
     m_cellCount += ends.back();
-    return row * endBytes + ends.back() * (sizeof(std::uint16_t) + m_values.size() * m_valueBytes);
+    return row * endBytes +
+           (isOnCard() ? 0 : ends.back() * (sizeof(std::uint16_t) + m_values.size() * m_valueBytes));
 }
 
 void CellStore::seal() {
@@ -93,6 +90,16 @@ void CellStore::readCells(const Spool& spool, std::size_t itemBytes, std::uint64
     forEachPart(&Run::cells, first, out.size() / itemBytes,
                 [&](const Run&, std::uint64_t spooled, std::size_t offset, std::size_t count) {
                     spool.read(spooled * itemBytes, out.subspan(offset * itemBytes, count * itemBytes));
+                });
+}
+
+void CellStore::gatherOnCard(std::optional<int> channel, std::uint64_t first, std::size_t count,
+                             std::byte* out) const {
+    const Spool& spool = channel ? m_values[*channel] : m_columns;
+    const std::size_t itemBytes = channel ? m_valueBytes : sizeof(std::uint16_t);
+    forEachPart(&Run::cells, first, count,
+                [&](const Run&, std::uint64_t spooled, std::size_t offset, std::size_t part) {
+                    spool.gatherOnCard(spooled * itemBytes, {out + offset * itemBytes, part * itemBytes});
                 });
 }
 

@@ -11,7 +11,7 @@ class CellStore final : public CellList {
 public:
     CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, int channelCount);
 
-    /// Takes everything that `emitter` has counted, and returns its size in bytes.
+    /// Takes everything that `emitter` has counted, and returns the bytes that this took off the card.
     std::size_t append(Backend& backend, CellEmitter& emitter, std::span<const ValueSource> channels);
     /// Ends appending and allows reading.
     void seal();
@@ -21,6 +21,11 @@ public:
     void readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const override;
     void readColumns(std::uint64_t first, std::span<std::uint16_t> out) const override;
     void readValues(int channel, std::uint64_t first, std::span<std::byte> out) const override;
+
+    [[nodiscard]] bool isOnCard() const { return m_space->cardWithAllCells() != nullptr; }
+    /// Like readValues(), or without a channel readColumns(), into the memory of the card that it is on.
+    void gatherOnCard(std::optional<int> channel, std::uint64_t first, std::size_t count,
+                      std::byte* out) const;
 
 private:
     struct Interval {
@@ -44,6 +49,7 @@ private:
     void readCells(const Spool& spool, std::size_t itemBytes, std::uint64_t first,
                    std::span<std::byte> out) const;
 
+    std::shared_ptr<SpoolSpace> m_space;
     std::size_t m_valueBytes;
     Spool m_rowEnds;
     Spool m_columns;

@@ -120,13 +120,6 @@ Planner plannerFor(const Backend& backend, const Task& task, std::size_t memoryB
             }};
 }
 
-PassPlan planWithinOrLeast(const Backend& backend, const Task& task, std::size_t memoryBytes) {
-    const Planner planner = plannerFor(backend, task, memoryBytes);
-    const std::optional<PassPlan> plan = planner.fastest();
-    return plan ? *plan
-                : plannerFor(backend, task, std::max(memoryBytes, planner.leastHostBytes())).fastestOrThrow();
-}
-
 Task taskOf(const Conversion& conversion) {
     Task task{{}, {recipeOf(conversion)}, conversion.method.fields, {CellKind::Particle}, true};
     for (const ChannelInput& channel : conversion.channels) {
@@ -227,6 +220,12 @@ ConversionResult convert(Backend& backend, const Conversion& conversion, const P
     const auto tree = conversion.withTree ? std::make_shared<CellStore>(space, type, channelCount) : nullptr;
 
     StreamedPass streamed(backend, task, plan);
+    if (conversion.staysOnCard && backend.isGpu()) {
+        // Every voxel may become a particle, and the tree adds a third at most.
+        const std::size_t mostBytes = task.channels.front()->shape().count() *
+                                      (sizeof(std::uint16_t) + channelCount * bytesPerVoxel(type)) / 3 * 4;
+        space->useCard(backend, std::min(mostBytes, backend.limits().deviceBytes / 4));
+    }
     std::size_t slabBytes = 0;
     const double reads = streamed.run(scales, partOf(control, scans, scans + 1), [&] {
         const std::span<CellEmitter> emitters = streamed.countFinalRows(0);
@@ -273,7 +272,7 @@ std::vector<std::uint64_t> countParticles(Backend& backend, const Volumes& chann
     const std::size_t scans = channelsToScan(task).size();
     const std::vector<float> scales = constantScalesOf(backend, task, memoryBytes, control);
     std::vector<std::uint64_t> counts(recipes.size());
-    StreamedPass streamed(backend, task, planWithinOrLeast(backend, task, memoryBytes));
+    StreamedPass streamed(backend, task, plannerFor(backend, task, memoryBytes).fastestOrLeast());
     streamed.run(scales, partOf(control, scans, scans + 1), [&] {
         for (std::size_t recipe = 0; recipe < counts.size(); ++recipe) {
             const std::vector<std::uint64_t> perLevel = streamed.countFinalRows(recipe).front().fetchTotals();
@@ -287,7 +286,7 @@ void scanFields(Backend& backend, const std::shared_ptr<const Volume>& volume,
                 const FieldParameters& parameters, std::size_t memoryBytes, const RunControl& control,
                 const std::function<void(const FieldStage& fields, const Box& cells)>& visit) {
     const Task task{{volume}, {}, parameters};
-    StreamedPass streamed(backend, task, planWithinOrLeast(backend, task, memoryBytes));
+    StreamedPass streamed(backend, task, plannerFor(backend, task, memoryBytes).fastestOrLeast());
     streamed.run({0}, control, [&] {
         const FieldStage& fields = streamed.pass().fields(0);
         visit(fields, intersection(fields.lastCells(), cellsCovering(streamed.band(), 2)));

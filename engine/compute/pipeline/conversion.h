@@ -31,6 +31,9 @@ struct Conversion {
     /// Integer voxels get float32 values, because rounding to whole counts would lose too much.
     bool keepsFractions = false;
     bool withTree = true;
+    /// The particles stay in a card's memory as far as they fit. Then they must not outlive the backend, nor
+    /// be read while it does other work.
+    bool staysOnCard = false;
     /// Host memory for buffers and finished particles. It never changes the result.
     std::size_t memoryBytes = unlimitedMemory;
     /// Where finished particles wait, in a file without a name, once they exceed the budget.

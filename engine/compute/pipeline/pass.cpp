@@ -94,8 +94,12 @@ void Pass::addGuards(int index, const PassGoal& goal) {
 void Pass::addLimits(Channel& channel, const GuardSettings& settings) {
     m_limits.emplace(m_backend, m_plan.levels.voxels(), settings, cellsCovering(m_region, 2),
                      m_plan.slabPlanes);
+    m_limitReader = m_readers.size();
     m_readers.push_back(
-        {&channel, LimitStage::halo, m_limits->voxels(), m_limits->planesLeft(),
+        {&channel,
+         {LimitStage::halo.ahead, LimitStage::lagVoxels},
+         m_limits->voxels(),
+         m_limits->planesLeft(),
          [this](const VoxelRing& voxels, int end) { m_limits->advance(voxels, mask(), end); }});
 }
 

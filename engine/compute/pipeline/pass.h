@@ -50,7 +50,8 @@ public:
     /// These two are valid once a goal has asked for them.
     [[nodiscard]] const FieldStage& fields(int channel) const { return *m_channels[channel].fields; }
     [[nodiscard]] const ValueStage& values(int channel) const { return *m_channels[channel].values; }
-    /// Valid during a run that asks for them.
+    /// These two are valid during a run that asks for limits. The voxels are those of the limits' last cells.
+    [[nodiscard]] const VoxelRing& limitedVoxels() const { return *m_readers[m_limitReader].ring; }
     [[nodiscard]] const LimitStage& limits() const { return *m_limits; }
     /// The most rows that it has read of a channel for this region, halos included.
     [[nodiscard]] int rowsRead() const { return m_rowsRead; }
@@ -97,6 +98,7 @@ private:
     std::shared_ptr<const Volume> m_maskVolume;
     std::optional<VoxelRing> m_mask;
     std::optional<LimitStage> m_limits;
+    std::size_t m_limitReader = 0;
     int m_rowsRead = 0;
 };
 

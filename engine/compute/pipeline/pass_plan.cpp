@@ -66,6 +66,15 @@ PassPlan Planner::fastestOrThrow() const {
                       Remedy::UseCpu);
 }
 
+PassPlan Planner::fastestOrLeast() const {
+    if (const std::optional<PassPlan> plan = fastest()) {
+        return *plan;
+    }
+    Planner roomier = *this;
+    roomier.m_memoryBytes = std::max(m_memoryBytes, leastHostBytes());
+    return roomier.fastestOrThrow();
+}
+
 Planner::Needs Planner::least() const {
     Needs least{SIZE_MAX, SIZE_MAX};
     for (const int keptLevel : keptLevels()) {

@@ -35,6 +35,7 @@ public:
     [[nodiscard]] BackendMemory allocate(std::size_t bytes) override;
     void releaseIdleMemory() override {}
     void load(const Volume& /*volume*/, const Box& /*box*/, const GridView<std::byte>& /*to*/) override {}
+    void loadBytes(std::span<const ByteLoad> /*loads*/) override {}
     void awaitLoads() override {}
     void run(const Step& /*step*/) override {}
     void download(const void* /*source*/, std::size_t /*rowBytes*/, std::size_t /*rows*/,
@@ -61,6 +62,8 @@ public:
     [[nodiscard]] std::optional<PassPlan> fastest() const;
     /// The same, or else throws a MemoryError or DeviceError that says what is needed.
     [[nodiscard]] PassPlan fastestOrThrow() const;
+    /// The same, but it takes the least host memory that works if the budget is less.
+    [[nodiscard]] PassPlan fastestOrLeast() const;
     /// The smallest budget for which there is a plan.
     [[nodiscard]] std::size_t leastHostBytes() const { return least().hostBytes; }
 

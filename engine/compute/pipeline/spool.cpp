@@ -2,6 +2,7 @@
 
 #include "engine/base/errors.h"
 #include "engine/base/geometry.h"
+#include "engine/compute/steps/step.h"
 
 #include <fmt/format.h>
 #include <tbb/task_arena.h>
@@ -11,6 +12,17 @@
 #include <utility>
 
 namespace apr {
+namespace {
+
+constexpr std::size_t cardBufferBytes = std::size_t{256} << 20;
+
+std::span<std::byte> takeFrom(std::span<std::byte>& unused, std::size_t bytes) {
+    const std::span<std::byte> part = unused.first(std::min(bytes, unused.size()));
+    unused = unused.subspan(roundUp(part.size(), alignof(std::uint64_t)));
+    return part;
+}
+
+} // namespace
 
 SpoolSpace::SpoolSpace(std::size_t memoryBytes, std::filesystem::path folder)
     : m_memoryLeft(memoryBytes), m_folder(std::move(folder)) {}
@@ -31,6 +43,27 @@ bool SpoolSpace::addBuffer() {
     return true;
 }
 
+void SpoolSpace::useCard(Backend& card, std::size_t bytes) {
+    m_card = &card;
+    m_cardLeft = roundUp(bytes, cardBufferBytes / 64);
+}
+
+SpoolSpace::Piece SpoolSpace::keep(Backend& backend, const std::byte* source, std::size_t bytes) {
+    if (m_unusedOnCard.empty() && m_cardLeft > 0) {
+        const std::size_t size = std::min(m_cardLeft, cardBufferBytes);
+        m_unusedOnCard = {m_cardBuffers.emplace_back(m_card->allocate(size)).get(), size};
+        m_cardLeft -= size;
+    }
+    if (m_unusedOnCard.empty()) {
+        m_cardIsFull = true;
+        return store(bytes,
+                     [&](std::span<std::byte> part) { backend.download(source, part.size(), part.data()); });
+    }
+    const std::span<std::byte> part = takeFrom(m_unusedOnCard, bytes);
+    backend.run(CopyBytes{source, part.data(), std::ssize(part)});
+    return {part.size(), part.data(), 0, true};
+}
+
 void SpoolSpace::prepare(std::size_t bytes) {
     std::size_t ready = 0;
     for (std::size_t i = 0; ready < bytes && (i < m_unused.size() || addBuffer()); ++i) {
@@ -42,10 +75,8 @@ SpoolSpace::Piece SpoolSpace::store(std::size_t bytes,
                                     const std::function<void(std::span<std::byte>)>& fill) {
     prepare(1);
     if (!m_unused.empty()) {
-        std::span<std::byte>& unused = m_unused.front();
-        const std::span<std::byte> part = unused.first(std::min(bytes, unused.size()));
-        unused = unused.subspan(roundUp(part.size(), alignof(std::uint64_t)));
-        if (unused.empty()) {
+        const std::span<std::byte> part = takeFrom(m_unused.front(), bytes);
+        if (m_unused.front().empty()) {
             m_unused.pop_front();
         }
         fill(part);
@@ -65,6 +96,13 @@ SpoolSpace::Piece SpoolSpace::store(std::size_t bytes,
 }
 
 void SpoolSpace::read(const Piece& piece, std::size_t offset, std::span<std::byte> out) const {
+    if (piece.isOnCard) {
+        const std::scoped_lock lock(m_cardMutex);
+        // Or this thread might take up another read while it holds the lock.
+        tbb::this_task_arena::isolate(
+            [&] { m_card->download(piece.memory + offset, out.size(), out.data()); });
+        return;
+    }
     if (piece.memory != nullptr) {
         std::memcpy(out.data(), piece.memory + offset, out.size());
         return;
@@ -95,21 +133,42 @@ void SpoolSpace::throwFileError() const {
 
 void Spool::append(std::size_t bytes, const std::function<void(std::size_t, std::span<std::byte>)>& fill) {
     for (std::size_t done = 0; done < bytes; done += m_pieces.back().bytes) {
-        m_pieces.push_back(
-            m_space->store(bytes - done, [&](std::span<std::byte> part) { fill(done, part); }));
-        m_pieceEnds.push_back((m_pieceEnds.empty() ? 0 : m_pieceEnds.back()) + m_pieces.back().bytes);
+        add(m_space->store(bytes - done, [&](std::span<std::byte> part) { fill(done, part); }));
     }
 }
 
-void Spool::read(std::uint64_t offset, std::span<std::byte> out) const {
+void Spool::append(Backend& backend, const void* source, std::size_t bytes) {
+    for (std::size_t done = 0; done < bytes; done += m_pieces.back().bytes) {
+        add(m_space->keep(backend, static_cast<const std::byte*>(source) + done, bytes - done));
+    }
+}
+
+void Spool::add(const SpoolSpace::Piece& piece) {
+    m_pieces.push_back(piece);
+    m_pieceEnds.push_back((m_pieceEnds.empty() ? 0 : m_pieceEnds.back()) + piece.bytes);
+}
+
+template <class Visit>
+void Spool::forEachPart(std::uint64_t offset, std::span<std::byte> out, const Visit& visit) const {
     for (auto index = std::ranges::upper_bound(m_pieceEnds, offset) - m_pieceEnds.begin(); !out.empty();
          ++index) {
         const std::size_t left = m_pieceEnds[index] - offset;
         const std::size_t bytes = std::min(left, out.size());
-        m_space->read(m_pieces[index], m_pieces[index].bytes - left, out.first(bytes));
+        visit(m_pieces[index], m_pieces[index].bytes - left, out.first(bytes));
         out = out.subspan(bytes);
         offset += bytes;
     }
+}
+
+void Spool::read(std::uint64_t offset, std::span<std::byte> out) const {
+    forEachPart(offset, out, std::bind_front(&SpoolSpace::read, m_space.get()));
+}
+
+void Spool::gatherOnCard(std::uint64_t offset, std::span<std::byte> out) const {
+    forEachPart(
+        offset, out, [this](const SpoolSpace::Piece& piece, std::size_t first, std::span<std::byte> part) {
+            m_space->cardWithAllCells()->run(CopyBytes{piece.memory + first, part.data(), std::ssize(part)});
+        });
 }
 
 } // namespace apr

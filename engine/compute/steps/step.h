@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/compute/steps/coding_steps.h"
+#include "engine/compute/steps/compare_step.h"
 #include "engine/compute/steps/emit_steps.h"
 #include "engine/compute/steps/field_steps.h"
 #include "engine/compute/steps/lattice_steps.h"
@@ -17,7 +19,8 @@ using StepVariant =
                  LimitCells<Voxels>..., TestCells, PackFlags, HalveLimits<CellLimits>,
                  HalveLimits<GridView<LimitedMean>>, SplitLimited, AddSplits, FindLosses<Voxels>...,
                  HalveLevels, PackDemands, SplitCells, SumVoxels<Voxels>..., HalveSums<Voxels>..., CountCells,
-                 AccumulateCounts, WriteCells<Voxels>..., PickGrid<Voxels>..., PickParticles<Voxels>...>;
+                 AccumulateCounts, WriteCells<Voxels>..., PickGrid<Voxels>..., PickParticles<Voxels>...,
+                 CopyBytes, EncodeStreams, GatherFrames, PlaceCells, CompareCells<Voxels>..., CheckSums>;
 
 /// A piece of work for a backend: what to compute, on which items, from and to where. Never empty.
 struct Step : StepVariant<std::uint8_t, std::uint16_t, float> {

@@ -190,14 +190,14 @@ std::shared_ptr<StoredFile> openAprFile(const fs::path& path, std::size_t cacheB
     if (fs::file_size(path, error) == 0 || error) {
         throw AprFileError(path, error ? error.message() : "the file is empty");
     }
-    return hdf5::explainFailure<AprFileError>({"it cannot be opened as an .apr file", Remedy::None, path},
-                                              [&] {
-        try {
-            return std::make_shared<StoredFile>(path.string(), hdf5::openFile(path), cacheBytes, pattern);
-        } catch (const ReadFailure& failure) {
-            throw hdf5::Failure(failure.what());
-        }
-    });
+    return hdf5::explainFailure<AprFileError>(
+        {"it cannot be opened as an .apr file", Remedy::None, path}, [&] {
+            try {
+                return std::make_shared<StoredFile>(path.string(), hdf5::openFile(path), cacheBytes, pattern);
+            } catch (const ReadFailure& failure) {
+                throw hdf5::Failure(failure.what());
+            }
+        });
 }
 
 } // namespace

@@ -42,8 +42,8 @@ class AprFile final : public AprImage {
 public:
     static constexpr std::size_t defaultCacheBytes = std::size_t{256} << 20;
 
-    /// Keeps up to `cacheBytes` of decompressed chunks. Under ReadPattern::Once, checkChecksums() does not read
-    /// again what has been read.
+    /// Keeps up to `cacheBytes` of decompressed chunks. Under ReadPattern::Once, checkChecksums() does not
+    /// read again what has been read.
     explicit AprFile(const std::filesystem::path& path, std::size_t cacheBytes = defaultCacheBytes,
                      ReadPattern pattern = ReadPattern::Browsing);
     ~AprFile() override;

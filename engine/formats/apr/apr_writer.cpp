@@ -36,15 +36,18 @@ struct TimePointDatasets {
                                cells.readRowEnds(first, itemsIn<std::uint64_t>(out));
                            }});
         sources.push_back({prefix + layout::columnsDataset, DatasetKind::Columns, sizeof(std::uint16_t),
-                           cells.size(), [&cells](std::uint64_t first, std::span<std::byte> out) {
+                           cells.size(),
+                           [&cells](std::uint64_t first, std::span<std::byte> out) {
                                cells.readColumns(first, itemsIn<std::uint16_t>(out));
-                           }, &cells});
+                           },
+                           &cells});
         for (int channel = 0; channel < set.channelCount; ++channel) {
             sources.push_back({prefix + layout::valuesDataset(channel), DatasetKind::Values,
                                bytesPerVoxel(set.type), cells.size(),
                                [&cells, channel](std::uint64_t first, std::span<std::byte> out) {
                                    cells.readValues(channel, first, out);
-                               }, &cells, channel});
+                               },
+                               &cells, channel});
         }
     }
 };
@@ -77,7 +80,8 @@ struct AprWriter::State {
         hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), work);
     }
 
-    void writeDatasets(std::span<const DatasetSource> sources, VoxelType valueType, CardEncoder* card, const RunControl& control) {
+    void writeDatasets(std::span<const DatasetSource> sources, VoxelType valueType, CardEncoder* card,
+                       const RunControl& control) {
         auto turn = hdf5::takeTurn();
         std::vector<hdf5::Handle> datasets;
         for (const DatasetSource& source : sources) {
@@ -112,7 +116,8 @@ AprWriter::AprWriter(SafeOutput& output, AprRecord record)
 
 AprWriter::~AprWriter() = default;
 
-void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control, CardEncoder* card) {
+void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control,
+                             CardEncoder* card) {
     State& state = *m_state;
     if (particles.channelCount != std::ssize(state.record.channels)) {
         throw std::invalid_argument("the record and the particles differ in their number of channels");

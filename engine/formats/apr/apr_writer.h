@@ -25,8 +25,8 @@ public:
     ~AprWriter();
 
     /// Stores the groups t, t1, t2, … in the order of the calls. `sourceTime` is the source's index for it.
-    /// Compresses on the calling thread's oneTBB arena, with about 2 MB of memory per thread, or on the `card`
-    /// that holds the particles.
+    /// Compresses on the calling thread's oneTBB arena, with about 2 MB of memory per thread, or on the
+    /// `card` that holds the particles.
     void addTimePoint(const ParticleSet& particles, int sourceTime, const RunControl& control = {},
                       CardEncoder* card = nullptr);
 

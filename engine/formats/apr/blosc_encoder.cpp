@@ -40,13 +40,15 @@ struct ZstdSearch {
 /// Short matches in noise cost more than they save, so quick values are little more than Huffman coded.
 ZstdSearch zstdSearchFor(DatasetKind kind, Effort effort) {
     if (kind == DatasetKind::Values) {
-        return effort != Effort::Thorough ? ZstdSearch{ZSTD_fast, 7, 10, 1} : ZstdSearch{ZSTD_dfast, 4, 16, 1};
+        return effort != Effort::Thorough ? ZstdSearch{ZSTD_fast, 7, 10, 1}
+                                          : ZstdSearch{ZSTD_dfast, 4, 16, 1};
     }
     return effort != Effort::Thorough ? ZstdSearch{ZSTD_dfast, 5, 14, 1} : ZstdSearch{ZSTD_lazy, 5, 15, 4};
 }
 
 template <class Item>
-APR_ALSO_FOR_AVX2 void pickBytesOf(std::span<const std::byte> items, std::size_t byte, std::byte* __restrict out) {
+APR_ALSO_FOR_AVX2 void pickBytesOf(std::span<const std::byte> items, std::size_t byte,
+                                   std::byte* __restrict out) {
     for (std::size_t i = 0; i < items.size() / sizeof(Item); ++i) {
         Item item = 0;
         std::memcpy(&item, items.data() + i * sizeof(Item), sizeof(Item));
@@ -62,7 +64,8 @@ void pickBytes(std::span<const std::byte> items, std::size_t itemBytes, std::siz
                       : pickBytesOf<std::uint64_t>)(items, byte, out);
 }
 
-APR_ALSO_FOR_AVX2 int encodeStream(coding::StreamEncoder& encoder, coding::StreamBuffers& buffers, Search search) {
+APR_ALSO_FOR_AVX2 int encodeStream(coding::StreamEncoder& encoder, coding::StreamBuffers& buffers,
+                                   Search search) {
     return encoder.encode(SoloTeam(), buffers, search);
 }
 
@@ -84,7 +87,8 @@ BloscEncoder::~BloscEncoder() = default;
 
 void BloscEncoder::append(std::span<const std::byte> stream) {
     const auto length = static_cast<std::uint32_t>(stream.size());
-    for (const std::span<const std::byte> bytes : {std::span<const std::byte>(std::as_bytes(std::span(&length, 1))), stream}) {
+    for (const std::span<const std::byte> bytes :
+         {std::span<const std::byte>(std::as_bytes(std::span(&length, 1))), stream}) {
         m_frame.insert(m_frame.end(), bytes.begin(), bytes.end());
     }
 }
@@ -115,7 +119,8 @@ void BloscEncoder::appendTailored(std::span<const std::byte> items, std::size_t 
     auto& [encoder, buffers] = *m_tailored;
     for (std::size_t byte = 0; byte < itemBytes; ++byte) {
         pickBytes(items, itemBytes, byte, reinterpret_cast<std::byte*>(buffers.stream));
-        append(std::as_bytes(std::span(buffers.frame).first(encodeStream(encoder, buffers, searchesFor(kind).at(byte)))));
+        append(std::as_bytes(
+            std::span(buffers.frame).first(encodeStream(encoder, buffers, searchesFor(kind).at(byte)))));
     }
 }
 
@@ -126,11 +131,12 @@ std::span<const std::byte> BloscEncoder::encode(std::span<const std::byte> items
         appendTailored(items, itemBytes, kind);
     } else {
         const ZstdSearch search = zstdSearchFor(kind, effort);
-        for (const auto& [parameter, value] : {std::pair<ZSTD_cParameter, int>{ZSTD_c_strategy, search.strategy},
-                                               {ZSTD_c_minMatch, search.minMatch},
-                                               {ZSTD_c_hashLog, search.hashLog},
-                                               {ZSTD_c_chainLog, search.hashLog},
-                                               {ZSTD_c_searchLog, search.searchLog}}) {
+        for (const auto& [parameter, value] :
+             {std::pair<ZSTD_cParameter, int>{ZSTD_c_strategy, search.strategy},
+              {ZSTD_c_minMatch, search.minMatch},
+              {ZSTD_c_hashLog, search.hashLog},
+              {ZSTD_c_chainLog, search.hashLog},
+              {ZSTD_c_searchLog, search.searchLog}}) {
             ZSTD_CCtx_setParameter(m_context.get(), parameter, value);
         }
         appendSearched(items, itemBytes);
@@ -141,7 +147,8 @@ std::span<const std::byte> BloscEncoder::encode(std::span<const std::byte> items
 
 /// The lowest bytes of noisy values do not repeat, and the higher bytes of any item only come in runs.
 std::array<Search, 4> BloscEncoder::searchesFor(DatasetKind kind) {
-    return {kind == DatasetKind::Columns ? Search::Repeats : Search::Nothing, Search::Runs, Search::Runs, Search::Runs};
+    return {kind == DatasetKind::Columns ? Search::Repeats : Search::Nothing, Search::Runs, Search::Runs,
+            Search::Runs};
 }
 
 void BloscEncoder::writeHeader(std::span<std::byte> frame, std::size_t items, std::size_t itemBytes) {

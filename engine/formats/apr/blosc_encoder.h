@@ -16,7 +16,8 @@ enum class DatasetKind : std::uint8_t { RowEnds, Columns, Values };
 
 /// From the quickest to the slowest.
 enum class Effort : std::uint8_t {
-    /// Our own encoder, which looks only for what repeats in noisy particles. It takes whole chunks of columns
+    /// Our own encoder, which looks only for what repeats in noisy particles. It takes whole chunks of
+    /// columns
     /// or values.
     Tailored,
     /// A short search, at four times the speed of Thorough.

@@ -70,7 +70,8 @@ void encodePlanned(std::span<const DatasetSource> datasets, const std::vector<En
         [&](std::size_t, const EncodedChunk& chunk) { store(chunk); }, control, framesPerThread);
 }
 
-/// The card works on while `store` does. Returns the number of items done, which leaves a last, partial chunk.
+/// The card works on while `store` does. Returns the number of items done, which leaves a last, partial
+/// chunk.
 std::uint64_t encodeOnCard(const DatasetSource& dataset, std::size_t index, CardEncoder& card,
                            const std::function<void(const EncodedChunk&)>& store) {
     if (dataset.effort != Effort::Tailored ||
@@ -97,9 +98,10 @@ std::uint64_t encodeOnCard(const DatasetSource& dataset, std::size_t index, Card
                    itemsPerChunk * dataset.itemBytes});
         }
     };
-    tbb::parallel_pipeline(slots.size(),
-                           tbb::make_filter<void, EncodedChunks*>(tbb::filter_mode::serial_in_order, fetch) &
-                               tbb::make_filter<EncodedChunks*, void>(tbb::filter_mode::serial_in_order, handOver));
+    tbb::parallel_pipeline(
+        slots.size(),
+        tbb::make_filter<void, EncodedChunks*>(tbb::filter_mode::serial_in_order, fetch) &
+            tbb::make_filter<EncodedChunks*, void>(tbb::filter_mode::serial_in_order, handOver));
     return items;
 }
 
@@ -163,8 +165,9 @@ void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control)
     };
     double excess = 0;
     for (const std::size_t index : tried) {
-        datasets[index].effort =
-            bytes(index, leastEffort(index)) <= 1.005 * bytes(index, Effort::Quick) ? leastEffort(index) : Effort::Quick;
+        datasets[index].effort = bytes(index, leastEffort(index)) <= 1.005 * bytes(index, Effort::Quick)
+                                     ? leastEffort(index)
+                                     : Effort::Quick;
         excess += growth(index) - acceptedGrowth * bytes(index, Effort::Thorough);
     }
     // Thorough goes first where it saves most for its time.
@@ -180,13 +183,16 @@ void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control)
 void encodeChunks(std::span<const DatasetSource> datasets, CardEncoder* card,
                   const std::function<void(const EncodedChunk&)>& store, const RunControl& control) {
     std::vector<EncodedChunk> chunks = planChunks(datasets, UINT64_MAX);
-    const auto storeAndReport = [&, count = chunks.size(), done = std::make_shared<double>(0)](const EncodedChunk& chunk) {
+    const auto storeAndReport = [&, count = chunks.size(),
+                                 done = std::make_shared<double>(0)](const EncodedChunk& chunk) {
         store(chunk);
         control.advance(++*done / static_cast<double>(count));
     };
     for (std::size_t index = 0; index < datasets.size() && card != nullptr; ++index) {
         const std::uint64_t items = encodeOnCard(datasets[index], index, *card, storeAndReport);
-        std::erase_if(chunks, [&](const EncodedChunk& chunk) { return chunk.dataset == index && chunk.firstItem < items; });
+        std::erase_if(chunks, [&](const EncodedChunk& chunk) {
+            return chunk.dataset == index && chunk.firstItem < items;
+        });
     }
     encodePlanned(datasets, chunks, storeAndReport, {control.stop, {}});
 }

@@ -51,7 +51,8 @@ bool hasShuffle(const std::byte* frame, unsigned shuffle, std::size_t itemBytes)
 
 } // namespace
 
-StoredFile::StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes, ReadPattern readPattern)
+StoredFile::StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes,
+                       ReadPattern readPattern)
     : name(std::move(fileName)), handle(std::move(file)), bytes(name), pattern(readPattern) {
     constexpr std::size_t leastCacheBytes = std::size_t{16} << 20;
     const std::size_t count = std::clamp<std::size_t>(cacheBytes / leastCacheBytes, 1, 16);
@@ -165,7 +166,8 @@ std::size_t StoredDataset::bytesIn(std::uint64_t chunk) const {
 std::uint32_t StoredDataset::chunkChecksum(std::uint64_t chunk) const {
     {
         const std::scoped_lock lock(m_file->checksumMutex);
-        if (const auto noted = m_file->chunkChecksums.find({m_cacheKey, chunk}); noted != m_file->chunkChecksums.end()) {
+        if (const auto noted = m_file->chunkChecksums.find({m_cacheKey, chunk});
+            noted != m_file->chunkChecksums.end()) {
             return noted->second;
         }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/jobs/verify/error_measures.h"
-#include "engine/jobs/verify/value_check.h"
+#include "engine/jobs/verify/stored_image.h"
 
 namespace apr {
 
@@ -23,9 +23,10 @@ struct SourceImage {
 [[nodiscard]] std::size_t mostComparisonBytes(const SourceImage& source);
 
 /// Streams `source`, which has the image's shape, past the image. Checks that the particles cover it and that
-/// each value is the mean of its voxels, measures the error and finds the lost places. `cpu` is a CPU
-/// backend. Throws Mismatch, AprFileError, InputError for the source, or Cancelled.
-[[nodiscard]] ErrorTotals compareWithSource(Backend& cpu, const StoredImage& image, const SourceImage& source,
-                                            std::size_t memoryBytes, const RunControl& control);
+/// each value is the mean of its voxels, measures the error and finds the lost places. Throws Mismatch,
+/// AprFileError, InputError for the source, DeviceError or Cancelled.
+[[nodiscard]] ErrorTotals compareWithSource(Backend& backend, const StoredImage& image,
+                                            const SourceImage& source, std::size_t memoryBytes,
+                                            const RunControl& control);
 
 } // namespace apr

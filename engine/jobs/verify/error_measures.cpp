@@ -16,21 +16,6 @@ bool isWorse(const ErrorPlace& a, const ErrorPlace& b) {
 
 } // namespace
 
-void ErrorTotals::offerLargest(double size, const ErrorPlace& place) {
-    if (size > m_all.largest || positionOf(place) < positionOf(m_largest.value_or(place))) {
-        m_largest = place;
-    }
-}
-
-void ErrorTotals::addSums(const Differences& more) {
-    m_all = {m_all.count + more.count,
-             m_all.squares + more.squares,
-             m_all.squaresInNoise + more.squaresInNoise,
-             std::max(m_all.largest, more.largest),
-             std::min(m_all.lowest, more.lowest),
-             std::max(m_all.highest, more.highest)};
-}
-
 void ErrorTotals::listIfAmongWorst(const ErrorPlace& place) {
     if (m_worst.size() < ChannelReport::mostPlaces || isWorse(place, m_worst.back())) {
         m_worst.insert(std::ranges::upper_bound(m_worst, place, isWorse), place);
@@ -44,7 +29,7 @@ void ErrorTotals::addLostPlace(const ErrorPlace& place) {
 }
 
 void ErrorTotals::merge(const ErrorTotals& other) {
-    addDifferences(other.m_all, [&] { return other.m_largest.value_or(ErrorPlace()); });
+    m_all += other.m_all;
     m_lostPlaces += other.m_lostPlaces;
     for (const ErrorPlace& place : other.m_worst) {
         listIfAmongWorst(place);
@@ -55,13 +40,15 @@ void ErrorTotals::describe(ChannelReport& report) const {
     const double voxels = std::max(1.0, m_all.count);
     const double rmse = std::sqrt(m_all.squares / voxels);
     report.error = {rmse,
-                    m_all.largest,
+                    largest(),
                     rmse > 0 ? 20 * std::log10((m_all.highest - m_all.lowest) / rmse) : HUGE_VAL,
                     std::sqrt(m_all.squaresInNoise / voxels),
                     m_lostPlaces,
                     m_worst.empty() ? 0 : m_worst.front().inNoise};
     report.places = m_worst;
-    report.largest = m_largest;
+    if (const Differences::Largest& at = m_all.largest; at.size > 0) {
+        report.largest = {at.time, at.z, at.y, at.x, at.inNoise};
+    }
 }
 
 } // namespace apr

@@ -3,6 +3,7 @@
 #include "engine/base/run_control.h"
 #include "engine/base/safe_output.h"
 #include "engine/compute/cpu/cpu_backend.h"
+#include "engine/compute/pipeline/backend.h"
 #include "engine/compute/statistics/noise.h"
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/studio_attribute.h"
@@ -25,22 +26,26 @@ namespace fs = std::filesystem;
 constexpr std::size_t leastCacheBytes = std::size_t{8} << 20;
 constexpr std::size_t mostCacheBytes = std::size_t{128} << 20;
 
-void checkAlone(const AprFile& file, bool checkCoverage, VerifyReport& report, const RunControl& control) {
+/// Comparing with the source has checked the structure of the first `compared` channels.
+void checkAlone(const AprFile& file, int compared, VerifyReport& report, const RunControl& control) {
     const SourceDescription& stored = file.description();
     file.checkChecksums(spanOf(control, 0, 0.5));
-    report.findings.push_back(
+    report.findings.emplace(
+        report.findings.begin(),
         file.facts().checksums.empty()
             ? "The file has no checksums, as LibAPR writes none."
             : fmt::format("The checksums of all {} datasets match.", file.facts().checksums.size()));
     const int steps = stored.timePoints * stored.channelCount();
     for (int step = 0; step < steps; ++step) {
         const int channel = step % stored.channelCount();
+        if (channel < compared) {
+            continue;
+        }
         const ParticleSet set = file.particles(channel, step / stored.channelCount());
-        const bool isNew = channel == 0 || !file.shareParticles(channel, channel - 1);
-        if (isNew && (set.tree || checkCoverage)) {
+        if (channel == 0 || !file.shareParticles(channel, channel - 1)) {
             checkStructure(set, stored.path.string(), partOf(spanOf(control, 0.5, 1), step, steps));
         }
-        if (file.facts().checksums.empty() && checkCoverage) {
+        if (file.facts().checksums.empty()) {
             readAllValues(set, control);
         }
     }
@@ -72,13 +77,13 @@ struct ChannelCheck {
     const Original& original;
     std::shared_ptr<const Volume> mask;
     std::size_t memoryBytes;
-    std::unique_ptr<Backend> cpu = makeCpuBackend();
+    Backend& backend;
 
     [[nodiscard]] StoredImage imageOf(int channel, int time, const RunControl& control) const {
         const ChannelRecord& record = file.facts().channels[channel];
         StoredImage image{file.description().path.string(),
                           file.particles(channel, time),
-                          file.quantization(channel, time),
+                          StoredImage::stepsOf(file.quantization(channel, time)),
                           isOurs(file, channel),
                           time,
                           record.quantize.value_or(0)};
@@ -104,7 +109,7 @@ struct ChannelCheck {
                                  isLossless ? 0 : defaultGuard};
         ErrorTotals errors;
         try {
-            errors = compareWithSource(*cpu, image, voxels, memoryBytes, control);
+            errors = compareWithSource(backend, image, voxels, memoryBytes, control);
         } catch (const Mismatch& mismatch) {
             throw Mismatch(file.description().timePoints * file.description().channelCount() == 1
                                ? mismatch.what()
@@ -169,10 +174,15 @@ std::string excessOf(const VerifyReport& report, const VerifyOptions& options) {
 }
 
 std::vector<ChannelReport> compareChannels(const AprFile& file, const ImageSource& source,
-                                           const Original& original, std::size_t memoryBytes,
+                                           const Original& original, const VerifyOptions& options,
                                            VerifyReport& report, const RunControl& control) {
-    const ChannelCheck check{file, source, original, recordedMask(file.facts(), original.series, report),
-                             memoryBytes - cacheBytesOf(memoryBytes, &source)};
+    const std::unique_ptr<Backend> cpu = makeCpuBackend();
+    const ChannelCheck check{file,
+                             source,
+                             original,
+                             recordedMask(file.facts(), original.series, report),
+                             options.memoryBytes - cacheBytesOf(options.memoryBytes, &source),
+                             options.backend != nullptr ? *options.backend : *cpu};
     std::vector<ChannelReport> channels;
     const auto count = static_cast<int>(original.series.channels.size());
     for (int channel = 0; channel < count; ++channel) {
@@ -192,13 +202,21 @@ void check(const AprFile& file, const ImageSource* source, const VerifyOptions& 
            const RunControl& control) {
     const auto original =
         source != nullptr ? std::optional(originalOf(file, *source, options.source)) : std::nullopt;
-    const double aloneShare = original ? 0.2 : 1.0;
-    checkAlone(file, !original, report, spanOf(control, 0, aloneShare));
-
+    const double comparingShare = original ? 0.98 : 0;
+    std::vector<ChannelReport> channels;
+    // Comparing comes first, since it notes the checksums of what it decodes.
     if (original) {
-        report.channels = compareChannels(file, *source, *original, options.memoryBytes, report,
-                                          spanOf(control, aloneShare, 1));
+        try {
+            channels = compareChannels(file, *source, *original, options, report,
+                                       spanOf(control, 0, comparingShare));
+        } catch (const Mismatch&) {
+            // The source is not to blame for a damaged file.
+            file.checkChecksums({control.stop, {}});
+            throw;
+        }
     }
+    checkAlone(file, static_cast<int>(channels.size()), report, spanOf(control, comparingShare, 1));
+    report.channels = std::move(channels);
     report.partial = partialText(original ? original->origin : file.facts().origin);
     report.findings.push_back(fmt::format("The particles cover every voxel exactly once{}.",
                                           file.facts().hasTree ? ", and the tree fits them" : ""));
@@ -220,7 +238,7 @@ VerifyReport reportOn(const fs::path& path, const ImageSource* source, const fs:
     VerifyReport report;
     std::shared_ptr<const ImageSource> opened;
     try {
-        const AprFile file(path, cacheBytesOf(options.memoryBytes, source));
+        const AprFile file(path, cacheBytesOf(options.memoryBytes, source), ReadPattern::Once);
         SourceStamp stamp;
         if (!sourcePath.empty()) {
             opened = openAsConverted(file, sourcePath, options.source.options);
@@ -285,8 +303,8 @@ VerifyReport verifyAndRecord(const SafeOutput& output, const ImageSource& source
     };
     VerifyReport report;
     try {
-        check(AprFile(output.temporaryPath(), cacheBytesOf(options.memoryBytes, &source)), &source, options,
-              report, control);
+        check(AprFile(output.temporaryPath(), cacheBytesOf(options.memoryBytes, &source), ReadPattern::Once),
+              &source, options, report, control);
     } catch (const AprFileError& fault) {
         throw refusal(fault);
     } catch (const Mismatch& fault) {

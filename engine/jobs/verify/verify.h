@@ -5,6 +5,7 @@
 
 namespace apr {
 
+class Backend;
 class SafeOutput;
 
 /// In the coordinates of the .apr file.
@@ -64,6 +65,8 @@ struct VerifyOptions {
     SourceChoice source;
     /// A file with more lost places, in all its channels and time points, does not pass.
     std::optional<std::uint64_t> maxLost = {};
+    /// Compares with the source, and may then throw DeviceError. Without one, the CPU does.
+    Backend* backend = nullptr;
 };
 
 /// The smallest VerifyOptions::memoryBytes that verification keeps to.

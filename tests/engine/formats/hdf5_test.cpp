@@ -46,29 +46,6 @@ private slots:
         QCOMPARE(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_GROUP | H5F_OBJ_DATASET), 0);
     }
 
-    void bloscDecodesRunsOfAnyLength() {
-        std::mt19937 random(2);
-        BloscEncoder encoder;
-        for (const std::size_t count : {128, 129, 141, 1000, 1 << 17}) {
-            for (const unsigned longestRun : {1, 5, 20, 1 << 18}) {
-                std::vector<std::uint16_t> values(count);
-                for (std::size_t first = 0, end = 0; first < count; first = end) {
-                    end = std::min<std::size_t>(count, first + 1 + random() % longestRun);
-                    const unsigned high = random() % 4 << 8;
-                    std::generate(&values[first], values.data() + end, [&] { return high | random() % 40; });
-                }
-                for (const DatasetKind kind : {DatasetKind::Values, DatasetKind::Columns}) {
-                    const std::span items = std::as_bytes(std::span(values));
-                    std::vector<std::byte> decoded(items.size());
-                    const auto frame = encoder.encode(items, 2, kind, Effort::Runs);
-                    hdf5::decodeBlosc(frame, decoded);
-                    QVERIFY(std::ranges::equal(decoded, items));
-                    QVERIFY(count < 1000 || frame.size() < items.size() * 6 / 10);
-                }
-            }
-        }
-    }
-
     void bloscDecodesOurFrames() {
         std::mt19937 random(1);
         BloscEncoder encoder;

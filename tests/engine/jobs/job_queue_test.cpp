@@ -195,6 +195,21 @@ private slots:
         QCOMPARE(finishAll(queue)[2].outcome.backend, "cuda");
     }
 
+    void lostCardsAreNotUsedAgain() {
+        const JobFolder folder;
+        const Job job = folder.addJob("a", {64, 256, 256});
+        FakeCards cards{.stepsUntilFailure = 5, .failsForGood = true};
+        JobQueue queue(cards.gpus(), {{}, 1, {}});
+        queue.add(copyTo(onCard(job), 0));
+        queue.add(copyTo(job, 1));
+        queue.add(copyTo(onCard(job), 2));
+        const std::vector<JobStatus> ended = finishAll(queue);
+        QVERIFY(ended[0].outcome.error.text().ends_with("restart the program"));
+        QCOMPARE(ended[1].outcome.backend, "cpu");
+        QVERIFY(ended[2].outcome.error.text().ends_with("restart the program"));
+        QCOMPARE(cards.stepsUntilFailure.load(), 0);
+    }
+
     void timePointsSideBySideGiveTheSameFiles() {
         const JobFolder folder;
         const Job job = seriesJob(folder, "a");
