@@ -7,6 +7,7 @@ target_link_libraries(apr_pipeline_test_support PUBLIC apr_test_support apr_cuda
 apr_add_test(conversion_test apr_pipeline_test_support)
 apr_add_test(method_test apr_pipeline_test_support)
 apr_add_test(same_bits_test apr_pipeline_test_support hwy::hwy)
+apr_add_test(after_pass_test apr_pipeline_test_support)
 apr_add_test(noise_test)
 apr_add_test(statistics_test)
 if(APR_CUDA)

@@ -9,6 +9,6 @@ if(APR_GUI)
 endif()
 
 apr_add_test(hdf5_test ${HDF5_C_LIBRARIES})
-apr_add_test(encoding_test apr_cuda ${HDF5_C_LIBRARIES})
+apr_add_test(encoding_test ${HDF5_C_LIBRARIES})
 apr_add_test(specimen_test)
 add_subdirectory(readers)

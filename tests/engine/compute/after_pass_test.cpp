@@ -1,0 +1,201 @@
+#include "engine/compute/pipeline/card_encoding.h"
+#include "engine/compute/pipeline/conversion.h"
+#include "engine/formats/apr/apr_file.h"
+#include "engine/formats/apr/apr_writer.h"
+#include "engine/jobs/verify/comparison.h"
+#include "tests/engine/compute/tested_backend.h"
+#include "tests/support/forwarding_backend.h"
+#include "tests/support/test_apr_files.h"
+#include "tests/support/test_volumes.h"
+
+#include <QTemporaryDir>
+
+#include <cstring>
+
+using namespace apr;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// Lets the CPU run the steps that are meant for a card.
+class AsCard final : public test::ForwardingBackend {
+public:
+    AsCard(Backend& real, std::size_t bytes) : ForwardingBackend(real), m_bytes(bytes) {}
+
+    [[nodiscard]] bool isGpu() const override { return true; }
+    [[nodiscard]] BackendLimits limits() const override {
+        return {m_bytes, 0, ForwardingBackend::limits().slabVoxels};
+    }
+
+private:
+    std::size_t m_bytes;
+};
+
+class CountingEncoder final : public CardEncoder {
+public:
+    explicit CountingEncoder(Backend& card) : m_real(makeCardEncoder(card)) {}
+
+    bool begin(const ChunksToEncode& chunks) override { return m_real->begin(chunks) && ++datasets > 0; }
+    bool next(EncodedChunks& out) override { return m_real->next(out); }
+
+    int datasets = 0;
+
+private:
+    std::unique_ptr<CardEncoder> m_real;
+};
+
+/// A list whose indices can be damaged.
+struct EditableCells final : CellList {
+    explicit EditableCells(const CellList& cells)
+        : ends(cells.rowEndCount()), columns(cells.size()), values(cells.size()) {
+        cells.readRowEnds(0, ends);
+        cells.readColumns(0, columns);
+        cells.readValues(0, 0, std::as_writable_bytes(std::span(values)));
+    }
+
+    [[nodiscard]] std::uint64_t size() const override { return columns.size(); }
+    [[nodiscard]] std::uint64_t rowEndCount() const override { return ends.size(); }
+    void readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const override {
+        std::copy_n(ends.data() + first, out.size(), out.begin());
+    }
+    void readColumns(std::uint64_t first, std::span<std::uint16_t> out) const override {
+        std::copy_n(columns.data() + first, out.size(), out.begin());
+    }
+    void readValues(int /*channel*/, std::uint64_t first, std::span<std::byte> out) const override {
+        std::memcpy(out.data(), values.data() + first, out.size());
+    }
+
+    void erase(std::size_t cell) {
+        columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(cell));
+        values.erase(values.begin() + static_cast<std::ptrdiff_t>(cell));
+        for (std::uint64_t& end : ends) {
+            end -= end > cell ? 1 : 0;
+        }
+    }
+
+    std::vector<std::uint64_t> ends;
+    std::vector<std::uint16_t> columns;
+    std::vector<std::uint16_t> values;
+};
+
+ChannelReport compare(Backend& backend, const StoredImage& image, const std::shared_ptr<const Volume>& source,
+                      std::size_t memoryBytes = SIZE_MAX) {
+    ChannelReport report;
+    compareWithSource(backend, image, {source}, memoryBytes, {}).describe(report);
+    return report;
+}
+
+auto placesOf(const ChannelReport& report) {
+    std::vector<std::tuple<int, int, int, double>> places;
+    for (const ErrorPlace& place : report.places) {
+        places.emplace_back(place.z, place.y, place.x, place.inNoise);
+    }
+    const ErrorPlace largest = report.largest.value_or(ErrorPlace());
+    places.emplace_back(largest.z, largest.y, largest.x, largest.inNoise);
+    return places;
+}
+
+} // namespace
+
+/// What a backend does with the particles: compressing and verifying them.
+class AfterPassTest : public test::OnEachBackend {
+    Q_OBJECT
+
+private slots:
+    void aCardWritesWhatTheCpuWrites_data() {
+        QTest::addColumn<VoxelType>("type");
+        QTest::addColumn<int>("cardMebibytes");
+        QTest::addColumn<bool>("encodes");
+        QTest::newRow("uint8") << VoxelType::UInt8 << 2000 << true;
+        QTest::newRow("uint16 in two groups") << VoxelType::UInt16 << 300 << true;
+        QTest::newRow("float32") << VoxelType::Float32 << 2000 << true;
+        QTest::newRow("partly on the card") << VoxelType::UInt16 << 60 << false;
+    }
+    void aCardWritesWhatTheCpuWrites() {
+        QFETCH(VoxelType, type);
+        QFETCH(int, cardMebibytes);
+        const test::BlobSource source({45, 300, 410}, type);
+        AsCard card(backend(), static_cast<std::size_t>(cardMebibytes) << 20);
+        Conversion conversion;
+        conversion.channels = {{source.volumes[0], {}}};
+        conversion.channels[0].thresholds.guard = 0;
+        const QTemporaryDir folder;
+        CountingEncoder encoder(card);
+        const auto write = [&](const char* name, CardEncoder* on) {
+            const fs::path path = folder.filePath(name).toStdString();
+            conversion.staysOnCard = on != nullptr;
+            SafeOutput output(path, true);
+            AprWriter writer(output, test::recordOf(source));
+            writer.addTimePoint(convert(card, conversion).particles, 0, {}, on);
+            writer.finish();
+            output.commit();
+            const AprFile file(path);
+            file.checkChecksums();
+            return file.facts();
+        };
+        const AprFacts plain = write("plain.apr", nullptr);
+        const AprFacts onCard = write("card.apr", &encoder);
+        QTEST(encoder.datasets > 0, "encodes");
+        QCOMPARE(onCard.checksums, plain.checksums);
+        QCOMPARE(onCard.fileBytes, plain.fileBytes);
+    }
+
+    void verificationFindsTheSameOnAnyBackendAndBudget() {
+        for (const VoxelType type : {VoxelType::UInt8, VoxelType::UInt16, VoxelType::Float32}) {
+            for (const Shape shape :
+                 {Shape{1, 1, 2}, {3, 4, 3}, {1, 301, 777}, {45, 83, 1031}, {130, 9, 5}}) {
+                const auto source = test::makeBlobs(shape, type, 3);
+                StoredImage image{"a.apr", test::particlesOf({source}, type != VoxelType::UInt8), {}};
+                image.noise.dark = image.leastNoise = 0.25F;
+                const ChannelReport wanted = compare(*makeCpuBackend(), image, source);
+                QVERIFY(shape.z != 45 || wanted.error.lostPlaces > 0U);
+                for (const std::size_t memoryBytes : {std::size_t{1}, SIZE_MAX}) {
+                    const ChannelReport found = compare(backend(), image, source, memoryBytes);
+                    QCOMPARE(found.error.lostPlaces, wanted.error.lostPlaces);
+                    QCOMPARE(placesOf(found), placesOf(wanted));
+                    QCOMPARE(found.error.largest, wanted.error.largest);
+                    QCOMPARE(found.error.rmse, wanted.error.rmse);
+                    QCOMPARE(found.error.rmseInNoise, wanted.error.rmseInNoise);
+                }
+            }
+        }
+    }
+
+    void verificationRefusesAnyDamagedCell() {
+        const auto source = test::makeBlobs({21, 45, 67}, VoxelType::UInt16, 5);
+        const ParticleSet sound = test::particlesOf({source});
+        const auto faultOf = [&](bool inTree, bool withTree,
+                                 const std::function<void(EditableCells&)>& damage) {
+            StoredImage image{"a.apr", sound, {}};
+            image.particles.tree = withTree ? sound.tree : nullptr;
+            auto& list = inTree ? image.particles.tree : image.particles.particles;
+            const auto cells = std::make_shared<EditableCells>(*list);
+            damage(*cells);
+            list = cells;
+            return QString::fromStdString(test::failureOf([&] { compare(backend(), image, source); }));
+        };
+        QCOMPARE(faultOf(false, true, [](EditableCells&) {}), "");
+        for (const auto& [inTree, withTree] : {std::pair{false, false}, {false, true}, {true, true}}) {
+            // Steps that grow reach every level.
+            for (std::size_t cell = 0; cell < (inTree ? sound.tree : sound.particles)->size();
+                 cell += 1 + cell / 3) {
+                const auto fault = std::bind_front(faultOf, inTree, withTree);
+                QVERIFY(fault([=](EditableCells& cells) {
+                            ++cells.values[cell];
+                        }).contains("but the mean of its voxels"));
+                QVERIFY(
+                    fault([=](EditableCells& cells) { cells.columns[cell] = 70; }).contains("out of order"));
+                QVERIFY(fault([=](EditableCells& cells) { ++cells.columns[cell]; }).contains("damaged"));
+                QVERIFY(fault([=](EditableCells& cells) {
+                            cells.erase(cell);
+                        }).contains(withTree ? "damaged" : "lie in no particle"));
+            }
+        }
+        QVERIFY(faultOf(false, true, [](EditableCells& cells) {
+                    cells.ends[cells.ends.size() / 2] = UINT64_MAX;
+                }).contains("out of order"));
+    }
+};
+
+QTEST_GUILESS_MAIN(AfterPassTest)
+#include "after_pass_test.moc"
