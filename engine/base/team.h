@@ -39,6 +39,14 @@ struct SoloTeam {
         return value;
     }
 
+    /// Starts fetching items that will be read soon.
+    template <class Item>
+    static void prefetch(const Item* items, int count) {
+        for (int i = 0; i < count; i += 64 / sizeof(Item)) {
+            __builtin_prefetch(items + i, 0, 2);
+        }
+    }
+
     /// For a counter that the other lanes change too.
     static void increment(unsigned& counter) { ++counter; }
 

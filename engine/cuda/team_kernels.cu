@@ -20,6 +20,9 @@ struct WarpTeam {
         return value;
     }
 
+    /// Other warps hide the wait.
+    __device__ static void prefetch(const void* /*items*/, int /*count*/) {}
+
     __device__ static void increment(unsigned& counter) { atomicAdd(&counter, 1U); }
 
     __device__ static std::uint64_t raise(std::uint64_t& number, std::uint64_t least) {

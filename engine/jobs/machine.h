@@ -9,8 +9,8 @@
 
 namespace apr {
 
-/// So that one stack uploads while another computes and a third is compressed.
-inline constexpr int workersPerCard = 3;
+/// So that some stacks are read on all cores while others wait for the card or are written.
+inline constexpr int workersPerCard = 5;
 /// A task waits for this much rather than being cut into bands beside another.
 inline constexpr std::size_t comfortableBytes = std::size_t{2} << 30;
 

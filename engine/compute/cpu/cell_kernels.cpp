@@ -129,9 +129,31 @@ void run(const AccumulateCounts& step, const Workers& /*workers*/) {
     std::inclusive_scan(step.counts, step.counts + step.size, step.counts);
 }
 
-/// Lists a row's columns, and starts fetching the voxels that their values will need.
+/// listColumns() without its branches. It may write a whole word's columns.
+HWY_INLINE std::uint16_t* listAllAtOnce(CellWord cells, int word, std::uint16_t* out) {
+#if HWY_TARGET <= HWY_AVX2
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::ScalableTag<std::uint32_t> wide;
+    const hn::Rebind<std::uint16_t, decltype(wide)> narrow;
+    constexpr int lanes = hn::MaxLanes(wide);
+    for (int first = 0; first < cellsPerWord; first += lanes) {
+        const std::uint64_t bits = cells >> first & ((1U << lanes) - 1);
+        const auto listed = hn::CompressBits(hn::Iota(wide, word * cellsPerWord + first),
+                                             reinterpret_cast<const std::uint8_t*>(&bits));
+        hn::StoreU(hn::TruncateTo(narrow, listed), narrow, out);
+        out += std::popcount(bits);
+    }
+    return out;
+#else
+    return listColumns(cells, word, out);
+#endif
+}
+
+/// Lists a row's columns, and starts fetching the voxels that their values will need. What lies between `end`
+/// and `roomEnd` may be overwritten.
 template <class Voxel>
-void listRow(const WriteCells<Voxel>& step, int z, int y, std::uint16_t* columns, const std::uint16_t* end) {
+void listRow(const WriteCells<Voxel>& step, int z, int y, std::uint16_t* columns, const std::uint16_t* end,
+             const std::uint16_t* roomEnd) {
     const CellValues<Voxel>& source = step.source;
     const int side = source.cellSide < summedCellSide ? source.cellSide : 0;
     std::array<const Voxel*, 4> voxelRows{};
@@ -140,12 +162,16 @@ void listRow(const WriteCells<Voxel>& step, int z, int y, std::uint16_t* columns
                                          clampIndex(y * side + i % 2, source.shape.y));
     }
     const auto cellsOfWord = step.rows.cellsOf(z, y);
+    // Where most words have cells, skipping the others would be mispredicted.
+    const bool isDense = end - columns > step.rows.box.x.end / 8;
     for (int word = 0; columns < end; ++word) {
-        if (const CellWord cells = cellsOfWord(word); cells != 0) {
-            const std::uint16_t* first = std::exchange(columns, listColumns(cells, word, columns));
+        if (const CellWord cells = cellsOfWord(word); isDense || cells != 0) {
+            columns = roomEnd - columns >= cellsPerWord ? listAllAtOnce(cells, word, columns)
+                                                        : listColumns(cells, word, columns);
             for (int i = 0; i < side * side; ++i) {
-                __builtin_prefetch(voxelRows[i] + *first * side);
-                __builtin_prefetch(voxelRows[i] + columns[-1] * side);
+                const Voxel* first = voxelRows[i] + word * cellsPerWord * side;
+                __builtin_prefetch(first);
+                __builtin_prefetch(first + cellsPerWord * side - 1);
             }
         }
     }
@@ -176,7 +202,8 @@ HWY_FLATTEN void writeRows(const WriteCells<Voxel>& step, std::int64_t first, st
     writer.source.rule.quantize = quantizesLast ? 0 : step.source.rule.quantize;
     for (std::int64_t row = first; row < end + rowsAhead; ++row) {
         withCells(row, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
-            listRow(step, z, y, columns + firstCell, columns + endCell);
+            listRow(step, z, y, columns + firstCell, columns + endCell,
+                    columns + (step.rowStarts[end] - step.firstCell));
         });
         withCells(row - rowsAhead, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
             writer.source.withRow(z, y, [&](const auto& valueAt) {

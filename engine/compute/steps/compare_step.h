@@ -89,7 +89,8 @@ struct CompareCells : RowTasks {
     /// Smaller errors are not worth locating.
     double largestSoFar;
 
-    [[nodiscard]] int taskSize() const { return 64 * items.x.end; }
+    /// In cells of side 2.
+    [[nodiscard]] int taskSize() const { return 8 * items.x.end; }
 
     template <class Team>
     APR_HOST_DEVICE void run(const Team& team, int task, Scratch<Team::size>& scratch) const;
@@ -204,6 +205,8 @@ private:
         for (int z = 2 * m_z; z < smaller(2 * m_z + 2, m_shape.z); ++z) {
             for (int y = 2 * m_y; y < smaller(2 * m_y + 2, m_shape.y); ++y) {
                 const Voxel* source = m_step.voxels.row(z, y) + 2 * m_firstCell;
+                // For the next task; so many short streams defeat the processor's own prefetching.
+                m_team.prefetch(source + 4 * m_step.voxels.rowStride, m_voxels);
                 m_team.sync();
                 if (const Range listed = listedVoxels(z, y, passed, count);
                     !listed.empty() && placeVoxels(z, y, listed, source)) {
@@ -212,6 +215,11 @@ private:
                 m_team.sync();
                 measure(z, y, source);
             }
+        }
+        const CellLimits& limits = m_step.limits;
+        for (const GridView<float>* grid :
+             {&limits.fine.low, &limits.fine.high, &limits.fine.mean, &limits.coarseMean}) {
+            m_team.prefetch(grid->row(m_z, m_y + 2) + m_firstCell, m_cells);
         }
         m_team.sync();
         checkMeans();
@@ -234,32 +242,52 @@ private:
         return {};
     }
 
+    template <class Item>
+    APR_HOST_DEVICE static void copyPair(const Item* from, Item* to) {
+        struct Pair {
+            Item items[2];
+        };
+        *reinterpret_cast<Pair*>(to) = *reinterpret_cast<const Pair*>(from);
+    }
+
     /// False after a fault.
     APR_HOST_DEVICE bool placeVoxels(int z, int y, Range listed, const Voxel* source) const {
         const std::uint16_t* columns = m_step.particles.columns + listed.begin;
         Scratch& scratch = m_scratch;
         const unsigned first = 2 * m_firstCell;
-        unsigned misplaced = 0;
-        forEach(listed.size(), [&, width = static_cast<unsigned>(m_voxels)](std::ptrdiff_t i) {
-            misplaced |= columns[i] - first >= width ? 1 : 0;
+        const unsigned width = m_voxels;
+        // They come in pairs, but for the last of an odd row.
+        const int pairs = listed.size() / 2;
+        unsigned misplaced =
+            listed.size() % 2 != 0 && columns[listed.size() - 1] - first != width - 1 ? 1 : 0;
+        forEach(pairs, [&](std::ptrdiff_t i) {
+            misplaced |= (columns[2 * i] & 1U) | ((columns[2 * i] + 1U) ^ columns[2 * i + 1]) |
+                         (columns[2 * i] - first >= width - 1 ? 1 : 0);
         });
         m_step.particles.withValues([&](const auto* values) {
             forEach(listed.size(),
                     [&, from = values + listed.begin](std::ptrdiff_t i) { scratch.listed[i] = from[i]; });
         });
+        m_team.sync();
         if (misplaced == 0) {
             const std::uint8_t* shifts = m_shifts;
-            for (int i = m_team.lane; i < listed.size(); i += m_team.size) {
-                const unsigned x = columns[i] - first;
+            for (std::ptrdiff_t i = m_team.lane; i < pairs; i += m_team.size) {
+                const unsigned x = columns[2 * i] - first;
                 misplaced |= shifts[x / 2];
-                scratch.stored[x] = scratch.listed[i];
-                scratch.originals[i] = source[x];
+                copyPair(scratch.listed + 2 * i, scratch.stored + x);
+                copyPair(source + x, scratch.originals + 2 * i);
+            }
+            if (listed.size() % 2 != 0 && m_team.lane == 0) {
+                scratch.stored[width - 1] = scratch.listed[listed.size() - 1];
+                scratch.originals[listed.size() - 1] = source[width - 1];
             }
         }
-        if (misplaced != 0) {
+        m_team.sync();
+        if (sumOfLanes(m_team, misplaced != 0 ? 1 : 0) > 0) {
             m_step.fault->report(m_team, Fault::Overlap, {0, z, y, 0});
+            return false;
         }
-        return misplaced == 0;
+        return true;
     }
 
     APR_HOST_DEVICE void checkVoxels(int z, int y, Range listed) {

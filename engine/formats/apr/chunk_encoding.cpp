@@ -160,23 +160,32 @@ void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control)
         }
     }
     const auto bytes = sampleBytes(datasets, sample, control);
-    const auto growth = [&](std::size_t index) {
-        return bytes(index, datasets[index].effort) - bytes(index, Effort::Thorough);
-    };
     double excess = 0;
     for (const std::size_t index : tried) {
-        datasets[index].effort = bytes(index, leastEffort(index)) <= 1.005 * bytes(index, Effort::Quick)
-                                     ? leastEffort(index)
-                                     : Effort::Quick;
-        excess += growth(index) - acceptedGrowth * bytes(index, Effort::Thorough);
+        datasets[index].effort = leastEffort(index);
+        excess += bytes(index, leastEffort(index)) - (1 + acceptedGrowth) * bytes(index, Effort::Thorough);
     }
-    // Thorough goes first where it saves most for its time.
-    std::ranges::stable_sort(tried, std::greater(), [&](std::size_t index) {
-        return growth(index) / static_cast<double>(datasets[index].size);
-    });
-    for (auto index = tried.begin(); index != tried.end() && excess > 0; ++index) {
-        excess -= growth(*index);
-        datasets[*index].effort = Effort::Thorough;
+    // More effort goes first where it saves most for its time.
+    while (excess > 0) {
+        constexpr std::array timePerItem{1.0, 4.0, 12.0};
+        std::tuple<double, std::size_t, Effort> best{};
+        for (const std::size_t index : tried) {
+            const Effort now = datasets[index].effort;
+            for (const Effort more : {Effort::Quick, Effort::Thorough}) {
+                const double time =
+                    (timePerItem[static_cast<int>(more)] - timePerItem[static_cast<int>(now)]) *
+                    static_cast<double>(datasets[index].size);
+                if (time > 0) {
+                    best = std::max(best, {(bytes(index, now) - bytes(index, more)) / time, index, more});
+                }
+            }
+        }
+        const auto [saving, index, effort] = best;
+        if (saving == 0) {
+            break;
+        }
+        excess -= bytes(index, datasets[index].effort) - bytes(index, effort);
+        datasets[index].effort = effort;
     }
 }
 

@@ -83,6 +83,9 @@ void StoredDataset::open(hid_t type) {
     m_isBlosc =
         chunkItems > 0 && chunkItems <= largestChunkBytes / m_itemBytes && H5Tequal(storedType, m_type) > 0;
     m_chunkItems = m_isBlosc ? chunkItems : plainChunkItems;
+    if (m_isBlosc && m_file->pattern == ReadPattern::Once) {
+        findChunks();
+    }
     // HDF5 would read what was never written as zeros.
     H5D_space_status_t status = H5D_SPACE_STATUS_ALLOCATED;
     if (!m_isBlosc && m_size > 0) {
@@ -93,20 +96,36 @@ void StoredDataset::open(hid_t type) {
     }
 }
 
+/// All at once, since HDF5 goes through all of them to tell where one is.
+void StoredDataset::findChunks() {
+    const auto note = [](const hsize_t* first, unsigned skippedFilters, haddr_t address, hsize_t bytes,
+                         void* places) {
+        static_cast<decltype(m_places)*>(places)->emplace(*first, ChunkPlace{address, bytes, skippedFilters});
+        return int{H5_ITER_CONT};
+    };
+    hdf5::call(H5Dchunk_iter, m_dataset, H5P_DEFAULT, +note, &m_places);
+}
+
 /// False if the filter left this chunk uncompressed.
 bool StoredDataset::loadBloscChunk(hsize_t first, std::span<std::byte> out) const {
-    unsigned skippedFilters = 0;
-    haddr_t address = 0;
-    hsize_t storedBytes = 0;
-    hdf5::call(H5Dget_chunk_info_by_coord, m_dataset, &first, &skippedFilters, &address, &storedBytes);
+    const auto found = m_places.find(first);
+    auto [address, storedBytes, skippedFilters] = found != m_places.end() ? found->second : ChunkPlace();
+    if (m_file->pattern != ReadPattern::Once) {
+        hdf5::call(H5Dget_chunk_storage_size, m_dataset, &first, &storedBytes);
+    }
     if (storedBytes == 0 || storedBytes > 2 * largestChunkBytes) {
         throw hdf5::Failure("a chunk is missing");
     }
     const auto frame = std::make_unique_for_overwrite<std::byte[]>(storedBytes);
-    try {
-        m_file->bytes.read(address, {frame.get(), storedBytes});
-    } catch (const ReadFailure& failure) {
-        throw hdf5::Failure(failure.what());
+    if (m_file->pattern != ReadPattern::Once) {
+        std::size_t frameBytes = storedBytes;
+        hdf5::call(H5Dread_chunk2, m_dataset, H5P_DEFAULT, &first, &skippedFilters, frame.get(), &frameBytes);
+    } else {
+        try {
+            m_file->bytes.read(address, {frame.get(), storedBytes});
+        } catch (const ReadFailure& failure) {
+            throw hdf5::Failure(failure.what());
+        }
     }
     if (skippedFilters == 0) {
         hdf5::decodeBlosc({frame.get(), storedBytes}, out);

@@ -16,7 +16,7 @@ struct StoredFile {
 
     std::string name;
     hdf5::Handle handle;
-    /// Chunks are read through this, as HDF5 would read one at a time.
+    /// Under ReadPattern::Once chunks are read through this, as HDF5 would read one at a time.
     InputFile bytes;
     /// Several, since reads are short and many threads would queue for the lock of one.
     std::deque<readers::ChunkCache> caches;
@@ -41,6 +41,14 @@ public:
     [[nodiscard]] std::uint32_t checksum(const RunControl& control) const;
 
 private:
+    struct ChunkPlace {
+        haddr_t address = 0;
+        /// 0 for a missing chunk.
+        hsize_t bytes = 0;
+        unsigned skippedFilters = 0;
+    };
+
+    void findChunks();
     void open(hid_t type);
     [[nodiscard]] std::size_t bytesIn(std::uint64_t chunk) const;
     [[nodiscard]] std::uint32_t chunkChecksum(std::uint64_t chunk) const;
@@ -59,6 +67,8 @@ private:
     /// Blosc chunks are decoded outside HDF5's lock.
     bool m_isBlosc = false;
     unsigned m_shuffle = 0;
+    /// Under ReadPattern::Once.
+    std::map<hsize_t, ChunkPlace> m_places;
 };
 
 } // namespace apr

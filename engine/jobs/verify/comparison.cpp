@@ -18,7 +18,7 @@ public:
           m_goal{.limits = {{0, {source.deviations, image.noise, source.intensityThreshold}}},
                  .mask = source.mask},
           m_pass(backend, plan.levelPlan, {source.voxels}),
-          m_piece(pieceShapeOf(plan)),
+          m_piece(pieceShapeOf(plan, backend.isGpu())),
           m_check(backend, image, clippedTo(m_piece, source.voxels->shape())) {}
 
     /// Returns the host memory that it needs besides.
@@ -39,9 +39,9 @@ public:
     }
 
 private:
-    /// Whole rows of blocks, as many as are likely to hold a batch of cells.
-    [[nodiscard]] static Shape pieceShapeOf(const PassPlan& plan) {
-        constexpr std::size_t voxelsPerCell = 8;
+    /// Whole rows of blocks, in step with the plan's batches. A card waits for each piece, so it gets fewer.
+    [[nodiscard]] static Shape pieceShapeOf(const PassPlan& plan, bool onCard) {
+        const std::size_t voxelsPerCell = onCard ? 40 : 8;
         const Shape shape = plan.levelPlan.levels.voxels();
         const int bandRows = std::min(plan.bandRows, roundUp(shape.y, blockSide));
         const auto blocksWithin = [&](std::size_t voxelsPerLength, int most) {
