@@ -19,6 +19,10 @@ constexpr double cardLatencySeconds = 0.002;
 /// The host memory of CUDA itself. `auto` starts it only if the limit leaves twice that.
 constexpr std::size_t cardRuntimeBytes = std::size_t{300} << 20;
 
+/// What converting, compressing and verifying a large stack take at full speed.
+constexpr std::size_t cardBytesPerWorker = std::size_t{8} << 30;
+constexpr int mostWorkersPerCard = 5;
+
 /// Stacks up to this size go faster side by side, a thread each, than one after another on all threads.
 constexpr std::uint64_t smallStackVoxels = std::uint64_t{32} << 20;
 /// From this many threads, a second large stack fills the gaps that the first one leaves.
@@ -220,9 +224,12 @@ StartedCards Machine::startCards() const {
         wanted.resize(std::max(cards, 1));
         std::iota(wanted.begin(), wanted.end(), 0);
     }
+    std::size_t leastBytes = SIZE_MAX;
     for (const int device : wanted) {
         try {
-            started.backends.push_back(m_gpus.open(device));
+            std::unique_ptr<Backend> card = m_gpus.open(device);
+            leastBytes = std::min(leastBytes, card->limits().deviceBytes);
+            started.backends.push_back(std::move(card));
             started.devices.push_back(device);
         } catch (const std::exception& error) {
             started.problem = error.what();
@@ -231,12 +238,15 @@ StartedCards Machine::startCards() const {
             }
         }
     }
+    started.workersEach = static_cast<int>(
+        std::clamp<std::size_t>(leastBytes / cardBytesPerWorker, workersPerCard, mostWorkersPerCard));
     return started;
 }
 
 void Machine::addCards(StartedCards started) {
     m_cardState = CardState::Started;
     m_cards = std::move(started);
+    m_workersPerCard = m_cards.workersEach;
     m_tasksOnCard.assign(m_cards.devices.size(), 0);
     for (int card = 0; card < std::ssize(m_cards.backends); ++card) {
         Lease& idle = m_idle.emplace_back();

@@ -9,8 +9,9 @@
 
 namespace apr {
 
-/// So that some stacks are read on all cores while others wait for the card or are written.
-inline constexpr int workersPerCard = 5;
+/// So that some stacks are read on all cores while others wait for the card or are written. A card with much
+/// memory gets more.
+inline constexpr int workersPerCard = 3;
 /// A task waits for this much rather than being cut into bands beside another.
 inline constexpr std::size_t comfortableBytes = std::size_t{2} << 30;
 
@@ -58,6 +59,7 @@ struct StartedCards {
     std::string problem;
     /// The machine has no card, which an `auto` job need not mention.
     bool absent = false;
+    int workersEach = workersPerCard;
 };
 
 /// Shares cores, cards and memory among tasks, and keeps backends with their buffers between them. This

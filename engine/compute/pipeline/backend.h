@@ -53,7 +53,15 @@ public:
 
     /// Uninitialised. Freed memory is kept for the next request of its size.
     [[nodiscard]] virtual BackendMemory allocate(std::size_t bytes) = 0;
-    /// The same, but shared with other callers: its contents last for one step only.
+    /// The same for memory that one can do without: null if other users of the card have taken it.
+    [[nodiscard]] BackendMemory tryAllocate(std::size_t bytes) {
+        try {
+            return allocate(bytes);
+        } catch (const DeviceError&) {
+            return nullptr;
+        }
+    }
+    /// Like allocate(), but shared with other callers: its contents last for one step only.
     [[nodiscard]] std::shared_ptr<std::byte> allocateScratch(std::size_t bytes) {
         std::shared_ptr<std::byte> scratch = m_scratch.lock();
         if (!scratch || bytes > m_scratchBytes) {

@@ -33,7 +33,8 @@ public:
         if (m_streams == 0) {
             allocate(chunks.count * chunks.itemBytes);
         }
-        return m_streams / chunks.itemBytes >= fewestChunks;
+        return m_bytes && m_buffers && m_sizes && m_cardChecksums &&
+               m_streams / chunks.itemBytes >= fewestChunks;
     }
 
     bool next(EncodedChunks& out) override {
@@ -63,10 +64,10 @@ private:
         const std::size_t affordable =
             m_card.limits().deviceBytes / 4 / (sizeof(coding::StreamBuffers) + mostStreamBytes);
         m_streams = std::min({std::bit_ceil(streams), mostStreams, std::bit_floor(affordable | 1)});
-        m_bytes = m_card.allocate(m_streams * mostStreamBytes);
-        m_buffers = m_card.allocate(m_streams * sizeof(coding::StreamBuffers));
-        m_sizes = m_card.allocate(m_streams * sizeof(std::uint64_t));
-        m_cardChecksums = m_card.allocate(m_streams * sizeof(std::uint32_t));
+        m_bytes = m_card.tryAllocate(m_streams * mostStreamBytes);
+        m_buffers = m_card.tryAllocate(m_streams * sizeof(coding::StreamBuffers));
+        m_sizes = m_card.tryAllocate(m_streams * sizeof(std::uint64_t));
+        m_cardChecksums = m_card.tryAllocate(m_streams * sizeof(std::uint32_t));
     }
 
     void encodeGroup() {

@@ -51,8 +51,9 @@ void SpoolSpace::useCard(Backend& card, std::size_t bytes) {
 SpoolSpace::Piece SpoolSpace::keep(Backend& backend, const std::byte* source, std::size_t bytes) {
     if (m_unusedOnCard.empty() && m_cardLeft > 0) {
         const std::size_t size = std::min(m_cardLeft, cardBufferBytes);
-        m_unusedOnCard = {m_cardBuffers.emplace_back(m_card->allocate(size)).get(), size};
-        m_cardLeft -= size;
+        std::byte* const memory = m_cardBuffers.emplace_back(m_card->tryAllocate(size)).get();
+        m_unusedOnCard = {memory, memory != nullptr ? size : 0};
+        m_cardLeft = memory != nullptr ? m_cardLeft - size : 0;
     }
     if (m_unusedOnCard.empty()) {
         m_cardIsFull = true;

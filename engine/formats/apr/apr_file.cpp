@@ -391,7 +391,7 @@ void AprFile::checkChecksums(const RunControl& control) const {
     for (const auto& [path, checksum] : checksums) {
         // The metadata was checked when it was read.
         if (path.starts_with(layout::rootGroup) &&
-            StoredDataset(m_state->file, path).checksum(control) != checksum) {
+            StoredDataset::checksumOf(m_state->file, path, control) != checksum) {
             throwDamaged(m_state->file->name, "the checksum of " + path + " is wrong");
         }
         control.advance(++done / static_cast<double>(checksums.size()));

@@ -142,11 +142,6 @@ void StoredDataset::loadChunk(std::uint64_t chunk, std::span<std::byte> out) con
     hdf5::explainFailure<AprFileError>(damaged(m_file->name, m_path), [&] {
         const hsize_t first = chunk * m_chunkItems;
         if (m_isBlosc && loadBloscChunk(first, out)) {
-            if (m_file->pattern == ReadPattern::Once) {
-                const std::uint32_t checksum = checksumOf(out.first(bytesIn(chunk)));
-                const std::scoped_lock lock(m_file->checksumMutex);
-                m_file->chunkChecksums.emplace(readers::ChunkCache::Key(m_cacheKey, chunk), checksum);
-            }
             return;
         }
         const hsize_t count = std::min(m_chunkItems, m_size - first);
@@ -162,52 +157,62 @@ void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
         throwDamaged(m_file->name, m_path + " is too short");
     }
     const std::size_t chunkBytes = m_chunkItems * m_itemBytes;
+    const auto load = [this](std::uint64_t chunk, std::span<std::byte> decoded) {
+        loadChunk(chunk, decoded);
+        if (m_isBlosc && m_file->pattern == ReadPattern::Once) {
+            noteChecksum(chunk, decoded);
+        }
+    };
     std::size_t offset = first % m_chunkItems * m_itemBytes;
     for (std::uint64_t chunk = first / m_chunkItems; !out.empty(); ++chunk, offset = 0) {
         if (m_file->pattern == ReadPattern::Once && offset == 0 && out.size() >= chunkBytes) {
-            loadChunk(chunk, out.first(chunkBytes));
+            load(chunk, out.first(chunkBytes));
             out = out.subspan(chunkBytes);
             continue;
         }
         readers::ChunkCache& cache = m_file->caches[(m_cacheKey + chunk) % m_file->caches.size()];
-        const auto bytes = cache.get({m_cacheKey, chunk}, chunkBytes,
-                                     [&](std::span<std::byte> empty) { loadChunk(chunk, empty); });
+        const auto bytes = cache.get({m_cacheKey, chunk}, chunkBytes, std::bind_front(load, chunk));
         const std::size_t taken = std::min(out.size(), chunkBytes - offset);
         std::memcpy(out.data(), bytes.get() + offset, taken);
         out = out.subspan(taken);
     }
 }
 
-std::size_t StoredDataset::bytesIn(std::uint64_t chunk) const {
-    return std::min(m_chunkItems, m_size - chunk * m_chunkItems) * m_itemBytes;
+void StoredDataset::noteChecksum(std::uint64_t chunk, std::span<const std::byte> decoded) const {
+    const std::size_t bytes = std::min(m_chunkItems, m_size - chunk * m_chunkItems) * m_itemBytes;
+    const std::uint32_t checksum = apr::checksumOf(decoded.first(bytes));
+    const std::scoped_lock lock(m_file->checksumMutex);
+    NotedChecksums& noted = m_file->notedChecksums[m_path];
+    noted.chunkCount = divideUp(m_size, m_chunkItems);
+    noted.chunks[chunk] = {checksum, bytes};
 }
 
-std::uint32_t StoredDataset::chunkChecksum(std::uint64_t chunk) const {
-    {
-        const std::scoped_lock lock(m_file->checksumMutex);
-        if (const auto noted = m_file->chunkChecksums.find({m_cacheKey, chunk});
-            noted != m_file->chunkChecksums.end()) {
-            return noted->second;
+void StoredDataset::noteMissingChecksums(const NotedChecksums& known, const RunControl& control) const {
+    tbb::parallel_for(std::uint64_t{0}, divideUp(m_size, m_chunkItems), [&](std::uint64_t chunk) {
+        control.throwIfCancelled();
+        if (!known.chunks.contains(chunk)) {
+            std::vector<std::byte> bytes(m_chunkItems * m_itemBytes);
+            loadChunk(chunk, bytes);
+            noteChecksum(chunk, bytes);
         }
+    });
+}
+
+std::uint32_t StoredDataset::checksumOf(const std::shared_ptr<StoredFile>& file, const std::string& path,
+                                        const RunControl& control) {
+    const auto takeNoted = [&] {
+        const std::scoped_lock lock(file->checksumMutex);
+        auto node = file->notedChecksums.extract(path);
+        return node ? std::move(node.mapped()) : NotedChecksums();
+    };
+    NotedChecksums noted = takeNoted();
+    if (noted.chunks.empty() || noted.chunks.size() < noted.chunkCount) {
+        StoredDataset(file, path).noteMissingChecksums(noted, control);
+        noted.chunks.merge(takeNoted().chunks);
     }
-    std::vector<std::byte> bytes(m_chunkItems * m_itemBytes);
-    loadChunk(chunk, bytes);
-    return checksumOf(std::span(bytes).first(bytesIn(chunk)));
-}
-
-std::uint32_t StoredDataset::checksum(const RunControl& control) const {
-    constexpr std::uint64_t chunksAtOnce = 1024;
-    const std::uint64_t chunkCount = divideUp(m_size, m_chunkItems);
     std::uint32_t whole = 0;
-    for (std::uint64_t first = 0; first < chunkCount; first += chunksAtOnce) {
-        std::vector<std::uint32_t> parts(std::min(chunksAtOnce, chunkCount - first));
-        tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t i) {
-            control.throwIfCancelled();
-            parts[i] = chunkChecksum(first + i);
-        });
-        for (std::size_t i = 0; i < parts.size(); ++i) {
-            whole = joinChecksums(whole, parts[i], bytesIn(first + i));
-        }
+    for (const auto& [index, chunk] : noted.chunks) {
+        whole = joinChecksums(whole, chunk.checksum, chunk.bytes);
     }
     return whole;
 }

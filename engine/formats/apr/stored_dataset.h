@@ -10,6 +10,17 @@
 
 namespace apr {
 
+/// Of those chunks of a dataset that have been decoded.
+struct NotedChecksums {
+    struct Chunk {
+        std::uint32_t checksum;
+        std::size_t bytes;
+    };
+
+    std::uint64_t chunkCount = 0;
+    std::map<std::uint64_t, Chunk> chunks;
+};
+
 /// An open .apr file, which its datasets keep alive.
 struct StoredFile {
     StoredFile(std::string fileName, hdf5::Handle file, std::size_t cacheBytes, ReadPattern readPattern);
@@ -23,7 +34,8 @@ struct StoredFile {
     /// Under ReadPattern::Once, whole chunks are not cached, and the checksum of each is noted as it passes.
     ReadPattern pattern;
     std::mutex checksumMutex;
-    std::map<readers::ChunkCache::Key, std::uint32_t> chunkChecksums;
+    /// By dataset.
+    std::map<std::string, NotedChecksums> notedChecksums;
 };
 
 /// A one-dimensional dataset that many threads read at once. Throws AprFileError.
@@ -37,8 +49,9 @@ public:
     /// Fills `out` from item `first` on.
     void read(std::uint64_t first, std::span<std::byte> out) const;
 
-    /// Of all items. Chunks whose checksum is not noted are read on all threads, past the cache.
-    [[nodiscard]] std::uint32_t checksum(const RunControl& control) const;
+    /// Of all items of a dataset. Chunks whose checksum is not noted are read on all threads, past the cache.
+    [[nodiscard]] static std::uint32_t checksumOf(const std::shared_ptr<StoredFile>& file,
+                                                  const std::string& path, const RunControl& control);
 
 private:
     struct ChunkPlace {
@@ -50,8 +63,8 @@ private:
 
     void findChunks();
     void open(hid_t type);
-    [[nodiscard]] std::size_t bytesIn(std::uint64_t chunk) const;
-    [[nodiscard]] std::uint32_t chunkChecksum(std::uint64_t chunk) const;
+    void noteChecksum(std::uint64_t chunk, std::span<const std::byte> decoded) const;
+    void noteMissingChecksums(const NotedChecksums& known, const RunControl& control) const;
     void loadChunk(std::uint64_t chunk, std::span<std::byte> out) const;
     bool loadBloscChunk(hsize_t first, std::span<std::byte> out) const;
 

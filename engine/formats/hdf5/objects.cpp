@@ -116,7 +116,12 @@ Handle createFile(const std::filesystem::path& path) {
 }
 
 Handle createGroup(hid_t parent, const std::string& name) {
-    return own(H5Gcreate2, parent, name.c_str(), H5P_DEFAULT, groupProperties(H5P_GROUP_CREATE), H5P_DEFAULT);
+    // All of LibAPR's attributes then lie in the group's header, which is quicker and smaller than an index
+    // of them.
+    constexpr unsigned mostPlainAttributes = 100;
+    const Handle properties = groupProperties(H5P_GROUP_CREATE);
+    call(H5Pset_attr_phase_change, properties, mostPlainAttributes, mostPlainAttributes);
+    return own(H5Gcreate2, parent, name.c_str(), H5P_DEFAULT, properties, H5P_DEFAULT);
 }
 
 Handle datasetProperties() {

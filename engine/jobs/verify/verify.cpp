@@ -49,6 +49,7 @@ void checkAlone(const AprFile& file, int compared, VerifyReport& report, const R
             readAllValues(set, control);
         }
     }
+    control.advance(1);
 }
 
 /// The mask of the conversion, if there was one and it still opens. Without it, more counts as lost.
