@@ -98,9 +98,9 @@ void StoredDataset::open(hid_t type) {
 
 /// All at once, since HDF5 goes through all of them to tell where one is.
 void StoredDataset::findChunks() {
-    const auto note = [](const hsize_t* first, unsigned skippedFilters, haddr_t address, hsize_t bytes,
+    const auto note = [](const hsize_t* first, unsigned skippedFilters, haddr_t address, hsize_t /*bytes*/,
                          void* places) {
-        static_cast<decltype(m_places)*>(places)->emplace(*first, ChunkPlace{address, bytes, skippedFilters});
+        static_cast<decltype(m_places)*>(places)->emplace(*first, ChunkPlace{address, skippedFilters});
         return int{H5_ITER_CONT};
     };
     hdf5::call(H5Dchunk_iter, m_dataset, H5P_DEFAULT, +note, &m_places);
@@ -108,21 +108,21 @@ void StoredDataset::findChunks() {
 
 /// False if the filter left this chunk uncompressed.
 bool StoredDataset::loadBloscChunk(hsize_t first, std::span<std::byte> out) const {
-    const auto found = m_places.find(first);
-    auto [address, storedBytes, skippedFilters] = found != m_places.end() ? found->second : ChunkPlace();
-    if (m_file->pattern != ReadPattern::Once) {
-        hdf5::call(H5Dget_chunk_storage_size, m_dataset, &first, &storedBytes);
-    }
+    // Always looked up as other readers do, since a damaged index may hide a chunk from them alone.
+    hsize_t storedBytes = 0;
+    hdf5::call(H5Dget_chunk_storage_size, m_dataset, &first, &storedBytes);
     if (storedBytes == 0 || storedBytes > 2 * largestChunkBytes) {
         throw hdf5::Failure("a chunk is missing");
     }
     const auto frame = std::make_unique_for_overwrite<std::byte[]>(storedBytes);
-    if (m_file->pattern != ReadPattern::Once) {
+    std::uint32_t skippedFilters = 0;
+    if (const auto place = m_places.find(first); place == m_places.end()) {
         std::size_t frameBytes = storedBytes;
         hdf5::call(H5Dread_chunk2, m_dataset, H5P_DEFAULT, &first, &skippedFilters, frame.get(), &frameBytes);
     } else {
+        skippedFilters = place->second.skippedFilters;
         try {
-            m_file->bytes.read(address, {frame.get(), storedBytes});
+            m_file->bytes.read(place->second.address, {frame.get(), storedBytes});
         } catch (const ReadFailure& failure) {
             throw hdf5::Failure(failure.what());
         }

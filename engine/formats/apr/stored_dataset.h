@@ -56,8 +56,6 @@ public:
 private:
     struct ChunkPlace {
         haddr_t address = 0;
-        /// 0 for a missing chunk.
-        hsize_t bytes = 0;
         unsigned skippedFilters = 0;
     };
 
