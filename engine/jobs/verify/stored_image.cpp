@@ -24,7 +24,7 @@ MeanRule StoredImage::meanRule() const {
 void throwWrongValue(const CellIndex& cell, double value, double mean) {
     const int side = 1 << cell.shift;
     throw Mismatch(fmt::format(
-        "the cell of side {} at z {}, y {}, x {} holds {:.8g}, but the mean of its voxels is {:.8g}", side,
+        "the particle of side {} at z {}, y {}, x {} holds {:.8g}, but the mean of its voxels is {:.8g}", side,
         cell.z * side, cell.y * side, cell.x * side, value, mean));
 }
 
