@@ -15,6 +15,7 @@ namespace {
 struct SampleCommandOptions {
     std::filesystem::path output;
     bool overwrite = false;
+    bool crowded = false;
     SpecimenOptions specimen = showcaseSpecimen;
 };
 
@@ -30,8 +31,9 @@ ExitStatus writeSample(const SampleCommandOptions& options, const std::stop_toke
     // Refuses an existing file, which writeSpecimen() would replace.
     const SafeOutput trial(options.output, options.overwrite);
     ProgressBar bar;
-    writeSpecimen(options.output, options.specimen,
-                  {stop, [&bar](double share) { bar.show(share, "writing"); }});
+    SpecimenOptions specimen = options.specimen;
+    specimen.density = options.crowded ? SpecimenDensity::Crowded : specimen.density;
+    writeSpecimen(options.output, specimen, {stop, [&bar](double share) { bar.show(share, "writing"); }});
     bar.clear();
     printResult(fmt::format("{}: {} voxels (z, y, x) of uint16", options.output.string(),
                             shapeText(options.specimen.shape)));
@@ -52,6 +54,7 @@ Command sampleCommand() {
                   specimen.shape = parseShape(text);
                   specimen.density = SpecimenDensity::Medium;
               }},
+             {"--crowded", "", "Packs those objects as densely as in real tissue", &options->crowded},
              {"--seed", "N", "Another number gives another specimen",
               [&specimen](const std::string& text) { specimen.seed = parseIndex(text); }},
              {"--overwrite", "", "Replace an existing file", &options->overwrite}},

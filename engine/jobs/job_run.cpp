@@ -118,6 +118,17 @@ void refuseHarmfulNarrowing(const OpenedJob& opened, const Conversion& conversio
     }
 }
 
+ConversionResult convertInTurn(const Lease& lease, const Conversion& conversion, const RunControl& control) {
+    using Turns = std::counting_semaphore<>;
+    Turns* const turns = conversion.staysOnCard ? lease.passTurns : nullptr;
+    while (turns != nullptr && !turns->try_acquire_for(std::chrono::milliseconds(2))) {
+        // A paused queue stands still in here.
+        control.advance(0);
+    }
+    const std::unique_ptr<Turns, void (*)(Turns*)> turn(turns, [](Turns* taken) { taken->release(); });
+    return convert(*lease.backend, conversion, control);
+}
+
 } // namespace
 
 JobRun::JobRun(const Job& job) : m_opened(openJob(job)), m_needs(m_opened) {}
@@ -248,7 +259,7 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
             conversion.staysOnCard = m_opened.series.shape().count() >= fewestVoxelsToStayOnCard;
             lease.backend->allowIdleHostBytes(lease.workBytes - conversion.memoryBytes);
             const ConversionResult result =
-                convert(*lease.backend, conversion, beginStage(JobStage::Converting, convertWork, control));
+                convertInTurn(lease, conversion, beginStage(JobStage::Converting, convertWork, control));
             refuseHarmfulNarrowing(m_opened, conversion, time, {control.stop, {}});
             isFlat = isFlat || keepsNoDetail(result.particles.shape, result.particles.particles->size());
             writer.addTimePoint(result.particles, time, beginStage(JobStage::Writing, writeWork, control),

@@ -88,6 +88,7 @@ std::optional<Lease> Machine::tryLease(const Demand& demand, std::size_t readyTa
         }
         lease.card = static_cast<int>(leastBusy - m_tasksOnCard.begin());
         lease.sharesCard = m_workersPerCard > 1;
+        lease.passTurns = &m_passTurns;
         room = m_workersPerCard * static_cast<int>(m_cards.devices.size());
     } else if (cardWanted && (demand.choice == BackendChoice::Cuda || !m_cards.absent)) {
         lease.cardProblem = m_cards.problem;
@@ -248,6 +249,7 @@ void Machine::addCards(StartedCards started) {
     m_cards = std::move(started);
     m_workersPerCard = m_cards.workersEach;
     m_tasksOnCard.assign(m_cards.devices.size(), 0);
+    m_passTurns.release(std::ssize(m_cards.devices));
     for (int card = 0; card < std::ssize(m_cards.backends); ++card) {
         Lease& idle = m_idle.emplace_back();
         idle.backend = std::move(m_cards.backends[card]);

@@ -5,6 +5,7 @@
 #include "engine/jobs/memory_ledger.h"
 #include "engine/jobs/resource_limits.h"
 
+#include <semaphore>
 #include <utility>
 
 namespace apr {
@@ -45,6 +46,8 @@ struct Lease {
     std::size_t otherBytes = 0;
     /// For the source's decoded chunks. The job keeps it for all its tasks.
     Reservation cache;
+    /// Taken while a large stack is read onto a card. Null on the CPU.
+    std::counting_semaphore<>* passTurns = nullptr;
     /// Why a task that wanted a card has none.
     std::string cardProblem;
     /// Idle backends that had to make room, to be destroyed before the task starts.
@@ -118,6 +121,8 @@ private:
     std::string m_lostCardsProblem;
     int m_workersPerCard = workersPerCard;
     std::vector<int> m_tasksOnCard;
+    /// A few passes keep all cores reading. If all ran at once, they would all be writing at once too.
+    std::counting_semaphore<> m_passTurns{1};
 };
 
 } // namespace apr

@@ -3,8 +3,6 @@
 #include "engine/compute/pipeline/cell_store.h"
 #include "engine/compute/steps/step.h"
 
-#include <tbb/task_arena.h>
-
 #include <bit>
 
 namespace apr {
@@ -53,8 +51,7 @@ public:
             out.chunks.push_back({endOf(m_handedOver + 1) - first, m_checksums[m_handedOver - m_groupBegin]});
         }
         out.bytes.resize(std::max(out.bytes.size(), out.chunks.back().end));
-        m_oneThread.execute(
-            [&] { m_card.download(m_bytes.get() + first, out.chunks.back().end, out.bytes.data()); });
+        m_card.download(m_bytes.get() + first, out.chunks.back().end, out.bytes.data());
         return true;
     }
 
@@ -91,8 +88,6 @@ private:
     }
 
     Backend& m_card;
-    /// It keeps up with writing, and more threads would only spin between windows.
-    tbb::task_arena m_oneThread{1};
     std::size_t m_streams = 0;
     /// The items of a group, and then its frames.
     BackendMemory m_bytes;

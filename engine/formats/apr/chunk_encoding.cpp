@@ -8,12 +8,17 @@
 #include <tbb/enumerable_thread_specific.h>
 
 #include <array>
+#include <cmath>
+#include <numbers>
+#include <set>
 
 namespace apr {
 namespace {
 
 /// One block of zstd for each byte of an item.
 constexpr std::uint64_t itemsPerChunk = coding::streamBytes;
+
+constexpr std::uint64_t chunksPerSampled = 32;
 
 struct Scratch {
     std::vector<std::byte> items;
@@ -37,13 +42,18 @@ void encode(const DatasetSource& dataset, HeldChunk& chunk, Scratch& scratch) {
     chunk.frame = chunk.bytes;
 }
 
-/// Adds up to `limit` chunks of a dataset, evenly spread.
+/// Adds up to `limit` chunks of a dataset, one from each of as many parts. Even steps could fall in with
+/// the period of planes or tiles.
 void planChunks(std::span<const DatasetSource> datasets, std::size_t index, Effort effort,
                 std::uint64_t limit, std::vector<EncodedChunk>& chunks) {
     const std::uint64_t count = datasets[index].chunkCount();
     const std::uint64_t taken = std::min(count, limit);
     for (std::uint64_t i = 0; i < taken; ++i) {
-        const std::uint64_t chunk = (2 * i + 1) * count / (2 * taken);
+        const std::uint64_t first = i * count / taken;
+        const auto length = static_cast<double>((i + 1) * count / taken - first);
+        const std::uint64_t chunk =
+            first + static_cast<std::uint64_t>(
+                        length * std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0));
         chunks.push_back({index, chunk * datasets[index].chunkItems(), effort, {}});
     }
 }
@@ -98,10 +108,13 @@ std::uint64_t encodeOnCard(const DatasetSource& dataset, std::size_t index, Card
                    itemsPerChunk * dataset.itemBytes});
         }
     };
-    tbb::parallel_pipeline(
-        slots.size(),
-        tbb::make_filter<void, EncodedChunks*>(tbb::filter_mode::serial_in_order, fetch) &
-            tbb::make_filter<EncodedChunks*, void>(tbb::filter_mode::serial_in_order, handOver));
+    // More threads would only spin between windows.
+    tbb::task_arena(2).execute([&] {
+        tbb::parallel_pipeline(
+            slots.size(),
+            tbb::make_filter<void, EncodedChunks*>(tbb::filter_mode::serial_in_order, fetch) &
+                tbb::make_filter<EncodedChunks*, void>(tbb::filter_mode::serial_in_order, handOver));
+    });
     return items;
 }
 
@@ -132,18 +145,7 @@ auto sampleBytes(std::span<const DatasetSource> datasets, const std::vector<Enco
     };
 }
 
-} // namespace
-
-std::uint64_t DatasetSource::chunkItems() const {
-    return std::clamp<std::uint64_t>(size, 1,
-                                     kind == DatasetKind::RowEnds ? itemsPerChunk / 2 : itemsPerChunk);
-}
-
-std::uint64_t DatasetSource::chunkCount() const {
-    return divideUp(size, chunkItems());
-}
-
-void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control) {
+void chooseBySample(std::span<DatasetSource> datasets, std::uint64_t limit, const RunControl& control) {
     constexpr double acceptedGrowth = 0.025;
     const auto leastEffort = [&](std::size_t index) {
         return datasets[index].kind == DatasetKind::RowEnds ? Effort::Quick : Effort::Tailored;
@@ -154,8 +156,9 @@ void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control)
         // With fewer chunks, trying all efforts costs more than Thorough on all of them.
         if (const std::uint64_t chunks = datasets[index].chunkCount(); chunks > 2) {
             tried.push_back(index);
-            for (const Effort effort : {Effort::Thorough, Effort::Quick, leastEffort(index)}) {
-                planChunks(datasets, index, effort, std::clamp<std::uint64_t>(chunks / 32, 1, 6), sample);
+            for (const Effort effort : std::set{Effort::Thorough, Effort::Quick, leastEffort(index)}) {
+                planChunks(datasets, index, effort,
+                           std::clamp<std::uint64_t>(chunks / chunksPerSampled, 1, limit), sample);
             }
         }
     }
@@ -186,6 +189,30 @@ void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control)
         }
         excess -= bytes(index, datasets[index].effort) - bytes(index, effort);
         datasets[index].effort = effort;
+    }
+}
+
+} // namespace
+
+std::uint64_t DatasetSource::chunkItems() const {
+    return std::clamp<std::uint64_t>(size, 1,
+                                     kind == DatasetKind::RowEnds ? itemsPerChunk / 2 : itemsPerChunk);
+}
+
+std::uint64_t DatasetSource::chunkCount() const {
+    return divideUp(size, chunkItems());
+}
+
+void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control) {
+    constexpr std::uint64_t smallSample = 4;
+    constexpr std::uint64_t largeSample = 48;
+    chooseBySample(datasets, smallSample, control);
+    // One odd chunk must not make a long dataset slow.
+    if (std::ranges::any_of(datasets, [](const DatasetSource& dataset) {
+            return dataset.effort != Effort::Tailored &&
+                   dataset.chunkCount() > 4 * smallSample * chunksPerSampled;
+        })) {
+        chooseBySample(datasets, largeSample, control);
     }
 }
 

@@ -3,8 +3,11 @@
 #include "engine/formats/hdf5/blosc_filter.h"
 #include "engine/formats/hdf5/write_driver.h"
 
+#include <atomic>
+#include <chrono>
 #include <string_view>
 #include <system_error>
+#include <thread>
 
 #ifndef H5_HAVE_THREADSAFE
 #error "Many threads call HDF5, so it must be built thread-safe (HDF5_ENABLE_THREADSAFE)"
@@ -62,7 +65,20 @@ void prepareThread() {
 
 std::unique_lock<std::recursive_mutex> takeTurn() {
     static std::recursive_mutex turn;
-    return std::unique_lock(turn);
+    std::unique_lock lock(turn, std::try_to_lock);
+    // Turns are shorter than it takes to wake a thread, so the next in line stays awake for a while.
+    static std::atomic_flag someoneIsNext;
+    if (!lock && !someoneIsNext.test_and_set()) {
+        const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+        while (!lock.try_lock() && std::chrono::steady_clock::now() < end) {
+            std::this_thread::yield();
+        }
+        someoneIsNext.clear();
+    }
+    if (!lock) {
+        lock.lock();
+    }
+    return lock;
 }
 
 void throwLastFailure() {

@@ -48,7 +48,7 @@ using Point = std::array<double, 3>;
 
 constexpr Shape benchmarkPattern{128, 256, 256};
 /// By SpecimenDensity.
-constexpr std::array objectsPerBenchmarkPattern{5, 28, 170};
+constexpr std::array objectsPerBenchmarkPattern{5, 28, 170, 230};
 
 /// Unlike the standard library's distributions, the same everywhere.
 class Random {

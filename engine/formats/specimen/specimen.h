@@ -14,6 +14,8 @@ enum class SpecimenDensity : std::uint8_t {
     Sparse,
     Medium,
     Dense,
+    /// The same, as crowded as real tissue is: about 4 voxels per particle with default settings.
+    Crowded,
     /// A layer of large nuclei, faint to bright, with fibres that run along it. For showing the product.
     Tissue
 };
