@@ -45,12 +45,23 @@ public:
         m_user.press("Ctrl+J");
         m_user.trigger("Dark");
 
+        m_user.press("F");
+        m_user.choose("Content of view 1", "Original");
+        m_user.choose("Content of view 2", "Reconstruction");
+        m_user.press("P");
+        m_user.press("L");
+        m_user.drag(m_user.pane(0), m_user.pointOf(0, 90, 150), m_user.pointOf(0, 290, 230));
+        save("checking", m_user.picture(&m_user.window()));
+        m_user.press("L");
+        m_user.press("P");
+
         m_user.press("Ctrl+Y");
         save("3d", m_user.window().viewer().snapshot(true));
     }
 
     void takeComparisons() {
         m_user.press("Ctrl+4");
+        m_user.unfold("Fine-tune");
         m_user.press("F");
         m_user.turnWheel(m_user.pane(0), m_user.pointOf(0, 192, 192), 4);
         m_user.hover(m_user.find<QWidget>("Size"), {2, 2});
