@@ -199,6 +199,51 @@ private slots:
         QCOMPARE(method.fields.smoothing, 2.0F);
         QCOMPARE(method.relativeError, 0.2F);
     }
+
+    /// Never write this file anew: it stands for the files that users of release 1.1 have. It was made with
+    /// --single-file --verify --guard 5 --steering-channels 0.
+    void opensAFileOfRelease11() {
+        const fs::path path = QFINDTESTDATA("release_1_1.apr").toStdString();
+        QCOMPARE(verifyApr(path, nullptr).fault, "");
+        const AprFile file(path);
+        // As pyapr 1.0.7 reconstructs them.
+        const std::array sums{3008862.0, 4209427.0, 3968630.0, 5166861.0};
+        for (int index = 0; index < 4; ++index) {
+            const std::vector<float> voxels = test::voxelsAsFloats(*file.volume(index % 2, index / 2));
+            QCOMPARE(std::accumulate(voxels.begin(), voxels.end(), 0.0), sums[index]);
+        }
+        const SourceDescription& image = file.description();
+        QCOMPARE(image.shape, (Shape{12, 40, 50}));
+        QCOMPARE(image.voxelSizeUm, (LengthsUm{2.0, 0.5, 0.25}));
+        QCOMPARE(image.timeIntervalSeconds, 30.0);
+        QCOMPARE(image.channels.at(1).name, "GFP");
+        QVERIFY(image.metadata.at(0).text.ends_with("</OME>"));
+        const AprFacts& facts = file.facts();
+        QCOMPARE(facts.channels.at(0).thresholds.guard, 5.0F);
+        QVERIFY(facts.channels.at(0).thresholds.gradientFollowsNoise);
+        QCOMPARE(facts.channels.at(0).noiseCurves.at(1).dark, 13.229641F);
+        QVERIFY(!facts.channels.at(1).steers);
+        QCOMPARE(facts.measuredErrors.at(0).lostPlaces, 0U);
+        QCOMPARE(facts.measuredErrors.at(1).lostPlaces, 33U);
+        QCOMPARE(facts.measuredErrors.at(1).worstLoss, -24.964111328125);
+        const Settings settings = readPreset(path).settings;
+        QCOMPARE(settings.guard, 5.0F);
+        QCOMPARE(settings.steeringChannels, std::vector{0});
+    }
+
+    /// Never write this file anew either: release 1.1 made it with --preset compact from the specimen below.
+    void opensACompactFileOfRelease11() {
+        const fs::path path = QFINDTESTDATA("release_1_1_compact.apr").toStdString();
+        const AprFile file(path);
+        QCOMPARE(file.facts().channels.at(0).quantize, 1.0F);
+        QCOMPARE(readPreset(path).settings.preset, Preset::Compact);
+        const std::vector<float> voxels = test::voxelsAsFloats(*file.volume(0, 0));
+        // As pyapr 1.0.7 reconstructs it.
+        QCOMPARE(std::accumulate(voxels.begin(), voxels.end(), 0.0), 4123616.0);
+        const fs::path source = m_file.parent_path() / "compact_specimen.tif";
+        writeSpecimen(source, {{12, 40, 50}});
+        QCOMPARE(verifyApr(path, source).fault, "");
+    }
 };
 
 QTEST_GUILESS_MAIN(AprFileTest)

@@ -51,6 +51,38 @@ std::vector<JobStatus> savedJobs() {
             {0, shared, JobState::Running, {}, {}}};
 }
 
+/// What data/queue-2.json holds: the same, and all that release 1.1 added.
+std::vector<JobStatus> savedJobsOfRelease11() {
+    std::vector<JobStatus> saved = savedJobs();
+    Job job = *saved[0].job;
+    job.input = "/data/raw/r\xe9gion";
+    job.source.pattern = "{c}/img_t{t}_z{z}.tif";
+    job.source.sparse = job.keepOtherData = true;
+    job.maxLost = 20;
+    job.settings.guard = 4.5F;
+    for (JobStatus& status : saved) {
+        status.job = std::make_shared<const Job>(job);
+    }
+    JobOutcome& done = saved[0].outcome;
+    done.thresholds[1].guard = 4.5F;
+    done.verdict = {{0, {6.5, 40, 30, 1.25, 0}}, {2, {3, 90, 25, 2, 17, -4.5}}};
+    done.notes.emplace_back("It holds other series.", Remedy::ChooseSeries);
+    done.notes.emplace_back("Its names leave a doubt.", Remedy::SetPattern).pattern = "img_{z}.tif";
+    saved[1].outcome.error = {"too little memory", Remedy::RaiseMemoryLimit, "a.tif", 5'000'000'000};
+    return saved;
+}
+
+/// The last job was running, and comes back as waiting.
+void compareRestored(const std::filesystem::path& file, const std::vector<JobStatus>& saved) {
+    const std::vector<JobStatus> restored = readQueue(file);
+    QCOMPARE(restored.size(), saved.size());
+    for (std::size_t i = 0; i < saved.size(); ++i) {
+        QCOMPARE(*restored[i].job, *saved[i].job);
+        QCOMPARE(restored[i].outcome, saved[i].outcome);
+        QCOMPARE(restored[i].state, i == 2 ? JobState::Waiting : saved[i].state);
+    }
+}
+
 } // namespace
 
 class BatchTest : public QObject {
@@ -108,26 +140,17 @@ private slots:
         const JobFolder folder;
         const std::vector<JobStatus> saved = savedJobs();
         writeBytes(folder / "now.json", QByteArray::fromStdString(queueToText(saved)));
-        for (const auto& file :
-             {folder / "now.json", std::filesystem::path(QFINDTESTDATA("data/queue-1.json").toStdString())}) {
-            const std::vector<JobStatus> restored = readQueue(file);
-            QCOMPARE(restored.size(), saved.size());
-            for (std::size_t i = 0; i < saved.size(); ++i) {
-                QCOMPARE(*restored[i].job, *saved[i].job);
-                QCOMPARE(restored[i].outcome, saved[i].outcome);
-                QCOMPARE(restored[i].state, i == 2 ? JobState::Waiting : saved[i].state);
-            }
-        }
+        compareRestored(folder / "now.json", saved);
+        compareRestored(QFINDTESTDATA("data/queue-1.json").toStdString(), saved);
     }
 
-    void aSavedQueueKeepsRemediesAndTheErrorInUnitsOfNoise() {
+    /// Never write queue-2.json anew: it stands for the queues that users of release 1.1 have.
+    void aSavedQueueKeepsWhatRelease11Added() {
         const JobFolder folder;
-        std::vector<JobStatus> saved = savedJobs();
-        saved[0].outcome.verdict = {{0, {6.5, 40, 30, 1.25, 0}}, {2, {3, 90, 25, 2, 17, -4.5}}};
-        saved[0].outcome.error = {"too little memory", Remedy::RaiseMemoryLimit, "a.tif", 5'000'000'000};
-        saved[0].outcome.notes.emplace_back("It holds other series.", Remedy::ChooseSeries);
+        const std::vector<JobStatus> saved = savedJobsOfRelease11();
         writeBytes(folder / "now.json", QByteArray::fromStdString(queueToText(saved)));
-        QCOMPARE(readQueue(folder / "now.json").at(0).outcome, saved[0].outcome);
+        compareRestored(folder / "now.json", saved);
+        compareRestored(QFINDTESTDATA("data/queue-2.json").toStdString(), saved);
     }
 
     void aNewerOrDamagedQueueIsRefused() {

@@ -137,6 +137,19 @@ private slots:
         QCOMPARE(written.readAll(), original.readAll());
     }
 
+    /// Never write these files anew: they stand for the presets that users of release 1.1 have.
+    void thePresetsOfRelease11AreReadWhole() {
+        Settings guarded = unusualSettings();
+        guarded.preset = Preset::Compact;
+        guarded.guard = 4.5F;
+        Settings unguarded;
+        unguarded.guard = Settings::guardOff;
+        const NamedSettings preset = readPreset(APR_FIXTURES "/preset_1.1.json");
+        QCOMPARE(preset.name, "Cortex 40×");
+        QVERIFY(preset.settings == guarded);
+        QVERIFY(readPreset(APR_FIXTURES "/preset_1.1_guard_off.json").settings == unguarded);
+    }
+
     void aPresetAsPeopleTypeItIsRead() {
         const NamedSettings preset =
             readPreset(write("\xEF\xBB\xBF// Ours\r\n{\"smoothing\": 1e1, \"mask\": \"m.tif\"}\r\n"));
