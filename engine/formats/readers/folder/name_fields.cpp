@@ -82,6 +82,9 @@ void settle(std::vector<Field>& fields, const SplitName& first, bool zIsTaken) {
         const bool isTooMany = field.texts.size() > 12 || (!isWord && first.pieces[field.piece].size() > 4);
         const char hint = fields.size() > 1 ? first.hintAt(field.piece) : '\0';
         if (!field.counts) {
+            const bool isLost =
+                field.isEven() && field.letter != 0 && field.letter != 's' && count(field.letter) == 0;
+            field.doubt = isLost ? "changes in step with another number" : "";
             // A word may name the channel that a number counts, as in w1Confocal.
             field.letter = isWord                ? (count('c') > 0 && hint == 0 ? 'c' : 's')
                            : field.letter == 's' ? 's'

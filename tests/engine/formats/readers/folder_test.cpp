@@ -145,6 +145,7 @@ private slots:
         row("wells of a row that is a label", {"C03_z{2}", "C04_z{2}", "D05_z{2}", "D06_z{2}"},
             "{s}{s}_z{z}.tif", "4 of 1 1 4");
         row("Nikon's running number", {"seq000{0}xy01c{1}"}, "seq{t}xy01c{c}.tif", "1 of 2 3 1");
+        row("two numbers in step", {"t{2}_z{2}"}, "t*_z{z}.tif", "1 of 1 1 4");
         row("two bare numbers", {"img_{1}_{2}"}, "img_{c}_{z}.tif", "1 of 1 3 4");
         row("two labels for time", {"cycle{1}_t{0}_z{2}"}, "cycle{t}_t{s}_z{z}.tif", "2 of 3 1 4");
         row("planes called channels", {"ch0000{2}"}, "ch{z}.tif", "1 of 1 1 4");
