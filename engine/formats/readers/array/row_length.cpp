@@ -3,7 +3,9 @@
 #include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/text/plain_text.h"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace apr::readers {
 namespace {

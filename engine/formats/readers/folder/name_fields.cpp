@@ -3,8 +3,9 @@
 #include "engine/formats/readers/folder/split_name.h"
 #include "engine/formats/readers/text/plain_text.h"
 
-#include <fmt/ranges.h>
-
+#include <algorithm>
+#include <numeric>
+#include <ranges>
 #include <set>
 
 namespace apr::readers {
@@ -58,39 +59,38 @@ void markDetermined(std::vector<Field>& fields, const std::vector<SplitName>& na
         const bool isStamp = !isWord && (one.letter == 0 || (one.letter == 't' && !one.isEven()));
         return std::tuple(!isStamp, !isWord, one.isEven(), one.letter == 'z', ~one.texts.size());
     });
+    const auto keyOf = [&](const SplitName& name) {
+        const auto add = [&](auto key, auto& it) {
+            return it.counts ? key + name.pieces[it.piece] + '/' : key;
+        };
+        return std::accumulate(fields.begin(), fields.end(), std::string(), add);
+    };
     for (Field& field : fields) {
         field.counts = false;
-        std::set<std::string> seen;
-        for (const SplitName& name : names) {
-            const auto valueOf = [&](const Field& one) { return one.counts ? name.pieces[one.piece] : ""; };
-            seen.insert(fmt::to_string(fmt::join(std::views::transform(fields, valueOf), "/")));
-        }
-        field.counts = seen.size() < names.size();
+        const auto keys = std::views::transform(names, keyOf);
+        field.counts = std::set(keys.begin(), keys.end()).size() < names.size();
     }
 }
 
 /// Gives each field a letter, and each axis but the series one field.
-void settle(std::vector<Field>& fields, const SplitName& first, bool zIsTaken) {
+void settle(std::vector<Field>& fields, const SplitName& first, bool hasZ) {
     const auto count = [&](char letter) {
         return std::ranges::count_if(fields, [=](auto& one) { return one.counts && one.letter == letter; });
     };
     std::ranges::stable_sort(fields, {}, [](auto& one) { return std::pair(!one.counts, ~one.texts.size()); });
     for (Field& field : fields) {
         const bool isWord = field.numbers.empty();
-        const bool mayBeZ =
-            !zIsTaken && count('z') == 0 && first.kinds.find('/', field.piece) == std::string::npos;
+        const bool mayBeZ = !hasZ && count('z') == 0 && field.piece >= first.kinds.rfind('/') + 1;
         const bool isTooMany = field.texts.size() > 12 || (!isWord && first.pieces[field.piece].size() > 4);
         const char hint = fields.size() > 1 ? first.hintAt(field.piece) : '\0';
         if (!field.counts) {
-            const bool isLost =
-                field.isEven() && field.letter != 0 && field.letter != 's' && count(field.letter) == 0;
-            field.doubt = isLost ? "changes in step with another number" : "";
+            const bool isLost = field.isEven() && field.letter != 0 && count(field.letter) == 0;
             // A word may name the channel that a number counts, as in w1Confocal.
-            field.letter = isWord                ? (count('c') > 0 && hint == 0 ? 'c' : 's')
-                           : field.letter == 's' ? 's'
-                                                 : '*';
+            const char ofWord = count('c') > 0 && hint == 0 ? 'c' : 's';
+            field.letter = isWord ? ofWord : field.letter == 's' ? 's' : '*';
+            field.doubt = isLost && field.letter == '*' ? "changes in step with another number" : "";
         } else if (field.letter == 'c' && isTooMany && mayBeZ && count(0) == 0) {
-            field.doubt = fmt::format("would make {} channels of one plane", field.texts.size());
+            field.doubt = "would make " + std::to_string(field.texts.size()) + " channels of one plane";
             field.letter = isWord ? 's' : 'z';
         } else if (field.letter == 0 && (field.isWavelength() || (!isWord && mayBeZ && hint == 0))) {
             field.letter = field.isWavelength() ? 'c' : 'z';
@@ -111,10 +111,9 @@ void settle(std::vector<Field>& fields, const SplitName& first, bool zIsTaken) {
 std::string prefixOf(const Field& field, const SplitName& first) {
     const std::string& text = *field.texts.begin();
     const bool isHyphen = text[0] == '-' && field.piece > 0 && first.kinds[field.piece - 1] != '_';
-    const std::size_t length = field.numbers.size() < field.texts.size() ? text.find('.') + 1
-                               : isHyphen                                ? 1
-                                                                         : 0;
-    return field.texts.rbegin()->starts_with(text.substr(0, length)) ? text.substr(0, length) : "";
+    const bool isCount = field.numbers.size() < field.texts.size();
+    const std::string prefix = isCount ? text.substr(0, text.find('.') + 1) : isHyphen ? "-" : "";
+    return field.texts.rbegin()->starts_with(prefix) ? prefix : "";
 }
 
 } // namespace
@@ -135,13 +134,12 @@ FieldGuess guessFields(const std::vector<std::string>& paths, bool stacks) {
     std::vector<std::string> parts = first.pieces;
     std::ranges::replace_if(parts, [](auto& part) { return part.find_first_of("{<>") != part.npos; }, "*");
     for (const Field& field : fields) {
-        const std::span part(&first.pieces[first.labelAt(field.piece)], &first.pieces[field.piece + 1]);
-        if (!field.doubt.empty()) {
-            guess.doubt = fmt::format("the \"{}\" in {} {}", fmt::join(part, ""), paths[0], field.doubt);
-        }
+        const std::string* const label = &first.pieces[first.labelAt(field.piece)];
+        const auto part = std::accumulate(label, &first.pieces[field.piece + 1], std::string("the \""));
+        guess.doubt = field.doubt.empty() ? guess.doubt : part + "\" in " + paths[0] + ' ' + field.doubt;
         parts[field.piece] = field.letter == '*' ? "*" : prefixOf(field, first) + '{' + field.letter + '}';
     }
-    guess.pattern = fmt::to_string(fmt::join(parts, ""));
+    guess.pattern = std::accumulate(parts.begin(), parts.end(), std::string());
     return guess;
 }
 

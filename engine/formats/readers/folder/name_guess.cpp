@@ -5,12 +5,15 @@
 #include "engine/formats/readers/folder/split_name.h"
 #include "engine/formats/readers/text/plain_text.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace apr::readers {
 namespace {
 
 using Paths = std::vector<std::string>;
 
-std::optional<NamePattern> firstThatFits(std::span<const std::string_view> rows, const Paths& paths) {
+std::optional<NamePattern> firstThatFits(const auto& rows, const Paths& paths) {
     for (const std::string_view row : rows) {
         const bool isBelow = std::ranges::count(paths[0], '/') > std::ranges::count(row, '/');
         NamePattern pattern((isBelow ? "{s}/" : "") + std::string(row) + SplitName(paths[0]).pieces.back());
@@ -74,7 +77,7 @@ NameGuess guessNamings(const Paths& paths, const std::function<FileKind(const st
         NamePattern& main = guess.namings[0].pattern;
         if ((name.kinds == model.kinds ? group.size() == 1 : isAkin) && !main.match(group[0]) &&
             !hasWord(group[0], known::derivedWords) && kindOf(group[0]) == kindOf(example)) {
-            guess.doubt = fmt::format("{} may belong with {}, but is named otherwise", group[0], example);
+            guess.doubt = group[0] + " may belong with " + example + ", but is named otherwise";
             main = firstThatFits(known::offeredPatterns, {example, group[0]}).value_or(main);
         }
     }

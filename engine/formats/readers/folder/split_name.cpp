@@ -3,6 +3,8 @@
 #include "engine/formats/readers/folder/known_names.h"
 #include "engine/formats/readers/text/plain_text.h"
 
+#include <algorithm>
+
 namespace apr::readers {
 constexpr std::string_view digits = "0123456789";
 
@@ -13,29 +15,25 @@ std::string_view lastWord(std::string_view text) {
 }
 
 bool isAmong(std::string_view word, std::string_view words) {
-    word = word.substr(0, word.find_first_of(digits));
-    return !word.empty() &&
-           (' ' + std::string(words) + ' ').find(' ' + lowerCase(word) + ' ') != std::string::npos;
+    const std::string wanted = ' ' + lowerCase(word.substr(0, word.find_first_of(digits))) + ' ';
+    return wanted.size() > 2 && (' ' + std::string(words) + ' ').find(wanted) != std::string::npos;
 }
 
 SplitName::SplitName(std::string_view path) {
     const std::string_view stem = path.substr(0, path.rfind('.'));
     const auto isLetter = [](unsigned char byte) { return byte > 127 || ((byte | 32U) - 'a') < 26; };
-    const auto pastDigits = [&](auto at) {
-        return std::min(stem.size(), stem.find_first_not_of(digits, at));
-    };
-    const auto leads = [&](auto at, char mark) { return pastDigits(at + 1) > at + 1 && stem[at] == mark; };
+    const auto numberEnd = [&](auto at) { return std::min(stem.size(), stem.find_first_not_of(digits, at)); };
+    const auto leads = [&](auto at, char mark) { return numberEnd(at + 1) > at + 1 && stem[at] == mark; };
     for (std::size_t at = 0, end = 1; at < stem.size(); at = end++) {
         if (isLetter(stem[at])) {
             end = std::find_if_not(stem.begin() + at, stem.end(), isLetter) - stem.begin();
-            end = isAmong(lastWord(stem.substr(at, end - at)), known::numberedDyes) ? pastDigits(end) : end;
+            end = isAmong(lastWord(stem.substr(at, end - at)), known::numberedDyes) ? numberEnd(end) : end;
             kinds += 'a';
-        } else if (pastDigits(at) > at || (!kinds.ends_with('#') && (leads(at, '-') || leads(at, '+')))) {
-            end = pastDigits(at + 1);
+        } else if (numberEnd(at) > at || (!kinds.ends_with('#') && (leads(at, '-') || leads(at, '+')))) {
+            end = numberEnd(at + 1);
             // 12.30.45 is a time of day, and no decimal number.
-            const bool decimal =
-                leads(end, '.') && !leads(pastDigits(end + 1), '.') && !kinds.ends_with("#.");
-            end = decimal ? pastDigits(end + 1) : end;
+            const bool decimal = leads(end, '.') && !leads(numberEnd(end + 1), '.') && !kinds.ends_with("#.");
+            end = decimal ? numberEnd(end + 1) : end;
             kinds += '#';
         } else {
             kinds += stem[at] == '#' ? '?' : stem[at];

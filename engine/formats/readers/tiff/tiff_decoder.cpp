@@ -80,9 +80,10 @@ void mendBitsPerSample(Client& client, const TiffDirectory& directory, const Pag
 /// than zstd.
 template <class Element>
 void sumRows(std::span<std::byte> elements, std::size_t width) {
-    auto* const first = reinterpret_cast<Element*>(elements.data());
-    for (Element* row = first; row + width <= first + elements.size() / sizeof(Element); row += width) {
-        std::partial_sum(row, row + width, row);
+    const std::span values(reinterpret_cast<Element*>(elements.data()), elements.size() / sizeof(Element));
+    for (std::size_t first = 0; first + width <= values.size(); first += width) {
+        const std::span row = values.subspan(first, width);
+        std::partial_sum(row.begin(), row.end(), row.begin());
     }
 }
 

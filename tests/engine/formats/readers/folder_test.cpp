@@ -100,8 +100,8 @@ private slots:
               "image--L000{0}--J08--E00--X#--Y00--T000{0}--Z0{2}--C0{1}.ome.tif",
               "image--L0000--S00--U#--V00--J00--X00--Y00--T000{0}--Z0{2}--C0{1}.ome.tif",
               "I--L0000--S00--U00--V#--J102--E00--O01--X00--Y00--T000{0}--C0{1}.ome.tif",
-              "Scan_Iter_000{0}_0000_0000_0000_CamB_ch{1}_CAM1_stack0000_{4}nm_0000000msec_{5}msecAbs_000x_0#"
-              "y_001z_000{0}t.tif",
+              ("Scan_Iter_000{0}_0000_0000_0000_CamB_ch{1}_CAM1_stack0000_{4}nm_0000000msec_{5}msecAbs_000x_"
+               "0#y_001z_000{0}t.tif"),
               "view#_ch0_487_ch1_561_ch{1}_stack000{0}_{1}nm_0000000msec_{5}msecAbs.tif",
               "560_5_CamB_ch{1}_CAM1_stack000{0}_560nm_{5}msec_{5}msecAbs_0#x_000y_000z_0000t_decon.tif",
               "glucgal2T0{0}XY#Z{2}C{1}.tif",
