@@ -47,6 +47,14 @@ struct SoloTeam {
         }
     }
 
+    /// Where lanes store to the same place, the last lane's value stays. All lanes call it, with values that
+    /// ascend.
+    static void storeInOrder(std::uint16_t* place, std::uint16_t value, bool stores) {
+        if (stores) {
+            *place = value;
+        }
+    }
+
     /// For a counter that the other lanes change too.
     static void increment(unsigned& counter) { ++counter; }
 

@@ -31,6 +31,10 @@ void launch(const CountCells& step, cudaStream_t stream);
 template <class Voxel>
 void launch(const WriteCells<Voxel>& step, cudaStream_t stream);
 
+inline void launch(const CopyBytes& step, cudaStream_t stream) {
+    copyRows(step.destination, step.bytes, step.source, step.bytes, step.bytes, 1, stream);
+}
+
 template <TeamStep Specific>
 void launch(const Specific& step, cudaStream_t stream);
 

@@ -23,6 +23,18 @@ struct WarpTeam {
     /// Other warps hide the wait.
     __device__ static void prefetch(const void* /*items*/, int /*count*/) {}
 
+    __device__ void storeInOrder(std::uint16_t* place, std::uint16_t value, bool stores) const {
+        // Values ascend with the lanes, but may wrap around.
+        while (__any_sync(wholeWarp, stores)) {
+            if (stores) {
+                *place = value;
+            }
+            sync();
+            stores = stores && static_cast<std::int16_t>(value - *place) > 0;
+            sync();
+        }
+    }
+
     __device__ static void increment(unsigned& counter) { atomicAdd(&counter, 1U); }
 
     __device__ static std::uint64_t raise(std::uint64_t& number, std::uint64_t least) {
@@ -44,7 +56,6 @@ void launch(const Specific& step, cudaStream_t stream) {
     runTasks<<<static_cast<unsigned>(step.taskCount()), warpLanes, 0, stream>>>(step);
 }
 
-template void launch(const CopyBytes&, cudaStream_t);
 template void launch(const EncodeStreams&, cudaStream_t);
 template void launch(const GatherFrames&, cudaStream_t);
 template void launch(const PlaceCells&, cudaStream_t);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/coding/match_coder.h"
+#include "engine/base/team.h"
 
 namespace apr::coding {
 
@@ -11,17 +12,22 @@ inline constexpr int slackBytes = 64;
 /// Shorter ones cost less as literals.
 inline constexpr int shortestMatch = 4;
 
-/// Cuts a stream into matches and the literals between them. For one lane.
+/// Cuts a stream into matches and the literals between them. All lanes make the same calls.
+template <class Team>
 class MatchList {
 public:
-    APR_HOST_DEVICE MatchList(const std::uint8_t* stream, Match* matches, std::uint8_t* literals)
-        : m_stream(stream), m_matches(matches), m_literals(literals) {}
+    APR_HOST_DEVICE MatchList(const Team& team, const std::uint8_t* stream, Match* matches,
+                              std::uint8_t* literals)
+        : m_team(team), m_stream(stream), m_matches(matches), m_literals(literals) {}
 
     APR_HOST_DEVICE void add(int first, int end, int distance) {
         const auto literals = static_cast<unsigned>(first - m_covered);
         const bool repeats = literals > 0 && distance == m_lastDistance;
-        m_matches[m_count++] = {literals, static_cast<unsigned>(end - first),
-                                static_cast<unsigned>(repeats ? 1 : distance + 3)};
+        if (m_team.lane == 0) {
+            m_matches[m_count] = {literals, static_cast<unsigned>(end - first),
+                                  static_cast<unsigned>(repeats ? 1 : distance + 3)};
+        }
+        ++m_count;
         takeLiterals(first);
         m_covered = end;
         m_lastDistance = distance;
@@ -31,17 +37,15 @@ public:
         const std::uint8_t* __restrict from = m_stream + m_covered;
         std::uint8_t* __restrict to = m_literals + m_literalCount;
         const int count = end - m_covered;
-#ifdef __CUDA_ARCH__
-        for (int i = 0; i < count; ++i) {
-            to[i] = from[i];
+        if constexpr (Team::size > 1) {
+            forEachIndex(m_team, count, [=](std::ptrdiff_t i) { to[i] = from[i]; });
+        } else {
+            constexpr int atOnce = 32;
+            std::memcpy(to, from, atOnce);
+            for (int i = atOnce; i < count; i += atOnce) {
+                std::memcpy(to + i, from + i, atOnce);
+            }
         }
-#else
-        constexpr int atOnce = 32;
-        std::memcpy(to, from, atOnce);
-        for (int i = atOnce; i < count; i += atOnce) {
-            std::memcpy(to + i, from + i, atOnce);
-        }
-#endif
         m_literalCount += count;
     }
 
@@ -51,6 +55,7 @@ public:
     [[nodiscard]] APR_HOST_DEVICE int covered() const { return m_covered; }
 
 private:
+    Team m_team;
     const std::uint8_t* m_stream;
     Match* m_matches;
     std::uint8_t* m_literals;
@@ -63,9 +68,8 @@ private:
 /// Finds the runs of one byte, which is all that repeats in the upper bytes of noisy values.
 class RunFinder {
 public:
-    /// Only lane 0 fills its `list`.
     template <class Team>
-    APR_HOST_DEVICE void find(const Team& team, const std::uint8_t* stream, MatchList& list) {
+    APR_HOST_DEVICE void find(const Team& team, const std::uint8_t* stream, MatchList<Team>& list) {
         int first = 0;
         std::uint64_t startsBefore = 0;
         std::uint64_t inRunBefore = 0;
@@ -74,7 +78,7 @@ public:
                 m_repeats[word] = repeatsFrom(stream, begin + 64 * word);
             }
             team.sync();
-            for (int word = 0; word < words && team.lane == 0; ++word) {
+            for (int word = 0; word < words; ++word) {
                 std::uint64_t starts = m_repeats[word];
                 for (int i = 1; i < shortestMatch; ++i) {
                     starts &= m_repeats[word] >> i | m_repeats[word + 1] << (64 - i);
@@ -134,20 +138,18 @@ private:
 /// Finds the stretches that a row of columns shares with earlier rows, by tables of where bytes were seen.
 class RepeatFinder {
 public:
-    /// Only lane 0 fills its `list`.
     template <class Team>
-    APR_HOST_DEVICE void find(const Team& team, const std::uint8_t* stream, MatchList& list) {
+    APR_HOST_DEVICE void find(const Team& team, const std::uint8_t* stream, MatchList<Team>& list) {
         for (int slot = team.lane; slot < 1 << tableBits; slot += team.size) {
             m_seenAt[0][slot] = m_seenAt[1][slot] = 0;
         }
         team.sync();
-        if (team.lane != 0) {
-            return;
-        }
         constexpr int lastStart = streamBytes - 16;
         for (int at = 1; at < lastStart;) {
             const std::uint64_t bytes = eightBytesAt(stream + at);
-            const Distances seen = note(bytes, at);
+            const Distances seen = distancesOf(bytes, at);
+            team.sync();
+            note(team, bytes, at, team.lane == 0);
             const auto differencesAt = [&](int distance) {
                 return distance == 0 ? 1 : eightBytesAt(stream + at - distance) ^ bytes;
             };
@@ -162,12 +164,14 @@ public:
                    stream[first - 1] == stream[first - 1 - distance]) {
                 --first;
             }
-            const int end = endOfRepeat(stream, at, distance);
+            const int end = endOfRepeat(team, stream, at, distance);
             list.add(first, end, distance);
             // The finest columns come in pairs, and a long match repeats a row that is in the tables already.
             constexpr int notedBytes = 32;
-            for (int next = at + 2; next < end && next < at + notedBytes; next += 2) {
-                note(eightBytesAt(stream + next), next);
+            const int notedEnd = end < at + notedBytes ? end : at + notedBytes;
+            for (int next = at + 2; next < notedEnd; next += 2 * team.size) {
+                const int own = next + 2 * team.lane;
+                note(team, own < notedEnd ? eightBytesAt(stream + own) : 0, own, own < notedEnd);
             }
             at = end;
         }
@@ -181,25 +185,37 @@ private:
         int ofEight;
     };
 
-    /// Returns how long ago similar bytes were seen, within the 65,535 that the tables can tell apart.
-    APR_HOST_DEVICE Distances note(std::uint64_t bytes, int at) {
-        const auto exchange = [&](std::uint16_t* table, std::uint64_t key) {
-            std::uint16_t& seenAt = table[key * 0x9E3779B185EBCA87 >> (64 - tableBits)];
-            const int distance = static_cast<std::uint16_t>(at - seenAt);
-            seenAt = static_cast<std::uint16_t>(at);
-            return distance;
-        };
-        return {exchange(m_seenAt[0], bytes << 32), exchange(m_seenAt[1], bytes)};
+    [[nodiscard]] APR_HOST_DEVICE static int slotOf(std::uint64_t key) {
+        return static_cast<int>(key * 0x9E3779B185EBCA87 >> (64 - tableBits));
     }
 
-    [[nodiscard]] APR_HOST_DEVICE static int endOfRepeat(const std::uint8_t* stream, int at, int distance) {
-        for (; at + 8 <= streamBytes; at += 8) {
-            if (const auto differences = eightBytesAt(stream + at) ^ eightBytesAt(stream + at - distance);
-                differences != 0) {
-                return at + lowestBit(differences) / 8;
+    /// How long ago similar bytes were seen, within the 65,535 that the tables can tell apart.
+    [[nodiscard]] APR_HOST_DEVICE Distances distancesOf(std::uint64_t bytes, int at) const {
+        return {static_cast<std::uint16_t>(at - m_seenAt[0][slotOf(bytes << 32)]),
+                static_cast<std::uint16_t>(at - m_seenAt[1][slotOf(bytes)])};
+    }
+
+    template <class Team>
+    APR_HOST_DEVICE void note(const Team& team, std::uint64_t bytes, int at, bool notes) {
+        team.storeInOrder(&m_seenAt[0][slotOf(bytes << 32)], static_cast<std::uint16_t>(at), notes);
+        team.storeInOrder(&m_seenAt[1][slotOf(bytes)], static_cast<std::uint16_t>(at), notes);
+    }
+
+    template <class Team>
+    [[nodiscard]] APR_HOST_DEVICE static int endOfRepeat(const Team& team, const std::uint8_t* stream,
+                                                         int first, int distance) {
+        constexpr int goesOn = 2 * streamBytes;
+        for (int at = first + 8 * team.lane;; at += 8 * team.size) {
+            int end = at;
+            if (at + 8 <= streamBytes) {
+                const std::uint64_t differences =
+                    eightBytesAt(stream + at) ^ eightBytesAt(stream + at - distance);
+                end = differences != 0 ? at + lowestBit(differences) / 8 : goesOn;
+            }
+            if (end = team.reduce(end, [](int a, int b) { return a < b ? a : b; }); end != goesOn) {
+                return end;
             }
         }
-        return at;
     }
 
     std::uint16_t m_seenAt[2][1 << tableBits];

@@ -59,8 +59,7 @@ union StreamEncoder {
         constexpr int frameHeaderBytes = 9;
         constexpr int blockHeaderBytes = 3;
         constexpr int checksumBytes = 4;
-        const auto largest = [](int a, int b) { return a > b ? a : b; };
-        MatchList list(buffers.stream, buffers.matches, buffers.literals);
+        MatchList<Team> list(team, buffers.stream, buffers.matches, buffers.literals);
         if (search == Search::Runs) {
             runs.find(team, buffers.stream, list);
         } else if (search == Search::Repeats) {
@@ -70,15 +69,15 @@ union StreamEncoder {
             list.takeLiterals(streamBytes);
         }
         team.sync();
-        const int matchCount = team.reduce(list.count(), largest);
-        const int literalCount = matchCount > 0 ? team.reduce(list.literalCount(), largest) : streamBytes;
+        const int matchCount = list.count();
+        const int literalCount = matchCount > 0 ? list.literalCount() : streamBytes;
         std::uint8_t* const block = buffers.frame + frameHeaderBytes + blockHeaderBytes;
         std::uint8_t* end =
             literalCoder.write(team, matchCount > 0 ? buffers.literals : buffers.stream, literalCount, block);
         team.sync();
         end = matchCoder.write(team, buffers.matches, matchCount, end);
         team.sync();
-        int blockBytes = team.reduce(team.lane == 0 ? static_cast<int>(end - block) : 0, largest);
+        int blockBytes = sumOfLanes(team, team.lane == 0 ? static_cast<int>(end - block) : 0);
         const bool isCompressed =
             blockBytes + frameHeaderBytes + blockHeaderBytes + checksumBytes < streamBytes;
         if (!isCompressed) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/host_buffer.h"
 #include "engine/compute/cpu/workers.h"
 #include "engine/compute/steps/step.h"
 
@@ -15,6 +16,10 @@ void runStep(const FilterCells& step, const Workers& workers);
 template <class Voxel>
 void runStep(const LimitCells<Voxel>& step, const Workers& workers);
 void runStep(const HalveLimits<CellLimits>& step, const Workers& workers);
+
+inline void runStep(const CopyBytes& step, const Workers& /*workers*/) {
+    copyInParallel(step.source, step.bytes, step.destination);
+}
 
 template <TeamStep Specific>
 void runStep(const Specific& step, const Workers& workers);

@@ -37,7 +37,6 @@ void runStep(const Specific& step, const Workers& workers) {
     });
 }
 
-template void runStep(const CopyBytes&, const Workers&);
 template void runStep(const EncodeStreams&, const Workers&);
 template void runStep(const GatherFrames&, const Workers&);
 template void runStep(const PlaceCells&, const Workers&);

@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t fewestChunks = 32;
 constexpr std::size_t mostStreams = 4096;
 /// The frames of this size are written while the next ones are fetched.
-constexpr std::uint64_t windowBytes = std::uint64_t{4} << 20;
+constexpr std::uint64_t windowBytes = std::uint64_t{3} << 20;
 /// With its headers, a stream that does not compress takes less than this.
 constexpr std::size_t mostStreamBytes = coding::streamBytes + 256;
 
@@ -50,7 +50,7 @@ public:
         for (; m_handedOver < m_groupEnd && endOf(m_handedOver) - first < windowBytes; ++m_handedOver) {
             out.chunks.push_back({endOf(m_handedOver + 1) - first, m_checksums[m_handedOver - m_groupBegin]});
         }
-        out.bytes.resize(std::max(out.bytes.size(), out.chunks.back().end));
+        out.bytes.resize(windowBytes + m_chunks.searches.size() * mostStreamBytes);
         m_card.download(m_bytes.get() + first, out.chunks.back().end, out.bytes.data());
         return true;
     }

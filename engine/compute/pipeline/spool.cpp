@@ -61,7 +61,7 @@ SpoolSpace::Piece SpoolSpace::keep(Backend& backend, const std::byte* source, st
                      [&](std::span<std::byte> part) { backend.download(source, part.size(), part.data()); });
     }
     const std::span<std::byte> part = takeFrom(m_unusedOnCard, bytes);
-    backend.run(CopyBytes{source, part.data(), std::ssize(part)});
+    backend.run(CopyBytes{source, part.data(), part.size()});
     return {part.size(), part.data(), 0, true};
 }
 
@@ -168,7 +168,7 @@ void Spool::read(std::uint64_t offset, std::span<std::byte> out) const {
 void Spool::gatherOnCard(std::uint64_t offset, std::span<std::byte> out) const {
     forEachPart(
         offset, out, [this](const SpoolSpace::Piece& piece, std::size_t first, std::span<std::byte> part) {
-            m_space->cardWithAllCells()->run(CopyBytes{piece.memory + first, part.data(), std::ssize(part)});
+            m_space->cardWithAllCells()->run(CopyBytes{piece.memory + first, part.data(), part.size()});
         });
 }
 

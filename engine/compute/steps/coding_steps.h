@@ -2,31 +2,15 @@
 
 #include "engine/base/coding/crc.h"
 #include "engine/base/coding/stream_encoder.h"
-#include "engine/compute/method/boundaries.h"
 #include "engine/compute/steps/team_step.h"
 
-// The steps with which a card keeps finished particles and compresses them. All are TeamSteps.
+// The steps with which a card keeps finished particles and compresses them. All but the first are TeamSteps.
 namespace apr {
 
 struct CopyBytes {
-    template <int>
-    using Scratch = NoScratch;
-
     const std::byte* source;
     std::byte* destination;
-    std::int64_t bytes;
-
-    [[nodiscard]] APR_HOST_DEVICE static int taskSize() { return 4096; }
-    [[nodiscard]] std::int64_t taskCount() const { return divideUp<std::int64_t>(bytes, taskSize()); }
-
-    template <class Team>
-    APR_HOST_DEVICE void run(const Team& team, int task, NoScratch& /*scratch*/) const {
-        const std::int64_t first = std::int64_t{task} * taskSize();
-        const std::byte* __restrict from = source + first;
-        std::byte* __restrict to = destination + first;
-        forEachIndex(team, static_cast<int>(smaller<std::int64_t>(taskSize(), bytes - first)),
-                     [=](std::ptrdiff_t i) { to[i] = from[i]; });
-    }
+    std::size_t bytes;
 };
 
 /// The streams of whole chunks, numbered by chunk and then by the byte of an item. Each is a task.

@@ -80,39 +80,70 @@ struct AprWriter::State {
         hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), work);
     }
 
-    void writeDatasets(std::span<const DatasetSource> sources, VoxelType valueType, CardEncoder* card,
-                       const RunControl& control) {
+    /// Not before it is needed, so that a small file is made in one turn.
+    void createFile() {
+        if (file < 0) {
+            auto turn = hdf5::takeTurn();
+            file = hdf5::createFile(output.temporaryPath());
+            hdf5::createGroup(file, layout::rootGroup).close();
+            turn.unlock();
+            checksums = writeSourceMetadata(file, record.source.metadata);
+        }
+    }
+
+    /// `encode` hands all chunks to the function that it is given.
+    template <class Encode>
+    void writeTimePoint(const ParticleSet& particles, std::span<const DatasetSource> sources,
+                        const Encode& encode) {
+        createFile();
         auto turn = hdf5::takeTurn();
+        const int time = static_cast<int>(sourceTimes.size());
+        const hdf5::Handle group = hdf5::createGroup(file, layout::timePointGroup(time));
+        writeTimePointAttributes(group, record, particles.shape, time);
+        writeCellAttributes(group, particles.particles->size());
+        if (particles.tree) {
+            writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size());
+        }
         std::vector<hdf5::Handle> datasets;
         for (const DatasetSource& source : sources) {
-            datasets.push_back(createChunkedDataset(file, source, valueType));
+            datasets.push_back(createChunkedDataset(file, source, particles.type));
         }
-        const auto store = [&](const EncodedChunk& chunk) {
+        turn.unlock();
+        encode([&](const EncodedChunk& chunk) {
             hdf5::writeChunk(datasets[chunk.dataset], chunk.firstItem, chunk.frame);
             std::uint32_t& checksum = checksums[sources[chunk.dataset].path];
             checksum = joinChecksums(checksum, chunk.checksum, chunk.rawBytes);
             output.startSyncing();
-        };
-        turn.unlock();
-        encodeChunks(sources, card, store, control);
+        });
         turn.lock();
         for (hdf5::Handle& dataset : datasets) {
             dataset.close();
         }
     }
+
+    /// Compresses first and then keeps the turn, since HDF5 is several times as slow when it hops between
+    /// cores.
+    void writeSmallTimePoint(const ParticleSet& particles, std::span<const DatasetSource> sources,
+                             const RunControl& control) {
+        std::vector<std::pair<EncodedChunk, std::vector<std::byte>>> chunks;
+        encodeChunks(
+            sources, nullptr,
+            [&](const EncodedChunk& chunk) {
+                chunks.emplace_back(chunk, std::vector(chunk.frame.begin(), chunk.frame.end()));
+            },
+            control);
+        const auto turn = hdf5::takeTurn();
+        writeTimePoint(particles, sources, [&](const auto& store) {
+            for (auto& [chunk, frame] : chunks) {
+                chunk.frame = frame;
+                store(chunk);
+            }
+        });
+    }
 };
 
 AprWriter::AprWriter(SafeOutput& output, AprRecord record)
-    : m_state(new State{output, std::move(record), {}, {}, {}}) {
-    State& state = *m_state;
-    state.explainFailure([&] {
-        auto turn = hdf5::takeTurn();
-        state.file = hdf5::createFile(output.temporaryPath());
-        hdf5::createGroup(state.file, layout::rootGroup).close();
-        turn.unlock();
-        state.checksums = writeSourceMetadata(state.file, state.record.source.metadata);
-    });
-}
+    : m_state(new State{output, std::move(record), {}, {}, {}}) {}
 
 AprWriter::~AprWriter() = default;
 
@@ -122,24 +153,22 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
     if (particles.channelCount != std::ssize(state.record.channels)) {
         throw std::invalid_argument("the record and the particles differ in their number of channels");
     }
-    const int time = static_cast<int>(state.sourceTimes.size());
-    const std::string groupName = layout::timePointGroup(time);
-    const TimePointDatasets datasets(particles, groupName, control);
+    const TimePointDatasets datasets(
+        particles, layout::timePointGroup(static_cast<int>(state.sourceTimes.size())), control);
     for (std::size_t channel = 0; channel < particles.noise.size(); ++channel) {
         ChannelRecord& record = state.record.channels[channel];
         record.noiseCurves.push_back(particles.noise[channel]);
         record.thresholds.ownNoise = record.noiseCurves.front();
     }
     state.explainFailure([&] {
-        auto turn = hdf5::takeTurn();
-        const hdf5::Handle group = hdf5::createGroup(state.file, groupName);
-        writeTimePointAttributes(group, state.record, particles.shape, time);
-        writeCellAttributes(group, particles.particles->size());
-        if (particles.tree) {
-            writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size());
+        constexpr std::uint64_t fewParticles = 1 << 18;
+        if (particles.particles->size() * particles.channelCount <= fewParticles) {
+            state.writeSmallTimePoint(particles, datasets.sources, control);
+        } else {
+            state.writeTimePoint(particles, datasets.sources, [&](const auto& store) {
+                encodeChunks(datasets.sources, card, store, control);
+            });
         }
-        turn.unlock();
-        state.writeDatasets(datasets.sources, particles.type, card, control);
     });
     state.sourceTimes.push_back(sourceTime);
 }
@@ -147,6 +176,7 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
 std::uint64_t AprWriter::finish() {
     State& state = *m_state;
     state.explainFailure([&] {
+        state.createFile();
         const StudioAttribute attribute(state.record, state.sourceTimes, state.checksums);
         const auto turn = hdf5::takeTurn();
         attribute.write(state.file);

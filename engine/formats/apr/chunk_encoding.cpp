@@ -83,13 +83,13 @@ void encodePlanned(std::span<const DatasetSource> datasets, const std::vector<En
 /// The card works on while `store` does. Returns the number of items done, which leaves a last, partial
 /// chunk.
 std::uint64_t encodeOnCard(const DatasetSource& dataset, std::size_t index, CardEncoder& card,
+                           std::span<EncodedChunks> slots,
                            const std::function<void(const EncodedChunk&)>& store) {
     if (dataset.effort != Effort::Tailored ||
         !card.begin({dataset.cells, dataset.channel, dataset.itemBytes, dataset.size / itemsPerChunk,
                      BloscEncoder::searchesFor(dataset.kind), BloscEncoder::headerBytes})) {
         return 0;
     }
-    std::array<EncodedChunks, 6> slots;
     std::size_t fetched = 0;
     std::uint64_t items = 0;
     const auto fetch = [&](tbb::flow_control& flow) {
@@ -224,8 +224,9 @@ void encodeChunks(std::span<const DatasetSource> datasets, CardEncoder* card,
         store(chunk);
         control.advance(++*done / static_cast<double>(count));
     };
+    std::array<EncodedChunks, 3> slots;
     for (std::size_t index = 0; index < datasets.size() && card != nullptr; ++index) {
-        const std::uint64_t items = encodeOnCard(datasets[index], index, *card, storeAndReport);
+        const std::uint64_t items = encodeOnCard(datasets[index], index, *card, slots, storeAndReport);
         std::erase_if(chunks, [&](const EncodedChunk& chunk) {
             return chunk.dataset == index && chunk.firstItem < items;
         });
