@@ -144,21 +144,16 @@ public:
             m_seenAt[0][slot] = m_seenAt[1][slot] = 0;
         }
         team.sync();
-        constexpr int lastStart = streamBytes - 16;
-        for (int at = 1; at < lastStart;) {
-            const std::uint64_t bytes = eightBytesAt(stream + at);
-            const Distances seen = distancesOf(bytes, at);
-            team.sync();
-            note(team, bytes, at, team.lane == 0);
-            const auto differencesAt = [&](int distance) {
-                return distance == 0 ? 1 : eightBytesAt(stream + at - distance) ^ bytes;
-            };
-            const int distance = differencesAt(seen.ofEight) == 0 ? seen.ofEight : seen.ofFour;
-            if (static_cast<std::uint32_t>(differencesAt(distance)) != 0) {
-                // Longer strides where nothing repeats.
-                at += 1 + (at - list.covered()) / 128;
+        for (int next = 1; next < lastStart;) {
+            // Longer strides where nothing repeats.
+            const int stride = 1 + (next - list.covered()) / 128;
+            const std::uint64_t found = probe(team, stream, next + team.lane * stride);
+            if (found == UINT64_MAX) {
+                next += team.size * stride;
                 continue;
             }
+            const auto at = static_cast<int>(found >> 16);
+            const int distance = static_cast<std::uint16_t>(found);
             int first = at;
             while (first > list.covered() && first > distance &&
                    stream[first - 1] == stream[first - 1 - distance]) {
@@ -169,30 +164,47 @@ public:
             // The finest columns come in pairs, and a long match repeats a row that is in the tables already.
             constexpr int notedBytes = 32;
             const int notedEnd = end < at + notedBytes ? end : at + notedBytes;
-            for (int next = at + 2; next < notedEnd; next += 2 * team.size) {
-                const int own = next + 2 * team.lane;
+            for (int noted = at + 2; noted < notedEnd; noted += 2 * team.size) {
+                const int own = noted + 2 * team.lane;
                 note(team, own < notedEnd ? eightBytesAt(stream + own) : 0, own, own < notedEnd);
             }
-            at = end;
+            next = end;
         }
     }
 
 private:
     static constexpr int tableBits = 11;
 
-    struct Distances {
-        int ofFour;
-        int ofEight;
-    };
+    static constexpr int lastStart = streamBytes - 16;
 
     [[nodiscard]] APR_HOST_DEVICE static int slotOf(std::uint64_t key) {
         return static_cast<int>(key * 0x9E3779B185EBCA87 >> (64 - tableBits));
     }
 
-    /// How long ago similar bytes were seen, within the 65,535 that the tables can tell apart.
-    [[nodiscard]] APR_HOST_DEVICE Distances distancesOf(std::uint64_t bytes, int at) const {
-        return {static_cast<std::uint16_t>(at - m_seenAt[0][slotOf(bytes << 32)]),
-                static_cast<std::uint16_t>(at - m_seenAt[1][slotOf(bytes)])};
+    /// Each lane tries its own position, and those up to the first that repeats are noted. Returns that
+    /// position × 65,536 + its distance, or UINT64_MAX. Lanes miss what repeats among them, so a card's
+    /// frames differ a little from the CPU's.
+    template <class Team>
+    [[nodiscard]] APR_HOST_DEVICE std::uint64_t probe(const Team& team, const std::uint8_t* stream, int at) {
+        std::uint64_t bytes = 0;
+        std::uint64_t found = UINT64_MAX;
+        if (at < lastStart) {
+            bytes = eightBytesAt(stream + at);
+            // The tables tell 65,535 distances apart.
+            const int ofFour = static_cast<std::uint16_t>(at - m_seenAt[0][slotOf(bytes << 32)]);
+            const int ofEight = static_cast<std::uint16_t>(at - m_seenAt[1][slotOf(bytes)]);
+            const auto differencesAt = [&](int distance) {
+                return distance == 0 ? 1 : eightBytesAt(stream + at - distance) ^ bytes;
+            };
+            const bool eightRepeat = differencesAt(ofEight) == 0;
+            if (eightRepeat | (static_cast<std::uint32_t>(differencesAt(ofFour)) == 0)) {
+                found = static_cast<std::uint64_t>(at) << 16 | (eightRepeat ? ofEight : ofFour);
+            }
+        }
+        found = team.reduce(found, [](std::uint64_t a, std::uint64_t b) { return a < b ? a : b; });
+        team.sync();
+        note(team, bytes, at, at < lastStart && static_cast<std::uint64_t>(at) <= found >> 16);
+        return found;
     }
 
     template <class Team>

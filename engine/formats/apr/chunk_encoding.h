@@ -41,7 +41,7 @@ struct EncodedChunk {
 void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control);
 
 /// Compresses all chunks, on the optional `card` or on all threads, and hands them to `store` one at a time,
-/// those of each dataset in order. The frames are the same either way.
+/// those of each dataset in order.
 void encodeChunks(std::span<const DatasetSource> datasets, CardEncoder* card,
                   const std::function<void(const EncodedChunk&)>& store, const RunControl& control);
 
