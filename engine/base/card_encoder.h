@@ -12,6 +12,8 @@ enum class Search : std::uint8_t { Nothing, Runs, Repeats };
 
 /// Whole chunks of coding::streamBytes items, from the start of a list's columns or of a channel's values.
 struct ChunksToEncode {
+    /// The caller's number for them.
+    std::size_t dataset = 0;
     const CellList* cells = nullptr;
     /// None for the columns.
     std::optional<int> channel;
@@ -31,6 +33,8 @@ struct EncodedChunks {
         std::uint32_t checksum;
     };
 
+    std::size_t dataset = 0;
+    std::uint64_t firstChunk = 0;
     std::vector<std::byte> bytes;
     std::vector<Chunk> chunks;
 };
@@ -41,8 +45,8 @@ public:
     virtual ~CardEncoder() = default;
 
     /// False if it declines: the card has no room, or the chunks are too few to keep it busy.
-    [[nodiscard]] virtual bool begin(const ChunksToEncode& chunks) = 0;
-    /// Gives the next few megabytes, and false once all are given.
+    [[nodiscard]] virtual bool add(const ChunksToEncode& chunks) = 0;
+    /// After the last add(), gives the next few megabytes in that order, and false once all are given.
     [[nodiscard]] virtual bool next(EncodedChunks& out) = 0;
 };
 

@@ -99,6 +99,12 @@ public:
                               static_cast<std::byte*>(host), m_stream.get());
     }
 
+    void downloadBesideSteps(const void* source, std::size_t bytes, void* host) override {
+        selectCard();
+        m_downloader.download(static_cast<const std::byte*>(source), bytes, 1, bytes,
+                              static_cast<std::byte*>(host), m_uploader.stream());
+    }
+
     void finish() override { check(cudaStreamSynchronize(m_stream.get()), "running the kernels"); }
 
 private:

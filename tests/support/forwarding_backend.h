@@ -27,6 +27,9 @@ public:
                   void* host) override {
         m_real.download(source, rowBytes, rows, strideBytes, host);
     }
+    void downloadBesideSteps(const void* source, std::size_t bytes, void* host) override {
+        m_real.downloadBesideSteps(source, bytes, host);
+    }
     void finish() override { m_real.finish(); }
 
 private:

@@ -92,6 +92,11 @@ public:
         download(source, bytes, 1, bytes, host);
     }
 
+    /// The same, but it need not wait for steps given since the last download().
+    virtual void downloadBesideSteps(const void* source, std::size_t bytes, void* host) {
+        download(source, bytes, host);
+    }
+
     /// Waits for the steps.
     virtual void finish() = 0;
 

@@ -80,18 +80,29 @@ void encodePlanned(std::span<const DatasetSource> datasets, const std::vector<En
         [&](std::size_t, const EncodedChunk& chunk) { store(chunk); }, control, framesPerThread);
 }
 
-/// The card works on while `store` does. Returns the number of items done, which leaves a last, partial
-/// chunk.
-std::uint64_t encodeOnCard(const DatasetSource& dataset, std::size_t index, CardEncoder& card,
-                           std::span<EncodedChunks> slots,
-                           const std::function<void(const EncodedChunk&)>& store) {
-    if (dataset.effort != Effort::Tailored ||
-        !card.begin({dataset.cells, dataset.channel, dataset.itemBytes, dataset.size / itemsPerChunk,
-                     BloscEncoder::searchesFor(dataset.kind), BloscEncoder::headerBytes})) {
-        return 0;
+/// Returns for each dataset the number of items that the card takes, which leaves a last, partial chunk.
+std::vector<std::uint64_t> offerToCard(std::span<const DatasetSource> datasets, CardEncoder& card) {
+    std::vector<std::uint64_t> taken(datasets.size());
+    // Values are quick to encode and long to write, which gives the card time for the columns.
+    for (const DatasetKind kind : {DatasetKind::Values, DatasetKind::Columns}) {
+        for (std::size_t index = 0; index < datasets.size(); ++index) {
+            const DatasetSource& dataset = datasets[index];
+            const std::uint64_t chunks = dataset.size / itemsPerChunk;
+            if (dataset.kind == kind && dataset.effort == Effort::Tailored &&
+                card.add({index, dataset.cells, dataset.channel, dataset.itemBytes, chunks,
+                          BloscEncoder::searchesFor(kind), BloscEncoder::headerBytes})) {
+                taken[index] = chunks * itemsPerChunk;
+            }
+        }
     }
+    return taken;
+}
+
+/// The card works on while `store` does.
+void storeFromCard(std::span<const DatasetSource> datasets, CardEncoder& card,
+                   const std::function<void(const EncodedChunk&)>& store) {
+    std::array<EncodedChunks, 3> slots;
     std::size_t fetched = 0;
-    std::uint64_t items = 0;
     const auto fetch = [&](tbb::flow_control& flow) {
         EncodedChunks* slot = &slots[fetched++ % slots.size()];
         if (!card.next(*slot)) {
@@ -100,12 +111,14 @@ std::uint64_t encodeOnCard(const DatasetSource& dataset, std::size_t index, Card
         return slot;
     };
     const auto handOver = [&](EncodedChunks* slot) {
+        const std::size_t itemBytes = datasets[slot->dataset].itemBytes;
+        std::uint64_t chunk = slot->firstChunk;
         std::size_t begin = 0;
         for (const auto& [end, checksum] : slot->chunks) {
             const std::span frame = std::span(slot->bytes).first(end).subspan(std::exchange(begin, end));
-            BloscEncoder::writeHeader(frame, itemsPerChunk, dataset.itemBytes);
-            store({index, std::exchange(items, items + itemsPerChunk), dataset.effort, frame, checksum,
-                   itemsPerChunk * dataset.itemBytes});
+            BloscEncoder::writeHeader(frame, itemsPerChunk, itemBytes);
+            store({slot->dataset, chunk++ * itemsPerChunk, Effort::Tailored, frame, checksum,
+                   itemsPerChunk * itemBytes});
         }
     };
     // More threads would only spin between windows.
@@ -115,7 +128,6 @@ std::uint64_t encodeOnCard(const DatasetSource& dataset, std::size_t index, Card
             tbb::make_filter<void, EncodedChunks*>(tbb::filter_mode::serial_in_order, fetch) &
                 tbb::make_filter<EncodedChunks*, void>(tbb::filter_mode::serial_in_order, handOver));
     });
-    return items;
 }
 
 /// Of one dataset, by effort.
@@ -224,12 +236,13 @@ void encodeChunks(std::span<const DatasetSource> datasets, CardEncoder* card,
         store(chunk);
         control.advance(++*done / static_cast<double>(count));
     };
-    std::array<EncodedChunks, 3> slots;
-    for (std::size_t index = 0; index < datasets.size() && card != nullptr; ++index) {
-        const std::uint64_t items = encodeOnCard(datasets[index], index, *card, slots, storeAndReport);
-        std::erase_if(chunks, [&](const EncodedChunk& chunk) {
-            return chunk.dataset == index && chunk.firstItem < items;
-        });
+    if (card != nullptr) {
+        const std::vector<std::uint64_t> taken = offerToCard(datasets, *card);
+        if (std::erase_if(chunks, [&](const EncodedChunk& chunk) {
+                return chunk.firstItem < taken[chunk.dataset];
+            }) > 0) {
+            storeFromCard(datasets, *card, storeAndReport);
+        }
     }
     encodePlanned(datasets, chunks, storeAndReport, {control.stop, {}});
 }

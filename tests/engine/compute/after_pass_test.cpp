@@ -35,7 +35,7 @@ class CountingEncoder final : public CardEncoder {
 public:
     explicit CountingEncoder(Backend& card) : m_real(makeCardEncoder(card)) {}
 
-    bool begin(const ChunksToEncode& chunks) override { return m_real->begin(chunks) && ++datasets > 0; }
+    bool add(const ChunksToEncode& chunks) override { return m_real->add(chunks) && ++datasets > 0; }
     bool next(EncodedChunks& out) override { return m_real->next(out); }
 
     int datasets = 0;
@@ -107,7 +107,7 @@ private slots:
         QTest::addColumn<int>("cardMebibytes");
         QTest::addColumn<bool>("encodes");
         QTest::newRow("uint8") << VoxelType::UInt8 << 2000 << true;
-        QTest::newRow("uint16 in two groups") << VoxelType::UInt16 << 300 << true;
+        QTest::newRow("uint16 in two groups") << VoxelType::UInt16 << 330 << true;
         QTest::newRow("float32") << VoxelType::Float32 << 2000 << true;
         QTest::newRow("partly on the card") << VoxelType::UInt16 << 60 << false;
     }
