@@ -60,7 +60,7 @@ def czi(stack: Stack, side: int, zstd: bool) -> Iterator[bytes]:
     yield segment("ZISRAWDIRECTORY", directory)
 
 
-def nd2_item(name: str, value: int | float | dict[str, Any]) -> bytes:
+def nd2_item(name: str, value: float | dict[str, Any]) -> bytes:
     head = bytes([len(name) + 1]) + (name + "\0").encode("utf-16-le")
     if isinstance(value, float):
         return b"\6" + head + struct.pack("<d", value)

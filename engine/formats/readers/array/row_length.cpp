@@ -43,7 +43,7 @@ std::optional<std::int64_t> findRowBytes(std::string_view sample, Index candidat
     constexpr double leastStandardErrors = 6;
     constexpr std::int64_t asidePixels = 8;
     std::vector<std::uint16_t> values(sample.size() / 2);
-    std::copy_n(sample.data(), 2 * values.size(), reinterpret_cast<char*>(values.data()));
+    std::copy_n(sample.begin(), 2 * values.size(), reinterpret_cast<char*>(values.data()));
     const std::int64_t aside = asidePixels * pixelBytes / 2;
     std::erase_if(candidates,
                   [&](std::int64_t bytes) { return bytes / 2 < 2 * aside || bytes > std::ssize(values); });

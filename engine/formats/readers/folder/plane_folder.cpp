@@ -106,8 +106,10 @@ StoredImage openSeries(const OpenRequest& request, const std::vector<NamedSeries
     StoredImage image =
         isTiffName(first) ? openTiffGrid(request, grid) : joinFiles(request, grid, chosen % perFile);
     SourceDescription& description = image.description;
-    // Its own guess at the axes within a file still needs its note.
-    if (isTiffName(first) || !description.axesOrigin.starts_with("assumed")) {
+    // A guess at the time points or channels within a file still needs its note.
+    const auto volumesOn = [](const Axes& axes) { return lengthAlong(axes, 'T') * lengthAlong(axes, 'C'); };
+    if (isTiffName(first) || !description.axesOrigin.starts_with("assumed") ||
+        volumesOn(image.axes) == volumesOn(grid.axes)) {
         description.axesOrigin =
             request.options.pattern.empty() ? "file names" : "file names, by the user's pattern";
     }
