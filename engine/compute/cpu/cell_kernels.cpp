@@ -186,6 +186,31 @@ void quantizeVoxels(const CellValues<Voxel> source, std::span<Value> values) {
     }
 }
 
+/// For integers under a rule that is not plain. The totals come first, so that its roots and divisions
+/// vectorise.
+template <class Voxel>
+void writeCellsOfEight(const WriteCells<Voxel>& step, int z, int y, std::uint64_t first, std::uint64_t end) {
+    constexpr int atOnce = 256;
+    const CellValues<Voxel>& source = step.source;
+    const auto sumAt = source.sumsOfEight(z, y);
+    std::array<int, atOnce> totals;
+    std::array<float, atOnce> values;
+    for (; first < end; first += atOnce) {
+        const auto count = static_cast<int>(std::min<std::uint64_t>(atOnce, end - first));
+        const std::uint16_t* columns = step.columns + first;
+        for (int i = 0; i < count; ++i) {
+            totals[i] = static_cast<int>(sumAt(columns[i]).total);
+        }
+        for (int i = 0; i < count; ++i) {
+            const CellSum<Voxel> sum{static_cast<std::uint32_t>(totals[i]), 8};
+            values[i] = sum.value(source.rule, voxelsInCell(source.shape, 2, z, y, columns[i]));
+        }
+        for (int i = 0; i < count; ++i) {
+            step.storeValue(first + i, values[i]);
+        }
+    }
+}
+
 template <class Voxel>
 HWY_FLATTEN void writeRows(const WriteCells<Voxel>& step, std::int64_t first, std::int64_t end) {
     constexpr int rowsAhead = 8;
@@ -206,6 +231,12 @@ HWY_FLATTEN void writeRows(const WriteCells<Voxel>& step, std::int64_t first, st
                     columns + (step.rowStarts[end] - step.firstCell));
         });
         withCells(row - rowsAhead, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
+            if constexpr (std::is_integral_v<Voxel>) {
+                if (writer.source.cellSide == 2 && !writer.source.rule.isPlain()) {
+                    writeCellsOfEight(writer, z, y, firstCell, endCell);
+                    return;
+                }
+            }
             writer.source.withRow(z, y, [&](const auto& valueAt) {
                 for (std::uint64_t cell = firstCell; cell < endCell; ++cell) {
                     writer.storeValue(cell, valueAt(columns[cell]));

@@ -203,8 +203,8 @@ struct CheckSums : RowTasks {
         const float voxels = voxelsInCell(means.shape, 1 << cells.shift, z, y, 0);
         int doubts = 0;
         forEachIndex(team, items.x.end, [&, level = cells](std::ptrdiff_t x) {
-            doubts |=
-                level.ownsValue(shifts[x]) & !means.plainlyAccepts<double>(values[x], own[x].mean(), voxels);
+            const bool isPlain = means.plainlyAccepts<double>(values[x], own[x].mean(), voxels);
+            doubts |= level.ownsValue(shifts[x]) & !isPlain;
         });
         for (int x = team.lane; x < items.x.end && doubts != 0; x += team.size) {
             if (const CellIndex cell{cells.shift, z, y, x};

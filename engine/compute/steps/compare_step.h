@@ -296,14 +296,15 @@ private:
         const Voxel* originals = m_scratch.originals;
         const auto strays = [=, steps = m_step.meanRule.steps](std::ptrdiff_t i) {
             const float original = originals[i];
-            const bool bothNan = isFloat && (std::isnan(values[i]) & std::isnan(original));
+            const bool wasNan = isFloat && std::isnan(original);
+            const bool bothNan = std::isnan(values[i]) & wasNan;
             const float step = steps.quantize > 0 ? steps.step(original, 1) : 0;
             return !((values[i] == original) | bothNan | (2 * fabsf(values[i] - original) <= step));
         };
         examineIf(listed.size(), strays, [&](int i) {
             requireMean(values[i], VoxelSum::of(originals[i]), {0, z, y, columns[i]});
             // Release 1.0 stored it as NaN.
-            noteLoss(columns[i] / 2, isFloat && fabsf(originals[i]) > FLT_MAX ? INFINITY : 0);
+            noteLoss(columns[i] / 2, isFloat && std::isinf(static_cast<float>(originals[i])) ? INFINITY : 0);
         });
         if (m_step.hasCoarseSteps) {
             const auto limitsAt = [=, rule = m_step.limits.rule](std::ptrdiff_t i) {
@@ -330,7 +331,9 @@ private:
         using Bits = std::conditional_t<isFloat, std::int64_t, std::int32_t>;
         const float* stored = m_scratch.stored;
         auto& sums = m_scratch.ofColumns;
-        const auto isFinite = [=](std::ptrdiff_t x) { return !isFloat || fabsf(source[x]) <= FLT_MAX; };
+        const auto isFinite = [=](std::ptrdiff_t x) {
+            return !isFloat || fabsf(static_cast<float>(source[x])) <= FLT_MAX;
+        };
         const auto originalAt = [=](std::ptrdiff_t x) {
             return static_cast<Real>(isFinite(x) ? source[x] : 0);
         };
@@ -402,9 +405,8 @@ private:
             const VoxelSum sum = pairIn(columns, x, voxels);
             const Real mean =
                 isFloat ? static_cast<Real>(sum.mean()) : static_cast<Real>(sum.total) * perVoxel;
-            return level.ownsValue(shifts[x]) &
-                   (!rule.template plainlyAccepts<Real>(values[x], mean, voxels) |
-                    (static_cast<int>(x) == cutCell));
+            const bool isPlain = rule.template plainlyAccepts<Real>(values[x], mean, voxels);
+            return level.ownsValue(shifts[x]) & (!isPlain | (static_cast<int>(x) == cutCell));
         };
         examineIf(m_cells, isInDoubt, [&](int x) {
             const CellIndex cell{1, m_z, m_y, m_firstCell + x};
@@ -422,7 +424,8 @@ private:
             const int shift = shifts[i];
             const int own = ownAt(x).exclude(values[i]);
             const int inherited = inheritedAt(x).exclude(values[i]);
-            const int hidesNan = isFloat && (std::isnan(means[i]) & !std::isnan(values[i]));
+            const bool holdsNan = isFloat && std::isnan(means[i]);
+            const int hidesNan = holdsNan & !std::isnan(values[i]);
             return ((own | hidesNan) & (shift > 0)) | (inherited & (shift > 1));
         };
         examineIf(m_cells, isInDoubt, [&](int i) {

@@ -88,15 +88,6 @@ struct CellValues {
                                          : rounded;
     }
 
-private:
-    /// An infinite voxel keeps its value, though means leave it out.
-    APR_HOST_DEVICE static Voxel withCanonicalNan(Voxel voxel) {
-        if constexpr (std::is_floating_point_v<Voxel>) {
-            return std::isnan(voxel) ? CellSum<Voxel>{}.mean() : voxel;
-        }
-        return voxel;
-    }
-
     /// At an edge each voxel counts twice, which leaves the mean as it is.
     [[nodiscard]] APR_HOST_DEVICE auto sumsOfEight(int z, int y) const {
         const std::int64_t nextRow = 2 * y + 1 < shape.y ? voxels.rowStride : 0;
@@ -114,6 +105,15 @@ private:
             addColumn(smaller(2 * x + 1, width - 1));
             return sum;
         };
+    }
+
+private:
+    /// An infinite voxel keeps its value, though means leave it out.
+    APR_HOST_DEVICE static Voxel withCanonicalNan(Voxel voxel) {
+        if constexpr (std::is_floating_point_v<Voxel>) {
+            return std::isnan(voxel) ? CellSum<Voxel>{}.mean() : voxel;
+        }
+        return voxel;
     }
 };
 

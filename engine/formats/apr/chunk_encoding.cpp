@@ -50,7 +50,7 @@ void planChunks(std::span<const DatasetSource> datasets, std::size_t index, Effo
     const std::uint64_t taken = std::min(count, limit);
     for (std::uint64_t i = 0; i < taken; ++i) {
         const std::uint64_t first = i * count / taken;
-        const auto length = static_cast<double>((i + 1) * count / taken - first);
+        const std::uint64_t length = (i + 1) * count / taken - first;
         const std::uint64_t chunk =
             first + static_cast<std::uint64_t>(
                         length * std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0));
@@ -158,7 +158,7 @@ auto sampleBytes(std::span<const DatasetSource> datasets, const std::vector<Enco
 }
 
 void chooseBySample(std::span<DatasetSource> datasets, std::uint64_t limit, const RunControl& control) {
-    constexpr double acceptedGrowth = 0.025;
+    constexpr double acceptedGrowth = 0.01;
     const auto leastEffort = [&](std::size_t index) {
         return datasets[index].kind == DatasetKind::RowEnds ? Effort::Quick : Effort::Tailored;
     };
