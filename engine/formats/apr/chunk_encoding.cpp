@@ -52,8 +52,9 @@ void planChunks(std::span<const DatasetSource> datasets, std::size_t index, Effo
         const std::uint64_t first = i * count / taken;
         const std::uint64_t length = (i + 1) * count / taken - first;
         const std::uint64_t chunk =
-            first + static_cast<std::uint64_t>(
-                        length * std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0));
+            first +
+            static_cast<std::uint64_t>(static_cast<double>(length) *
+                                       std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0));
         chunks.push_back({index, chunk * datasets[index].chunkItems(), effort, {}});
     }
 }
