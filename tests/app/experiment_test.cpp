@@ -321,6 +321,22 @@ private slots:
                     "already an .apr file");
     }
 
+    void aPartOfEachSeriesBecomesOmeZarr() {
+        const JobFolder folder;
+        writePlate(folder / "p.ome.tif", {2, 2, 2});
+        expect(0, folder, "convert p.ome.tif -o out");
+        expect(0, folder,
+               "reconstruct out -o z.ome.zarr/ --region :,8:24,4: --downsample 2 --zarr-version 0.5");
+        const auto halved =
+            AprFile(folder / "out/p_s1_t0001.apr").volume(1, 0, ReconstructionMode::Constant, 2);
+        QCOMPARE(voxelsOf(*openSource(folder / "z_s1.ome.zarr"), 1, 1),
+                 readAsFloats(*halved, {{0, halved->shape().z}, {4, 12}, {2, halved->shape().x}}));
+        QVERIFY(fs::exists(folder / "z_s0.ome.zarr/zarr.json"));
+        VERIFY_SAYS(expect(2, folder, "reconstruct out -o a.tif --region :,:,:9999"), "0:9999 along x");
+        VERIFY_SAYS(expect(2, folder, "reconstruct out -o a.tif --downsample 3"), "power of two");
+        VERIFY_SAYS(expect(2, folder, "reconstruct out -o a.tif --zarr-version 0.5"), ".ome.zarr");
+    }
+
     void whatIsMissingIsNamed() {
         const JobFolder folder;
         writePlate(folder / "p.ome.tif", {3, 2, 4});

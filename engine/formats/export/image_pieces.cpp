@@ -3,8 +3,10 @@
 #include <tbb/parallel_for.h>
 
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <numbers>
+#include <utility>
 
 namespace apr {
 

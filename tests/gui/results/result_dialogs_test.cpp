@@ -7,12 +7,14 @@
 #include "tests/support/test_volumes.h"
 
 #include <QApplication>
+#include <QCheckBox>
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QRegularExpression>
 #include <QSignalSpy>
 #include <QSpinBox>
 #include <QTemporaryDir>
@@ -125,6 +127,47 @@ private slots:
         answerNextQuestion(true);
         QTest::mouseClick(start, Qt::LeftButton);
         QVERIFY(exported.wait());
+    }
+
+    void exportsADownsampledRegionAsOmeZarr() {
+        ExportDialog dialog(m_file);
+        dialog.setRegion(Box{{4, 24}, {0, 70}, {10, 30}});
+        dialog.show();
+        auto* start = find<QPushButton>(dialog, "Export");
+        QTRY_VERIFY(start->isEnabled());
+        find<QLineEdit>(dialog, "Save as")->setText("part.ome.zarr");
+        find<QComboBox>(dialog, "OME-Zarr version")->setCurrentText("0.5");
+        find<QComboBox>(dialog, "Downsampling")->setCurrentIndex(1);
+        QSignalSpy exported(&dialog, &ExportDialog::exported);
+        start->click();
+        QVERIFY(exported.wait());
+        const fs::path output = m_folder.filePath("part.ome.zarr").toStdString();
+        QVERIFY(fs::exists(output / "zarr.json"));
+        const auto halved = AprFile(m_file.toStdString()).volume(1, 2, ReconstructionMode::Constant, 2);
+        QVERIFY(test::voxelsAsFloats(*openSource(output)->volume(1, 2)) ==
+                test::voxelsAsFloats(*cropVolume(halved, {{2, 12}, {0, 35}, {5, 15}})));
+    }
+
+    void estimatesTheSizeWithAndWithoutCompression() {
+        ExportDialog dialog(m_file);
+        auto* start = find<QPushButton>(dialog, "Export");
+        QTRY_VERIFY(start->isEnabled());
+        QSignalSpy exported(&dialog, &ExportDialog::exported);
+        std::vector<double> sizes;
+        for (const bool uncompressed : {false, true}) {
+            const QString output = m_folder.filePath(uncompressed ? "plain.tif" : "deflated.tif");
+            find<QLineEdit>(dialog, "Save as")->setText(output);
+            find<QCheckBox>(dialog, "Do not compress")->setChecked(uncompressed);
+            const auto* size = find<QLabel>(dialog, "Size");
+            QTRY_VERIFY(size->text().contains("about"));
+            const QStringList words = size->text().section("about ", 1).split(QRegularExpression("[^\\w.]"));
+            const double estimate = words[0].toDouble() * (words[1] == "MB" ? 1e6 : 1e3);
+            start->click();
+            QVERIFY(exported.wait());
+            sizes.push_back(static_cast<double>(fs::file_size(output.toStdString())));
+            QVERIFY2(std::abs(estimate / sizes.back() - 1) < 0.1, qPrintable(size->text()));
+        }
+        QCOMPARE_LT(2 * sizes[0], sizes[1]);
     }
 
     void aBareNameIsExportedBesideTheFile() {
