@@ -113,7 +113,7 @@ QWidget* MainWindow::makeStackColumn() {
     auto* noise =
         new Section(tr("Noise and background"), makeNoisePanel(m_workspace.view, m_workspace.curves), false);
     connect(&m_workspace.stack, &StackModel::stackChanged, this, [this, selection, noise] {
-        selection->setVisible(m_workspace.stack.isTunable());
+        selection->setTitle(m_workspace.stack.stack().apr ? tr("What to export") : tr("What to convert"));
         noise->setVisible(m_workspace.stack.isTunable());
     });
     QWidget* content = scrollingColumn(

@@ -93,7 +93,8 @@ void fillEditMenu(QMenu* menu, Commands& commands, MainWindow& window) {
     commands.add(menu, {tr("&Redo"), [&settings] { settings.redo(); }, "Ctrl+Shift+Z", "redo",
                         [&settings] { return settings.canRedo(); }});
     menu->addSeparator();
-    commands.add(menu, {tr("&Crop"), toggleCrop, "Ctrl+Shift+X", "crop", isTunable, isCropped});
+    commands.add(menu, {tr("&Crop"), toggleCrop, "Ctrl+Shift+X", "crop",
+                        [&workspace] { return workspace.stack.isOpen(); }, isCropped});
     menu->addSeparator();
     commands.add(menu, {tr("Back to the &preset"),
                         [&settings] { settings.applyPreset(settings.preset()); },

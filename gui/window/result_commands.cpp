@@ -8,7 +8,7 @@
 
 namespace apr::gui {
 
-ResultCommands::ResultCommands(StackModel& stack, const SettingsModel& settings, const ResultModel& result,
+ResultCommands::ResultCommands(StackModel& stack, SettingsModel& settings, const ResultModel& result,
                                const ViewModel& view, LostPlacesModel& places, QWidget* window)
     : m_stack(stack),
       m_settings(settings),
@@ -76,7 +76,29 @@ void ResultCommands::exportFile() {
     withFile(tr("Export an .apr file"), [this](const QString& file) {
         auto* dialog = new ExportDialog(file, m_window);
         dialog->setAttribute(Qt::WA_DeleteOnClose);
+        // The crop box of a stack is what was converted, so the file has nothing else.
+        if (m_stack.stack().apr) {
+            shareCropBox(*dialog);
+        }
         dialog->show();
+    });
+}
+
+void ResultCommands::shareCropBox(ExportDialog& dialog) {
+    dialog.setRegion(m_settings.selection().region);
+    // Once another stack is open, the dialog keeps the box that it has.
+    const auto isInView = [this, opened = std::weak_ptr(m_stack.stack().apr)] {
+        return m_stack.stack().apr && m_stack.stack().apr == opened.lock();
+    };
+    connect(&m_settings, &SettingsModel::changed, &dialog, [this, isInView, &dialog] {
+        if (isInView()) {
+            dialog.setRegion(m_settings.selection().region);
+        }
+    });
+    connect(&dialog, &ExportDialog::regionEdited, this, [this, isInView](const std::optional<Box>& region) {
+        if (isInView()) {
+            m_settings.setRegion(region);
+        }
     });
 }
 

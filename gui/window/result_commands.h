@@ -10,13 +10,15 @@ class QWidget;
 
 namespace apr::gui {
 
+class ExportDialog;
+
 /// Verify and Export. They act on the open .apr file, or on the one just made from the open stack, and
 /// otherwise ask for a file.
 class ResultCommands final : public QObject {
     Q_OBJECT
 
 public:
-    ResultCommands(StackModel& stack, const SettingsModel& settings, const ResultModel& result,
+    ResultCommands(StackModel& stack, SettingsModel& settings, const ResultModel& result,
                    const ViewModel& view, LostPlacesModel& places, QWidget* window);
 
     /// An open series of files is verified as a whole.
@@ -38,11 +40,12 @@ private:
     };
 
     void verifyOneFile();
+    void shareCropBox(ExportDialog& dialog);
     void withFile(const QString& title, const std::function<void(const QString&)>& use);
     void jumpTo(Place place);
 
     StackModel& m_stack;
-    const SettingsModel& m_settings;
+    SettingsModel& m_settings;
     const ResultModel& m_result;
     const ViewModel& m_view;
     LostPlacesModel& m_places;

@@ -35,6 +35,11 @@ Section::Section(const QString& title, QWidget* content, bool openByDefault)
     m_heading->setChecked(QSettings().value(key, openByDefault).toBool());
 }
 
+void Section::setTitle(const QString& title) {
+    m_heading->setText(title);
+    nameWidget(m_heading, title);
+}
+
 void Section::scrollIntoView() {
     for (QWidget* ancestor = this; ancestor != nullptr; ancestor = ancestor->parentWidget()) {
         if (auto* area = qobject_cast<QScrollArea*>(ancestor)) {

@@ -14,6 +14,8 @@ class Section final : public QWidget {
 public:
     Section(const QString& title, QWidget* content, bool openByDefault);
 
+    void setTitle(const QString& title);
+
 private:
     void scrollIntoView();
 

@@ -98,9 +98,9 @@ private:
 
 QWidget* makeCropBoxes(const StackModel& stack, SettingsModel& settings, const ViewModel& view) {
     QCheckBox* crop = checkBox(QObject::tr("Crop"));
-    crop->setToolTip(plainToolTip(
-        QObject::tr("Convert only a box. Drag its edges in the views, or type its first and last voxel here. "
-                    "On the command line it is --region, which leaves the end out: 0 to 9 is 0:10.")));
+    crop->setToolTip(plainToolTip(QObject::tr(
+        "Convert or export only a box. Drag its edges in the views, or type its first and last voxel here. "
+        "On the command line it is --region, which leaves the end out: 0 to 9 is 0:10.")));
     QObject::connect(crop, &QCheckBox::clicked, crop, [&settings, &view](bool on) {
         settings.setRegion(on ? std::optional(view.suggestedCropBox()) : std::nullopt);
     });
@@ -171,8 +171,11 @@ QWidget* makeTimeChooser(const StackModel& stack, SettingsModel& settings) {
 } // namespace
 
 QWidget* makeSelectionPanel(const StackModel& stack, SettingsModel& settings, const ViewModel& view) {
-    return column({makeCropBoxes(stack, settings, view), makeTimeChooser(stack, settings),
-                   new ChannelTable(stack, settings), makeMaskChooser(settings)});
+    QWidget* forConverting = column(
+        {makeTimeChooser(stack, settings), new ChannelTable(stack, settings), makeMaskChooser(settings)});
+    QObject::connect(&stack, &StackModel::stackChanged, forConverting,
+                     [&stack, forConverting] { forConverting->setVisible(stack.isTunable()); });
+    return column({makeCropBoxes(stack, settings, view), forConverting});
 }
 
 } // namespace apr::gui

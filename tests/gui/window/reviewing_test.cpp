@@ -1,5 +1,6 @@
 #include "engine/formats/apr/apr_file.h"
 #include "gui/models/qt_text.h"
+#include "gui/widgets/controls/number_box.h"
 #include "gui/widgets/results/export_dialog.h"
 #include "gui/widgets/results/verify_dialog.h"
 #include "gui/window/convert_bar.h"
@@ -150,6 +151,39 @@ private Q_SLOTS:
         user.press("Ctrl+Y");
         user.choose("3D content", "Particles by level");
         QCOMPARE(countText(std::ssize(user.workspace().volume.scene()->pointValues)), particles);
+    }
+
+    void theCropBoxOfAnAprFileIsExported() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({folder.addStack("cells.tif", shape)});
+        user.convert();
+        user.drop({folder / "cells.apr"});
+        user.click("Crop");
+        const Box first = user.workspace().settings.region();
+        const QPointF toCorner = (user.pointOf(0, 0, 0) - user.pointOf(0, 1, 1)) * 0.3;
+        user.drag(user.pane(0), user.pointOf(0, first.x.begin, first.y.begin),
+                  user.pointOf(0, 20, 10) + toCorner);
+        user.click("Export…");
+        auto* dialog = user.window().findChild<ExportDialog*>();
+        auto* start = dialog->findChild<QPushButton*>("Export");
+        QTRY_VERIFY(start->isEnabled());
+
+        // The box may still change, in the window or in the dialog.
+        user.workspace().settings.setRegion(
+            Box{{2, shape.z}, user.workspace().settings.region().y, user.workspace().settings.region().x});
+        auto* lastPlane = dialog->findChild<NumberBox*>("Last z");
+        lastPlane->selectAll();
+        QTest::keyClicks(lastPlane, "9\t");
+        const Box region{{2, 10}, {10, first.y.end}, {20, first.x.end}};
+        QVERIFY(user.workspace().settings.region() == region);
+
+        user.drop({folder / "cells.tif"});
+        start->click();
+        QTRY_VERIFY(std::filesystem::exists(folder / "cells_export.ome.tif"));
+        QVERIFY(readAsFloats(*openSource(folder / "cells_export.ome.tif")->volume(0, 0),
+                             Box::whole(region.shape())) ==
+                readAsFloats(*AprFile(folder / "cells.apr").volume(0, 0), region));
     }
 
     void aPlaceInOneFileOfATimeSeriesIsFoundInTheStack() {
