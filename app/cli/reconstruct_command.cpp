@@ -42,6 +42,21 @@ OmeZarrVersion parseZarrVersion(const std::string& text) {
     return text == "0.4" ? OmeZarrVersion::V04 : OmeZarrVersion::V05;
 }
 
+/// The whole of a file is read without HDF5's lock. An OME-TIFF goes plane by plane, so a cache for a few
+/// planes is enough, and a larger one only costs the time to fill it.
+std::unique_ptr<AprFile> openFor(const std::filesystem::path& path, const ExportRequest& request) {
+    auto file = std::make_unique<AprFile>(path);
+    if (request.region || request.downsampling > 1) {
+        return file;
+    }
+    const Shape shape = file->description().shape;
+    const std::size_t cacheBytes = exportFormatOf(request.output) == ExportFormat::OmeTiff
+                                       ? std::clamp(std::size_t{12} * shape.y * shape.x,
+                                                    std::size_t{48} << 20, AprFile::defaultCacheBytes)
+                                       : AprFile::defaultCacheBytes;
+    return std::make_unique<AprFile>(path, cacheBytes, ReadPattern::Once);
+}
+
 void writeExport(const AprImage& image, const ExportRequest& request, const std::stop_token& stop) {
     ProgressBar bar;
     const std::uint64_t bytes =
@@ -94,7 +109,7 @@ ExitStatus reconstruct(const ReconstructOptions& options, const std::stop_token&
     if (options.series) {
         throw SettingsError("--series needs a folder of .apr files");
     }
-    writeExport(AprFile(options.file), request, stop);
+    writeExport(*openFor(options.file, request), request, stop);
     return ExitStatus::Done;
 }
 

@@ -7,6 +7,7 @@
 #include "tests/gui/support/window_driver.h"
 
 #include <QPointer>
+#include <QPushButton>
 #include <QTreeWidget>
 
 using namespace apr;
@@ -173,6 +174,9 @@ private Q_SLOTS:
         user.workspace().settings.setRegion(
             Box{{2, shape.z}, user.workspace().settings.region().y, user.workspace().settings.region().x});
         auto* lastPlane = dialog->findChild<NumberBox*>("Last z");
+        dialog->activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(dialog));
+        lastPlane->setFocus();
         lastPlane->selectAll();
         QTest::keyClicks(lastPlane, "9\t");
         const Box region{{2, 10}, {10, first.y.end}, {20, first.x.end}};
