@@ -95,6 +95,15 @@ public:
     }
 
     void build(const CellGrid<Voxel>& out) {
+        if constexpr (Mode == ReconstructionMode::Constant) {
+            // The columns of the last level are most of what there is to decode, and they only list the gaps
+            // that coarser levels leave. A set with a tree is our own, whose checksums vouch for those
+            // levels.
+            if (m_image.set.tree && out.box.x.size() == m_levels.grid(m_image.level).x) {
+                m_tree ? fillGapsFromTree(out) : fillGapsWithVoxels(out);
+                return;
+            }
+        }
         Level finest = storageFor(m_image.level, out.box, smooth);
         if constexpr (Mode == ReconstructionMode::Constant) {
             finest.values = out;
@@ -170,6 +179,83 @@ private:
         }
     }
 
+    /// For whole rows of the finest level.
+    void fillGapsWithVoxels(const CellGrid<Voxel>& out) {
+        const Level coarse = parentsOf(m_image.level, out.box);
+        const int width = out.box.x.size();
+        std::span<const std::uint16_t> gaps;
+        for (int z = out.box.z.begin; z < out.box.z.end; ++z) {
+            m_rows.loadValues(m_image.level, z, out.box.y);
+            for (int y = out.box.y.begin; y < out.box.y.end; ++y) {
+                if (y == out.box.y.begin || y % 2 == 0) {
+                    gaps = gapsIn(coarse.levels, z / 2, y / 2);
+                }
+                // The last parent of an odd row has one child.
+                const std::size_t halfGaps = !gaps.empty() && 2 * gaps.back() + 1 == width ? 1 : 0;
+                const Voxel* values = valuesFor(m_rows, y, 2 * gaps.size() - halfGaps);
+                repeatCells(coarse.values, z, y, out);
+                Voxel* row = out.row(z, y);
+                for (const std::size_t gap : gaps.first(gaps.size() - halfGaps)) {
+                    std::memcpy(row + 2 * gap, std::exchange(values, values + 2), 2 * sizeof(Voxel));
+                }
+                std::copy_n(values, halfGaps, row + width - 1);
+            }
+        }
+    }
+
+    /// For whole rows of a coarser level.
+    void fillGapsFromTree(const CellGrid<Voxel>& out) {
+        Level cells = storageFor(m_image.level, out.box, false);
+        cells.values = out;
+        fill(m_image.level, cells);
+        const int width = out.box.x.size();
+        for (int z = out.box.z.begin; z < out.box.z.end; ++z) {
+            m_tree->loadValues(m_image.level, z, out.box.y);
+            for (int y = out.box.y.begin; y < out.box.y.end; ++y) {
+                const std::uint8_t* levels = cells.levels.row(z, y);
+                const Voxel* values = valuesFor(*m_tree, y, std::count(levels, levels + width, noLevel));
+                Voxel* row = out.row(z, y);
+                for (int x = 0; x < width;) {
+                    // Gaps come in long runs here, so eight cells are tried at once.
+                    std::uint64_t eight = 1;
+                    if (x + 8 <= width) {
+                        std::memcpy(&eight, levels + x, sizeof eight);
+                    }
+                    if (eight == noLevel) {
+                        std::memcpy(row + x, std::exchange(values, values + 8), 8 * sizeof(Voxel));
+                        x += 8;
+                        continue;
+                    }
+                    for (const int end = std::min(x + 8, width); x < end; ++x) {
+                        row[x] = levels[x] == noLevel ? *values++ : row[x];
+                    }
+                }
+            }
+        }
+    }
+
+    /// The columns that no particle covers. Valid until the next call.
+    std::span<const std::uint16_t> gapsIn(const CellGrid<std::uint8_t>& levels, int z, int y) {
+        const int width = levels.box.x.size();
+        m_gaps.resize(width);
+        const std::uint8_t* row = levels.row(z, y);
+        std::uint16_t* gaps = m_gaps.data();
+        std::size_t count = 0;
+        for (int x = 0; x < width; ++x) {
+            gaps[count] = static_cast<std::uint16_t>(x);
+            count += row[x] == noLevel ? 1 : 0;
+        }
+        return {gaps, count};
+    }
+
+    [[nodiscard]] const Voxel* valuesFor(const RowReader& rows, int y, std::size_t gapCount) const {
+        const std::span bytes = rows.valuesOf(y);
+        if (bytes.size() != gapCount * sizeof(Voxel)) {
+            throwDamaged(m_image.fileName, "its particles overlap or leave gaps");
+        }
+        return reinterpret_cast<const Voxel*>(bytes.data());
+    }
+
     void addTree(const Level& cells) {
         const Box& box = cells.levels.box;
         for (int z = box.z.begin; z < box.z.end; ++z) {
@@ -243,6 +329,7 @@ private:
     std::array<std::vector<std::uint8_t>, Levels::maxFinest + 1> m_levelStorage;
     std::array<std::vector<Value>, Levels::maxFinest + 1> m_valueStorage;
     std::vector<float> m_scratch;
+    std::vector<std::uint16_t> m_gaps;
 };
 
 template <class Voxel, ReconstructionMode Mode>

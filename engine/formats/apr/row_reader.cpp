@@ -40,27 +40,35 @@ RowReader::RowReader(const ParticleSet& set, bool tree, std::optional<int> chann
       m_fileName(fileName) {}
 
 void RowReader::load(int level, int z, Range y) {
+    loadValues(level, z, y);
+    if (const std::uint64_t count = m_rowEnds.back() - m_rowEnds.front(); count > 0) {
+        m_cells.readColumns(m_rowEnds.front(), roomFor(count, m_columns));
+        requireOrder(columnsAreSound(m_levels.grid(level).x), level);
+    }
+}
+
+void RowReader::loadValues(int level, int z, Range y) {
     const Shape grid = m_levels.grid(level);
-    const auto require = [&](bool sound) {
-        if (!sound) {
-            throwDamaged(m_fileName, "a row of level " + std::to_string(level) + " is out of order");
-        }
-    };
     m_rows = y;
     m_rowEnds.resize(y.size() + 1);
     m_cells.readRowEnds(layout::firstRow(m_levels, level, m_tree) + std::int64_t{z} * grid.y + y.begin,
                         m_rowEnds);
-    require(rowEndsAreSound(grid.x));
-    const std::uint64_t first = m_rowEnds.front();
-    const std::uint64_t count = m_rowEnds.back() - first;
-    if (count == 0) {
-        return;
+    requireOrder(rowEndsAreSound(grid.x), level);
+    if (const std::uint64_t count = m_rowEnds.back() - m_rowEnds.front(); count > 0 && m_channel) {
+        m_cells.readValues(*m_channel, m_rowEnds.front(), roomFor(count * m_valueBytes, m_values));
     }
-    m_cells.readColumns(first, roomFor(count, m_columns));
-    require(columnsAreSound(grid.x));
-    if (m_channel) {
-        m_cells.readValues(*m_channel, first, roomFor(count * m_valueBytes, m_values));
+}
+
+void RowReader::requireOrder(bool sound, int level) const {
+    if (!sound) {
+        throwDamaged(m_fileName, "a row of level " + std::to_string(level) + " is out of order");
     }
+}
+
+std::span<const std::byte> RowReader::valuesOf(int y) const {
+    const std::uint64_t* ends = &m_rowEnds[y - m_rows.begin];
+    return {m_values.data() + (ends[0] - m_rowEnds.front()) * m_valueBytes,
+            (ends[1] - ends[0]) * m_valueBytes};
 }
 
 bool RowReader::rowEndsAreSound(int width) const {

@@ -39,11 +39,16 @@ public:
     /// Replaces what was loaded by the rows `y` of plane `z` on the grid of `level`. Throws AprFileError.
     void load(int level, int z, Range y);
 
+    /// The same without their columns, after which only valuesOf() may be called.
+    void loadValues(int level, int z, Range y);
+
+    [[nodiscard]] std::span<const std::byte> valuesOf(int y) const;
     [[nodiscard]] Row row(int y) const;
     /// The cells within the columns `x`.
     [[nodiscard]] Row row(int y, Range x) const;
 
 private:
+    void requireOrder(bool sound, int level) const;
     [[nodiscard]] bool rowEndsAreSound(int width) const;
     [[nodiscard]] bool columnsAreSound(int width) const;
 

@@ -208,6 +208,11 @@ private slots:
             QVERIFY_THROWS_EXCEPTION(AprFileError, checkStructure(damaged, "a.apr", {}));
             if (!inTree) {
                 QVERIFY_THROWS_EXCEPTION(AprFileError, voxelsOf(damaged, ReconstructionMode::Smooth));
+                QVERIFY_THROWS_EXCEPTION(AprFileError,
+                                         voxelsOf(withoutTree(damaged), ReconstructionMode::Constant));
+            }
+            if (!inTree && round % 3 == 0) {
+                QVERIFY_THROWS_EXCEPTION(AprFileError, voxelsOf(damaged, ReconstructionMode::Constant));
             }
         }
     }

@@ -165,21 +165,21 @@ private Q_SLOTS:
         const QPointF toCorner = (user.pointOf(0, 0, 0) - user.pointOf(0, 1, 1)) * 0.3;
         user.drag(user.pane(0), user.pointOf(0, first.x.begin, first.y.begin),
                   user.pointOf(0, 20, 10) + toCorner);
+        Box region = user.workspace().settings.region();
+        QCOMPARE(region.y.begin, 10);
+        QCOMPARE(region.x.begin, 20);
         user.click("Export…");
         auto* dialog = user.window().findChild<ExportDialog*>();
         auto* start = dialog->findChild<QPushButton*>("Export");
         QTRY_VERIFY(start->isEnabled());
 
         // The box may still change, in the window or in the dialog.
-        user.workspace().settings.setRegion(
-            Box{{2, shape.z}, user.workspace().settings.region().y, user.workspace().settings.region().x});
+        region.z.begin = 2;
+        user.workspace().settings.setRegion(region);
         auto* lastPlane = dialog->findChild<NumberBox*>("Last z");
-        dialog->activateWindow();
-        QVERIFY(QTest::qWaitForWindowActive(dialog));
-        lastPlane->setFocus();
-        lastPlane->selectAll();
-        QTest::keyClicks(lastPlane, "9\t");
-        const Box region{{2, 10}, {10, first.y.end}, {20, first.x.end}};
+        QCOMPARE(dialog->findChild<NumberBox*>("First z")->value(), 2);
+        QTest::keyClick(lastPlane, Qt::Key_Down);
+        --region.z.end;
         QVERIFY(user.workspace().settings.region() == region);
 
         user.drop({folder / "cells.tif"});
