@@ -37,12 +37,13 @@ public:
 class Benchmark {
 public:
     using Condition = std::function<bool()>;
+    using Stage = std::pair<std::string, Condition>;
 
     Benchmark(WatchedApplication& application, const QCommandLineParser& options)
         : m_application(application),
           m_repeats(options.value("repeats").toInt()),
           m_onCard(options.value("backend") == "cuda"),
-          m_opensOnly(options.isSet("opening")),
+          m_part(options.value("only")),
           m_queue(m_onCard ? cudaGpus() : Gpus{}),
           m_workspace({m_onCard ? cudaGpus() : Gpus{}, {}, [this] { return m_queue.giveWay(); }}) {
         const QStringList pane = options.value("pane").split(',');
@@ -58,7 +59,10 @@ public:
     /// With an `output`, conversions to it keep the queue busy from the opening on.
     void run(const std::filesystem::path& file, const std::filesystem::path& output) {
         measureOpening(file);
-        if (m_opensOnly) {
+        if (m_part == "projection") {
+            measureProjections();
+        }
+        if (!m_part.isEmpty()) {
             return;
         }
         if (!output.empty()) {
@@ -99,7 +103,7 @@ public:
 private:
     [[nodiscard]] bool isViewCurrent() const {
         const auto& first = m_workspace.pictures.picture(0);
-        const Frame wanted{m_workspace.view.orientation(0), m_workspace.view.slice()};
+        const Frame wanted = Frame::of(m_workspace.view.visibleCut(0), 0, 0);
         return m_workspace.preview.slicesAreCurrent() && m_workspace.pictures.isIdle() &&
                first->scene.image->frame == wanted;
     }
@@ -143,25 +147,42 @@ private:
             return m_workspace.preview.countsAreCurrent() &&
                    (!m_onCard || m_workspace.preview.backendName() != "CPU");
         };
-        measure(
-            [&](int) {
-                m_workspace.stack.close();
-                m_workspace.stack.open(file);
-            },
-            {{"Open: first picture", picture},
-             {"Open: something computed", computed},
-             {"Open: first estimate", estimate},
-             {"Open: whole view", view},
-             {"Open: count", count}});
+        std::vector<Stage> stages{{"Open: first picture", picture},
+                                  {"Open: something computed", computed},
+                                  {"Open: first estimate", estimate}};
+        if (m_part != "start") {
+            stages.insert(stages.end(), {{"Open: whole view", view}, {"Open: count", count}});
+        }
+        measure([&](int) { m_workspace.stack.open(file); }, stages, [this] { m_workspace.stack.close(); });
         fmt::print("Voxels per particle: {:.2f} at first, then {:.2f}\n", m_firstRatio,
                    m_workspace.preview.counts()->voxelsPerParticle);
     }
 
+    /// Each run has one plane fewer, so that nothing is kept from the last.
+    void measureProjections() {
+        ViewModel& view = m_workspace.view;
+        const auto shows = [&](int pane, std::shared_ptr<const Slice> PaneScene::* part) {
+            return [this, &view, pane, part] {
+                const std::shared_ptr<const Slice>& slice = m_workspace.pictures.picture(pane)->scene.*part;
+                return slice && slice->frame.depth == view.visibleCut(pane).depth && !slice->image.unfinished;
+            };
+        };
+        measure(
+            [&](int run) {
+                view.setSlab(view.sliceCount() - run);
+                view.setProjecting(true);
+            },
+            {{"Projection: original", shows(0, &PaneScene::image)},
+             {"Projection: reconstruction", shows(1, &PaneScene::layer)}});
+    }
+
     /// Prints how long after `change` each condition holds, in turn.
-    void measure(const std::function<void(int)>& change,
-                 const std::vector<std::pair<std::string, Condition>>& stages) {
+    void measure(
+        const std::function<void(int)>& change, const std::vector<Stage>& stages,
+        const std::function<void()>& prepare = [] {}) {
         std::vector<std::vector<double>> seconds(stages.size());
         for (int run = 0; run < m_repeats; ++run) {
+            prepare();
             waitFor([this] { return m_workspace.isIdle(); });
             double elapsed = secondsOf([&] { m_application.hold([&] { change(run); }); });
             for (std::size_t stage = 0; stage < stages.size(); ++stage) {
@@ -179,7 +200,7 @@ private:
     WatchedApplication& m_application;
     int m_repeats;
     bool m_onCard;
-    bool m_opensOnly;
+    QString m_part;
     double m_firstRatio = 0;
     QString m_failure;
     QueueModel m_queue;
@@ -201,7 +222,7 @@ int main(int argc, char** argv) try {
          {"shape", "Of the sample.", "Z,Y,X", "256,512,512"},
          {"pane", "The size of each pane in pixels.", "W,H", "512,512"},
          {"compare", "Show before and after, and the levels, in place of the four default panes."},
-         {"opening", "Time only the opening."},
+         {"only", "start: up to the first estimate; opening: up to the count; projection: that too.", "part"},
          {"converting", "Keep a conversion running meanwhile."},
          {"repeats", "Runs, of which the median counts.", "count", "9"}});
     options.process(application);

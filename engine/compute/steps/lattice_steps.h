@@ -60,18 +60,22 @@ struct PickParticles : LatticeStep {
 private:
     [[nodiscard]] APR_HOST_DEVICE float peakFrom(Shape first) const {
         const CellValues<Voxel>& voxels = particles.voxels;
-        const int shift = particles.shiftAt(first);
-        float peak = particles.valueAt(first, shift);
-        if (1 << shift >= larger(reach.z, larger(reach.y, reach.x))) {
-            return peak;
-        }
-        for (int z = first.z; z < smaller(first.z + reach.z, voxels.shape.z); ++z) {
-            for (int y = first.y; y < smaller(first.y + reach.y, voxels.shape.y); ++y) {
+        float peak = NAN;
+        // Rows and planes repeat until the smallest particle in them ends.
+        for (int z = first.z, planeShift = 0; z < smaller(first.z + reach.z, voxels.shape.z);
+             z += 1 << planeShift) {
+            planeShift = particles.largestShift;
+            for (int y = first.y, rowShift = 0; y < smaller(first.y + reach.y, voxels.shape.y);
+                 y += 1 << rowShift) {
+                rowShift = particles.largestShift;
                 for (int x = first.x; x < smaller(first.x + reach.x, voxels.shape.x);) {
                     const int own = particles.shiftAt({z, y, x});
-                    peak = fmaxf(peak, particles.valueAt({z, y, x}, own));
+                    const float value = particles.valueAt({z, y, x}, own);
+                    peak = value > peak || std::isnan(peak) ? value : peak;
+                    rowShift = smaller(rowShift, own);
                     x += 1 << own;
                 }
+                planeShift = smaller(planeShift, rowShift);
             }
         }
         return peak;

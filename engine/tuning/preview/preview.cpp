@@ -105,7 +105,7 @@ ParticleCounts Preview::counts(const RunControl& control) {
 }
 
 std::optional<FirstEstimate> Preview::firstEstimate(int channel, const RunControl& control) {
-    constexpr std::int64_t soonCountedVoxels = std::int64_t{1} << 28;
+    constexpr std::int64_t soonCountedVoxels = std::int64_t{1} << 27;
     if (m_state->series.shape().count() * std::ssize(m_state->series.channels) <= soonCountedVoxels ||
         m_state->backend->isGpu()) {
         return {};

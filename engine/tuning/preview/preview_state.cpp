@@ -143,8 +143,9 @@ LatticeValues PreviewState::projection(Layer which, int channel, const Cut& cut,
         const auto read = [&](const Lattice& points, const RunControl& part) {
             return reconstruction(channel, points, true, part).values;
         };
-        LatticeValues result = kept.valuesOf(cut, {series.shape(), {}, run, read}, control, parts);
-        result.fromTiles = work->sample.whole() == nullptr;
+        const bool isHeld = work->sample.whole() != nullptr;
+        LatticeValues result = kept.valuesOf(cut, {series.shape(), {}, run, read, isHeld}, control, parts);
+        result.fromTiles = !isHeld;
         return result;
     });
 }

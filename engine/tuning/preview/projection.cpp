@@ -8,10 +8,13 @@ namespace apr {
 namespace {
 
 constexpr std::int64_t keptPixels = std::int64_t{1} << 24;
-constexpr int bandPixels = 1 << 20;
+/// In each plane.
+constexpr int bandVoxels = 1 << 20;
 /// What is kept begins and ends on multiples of this, so that a small pan reads nothing.
 constexpr int slack = 256;
 constexpr int runsAtOnce = 8;
+/// The steps of a source stop at 32, and this is enough for the largest plane.
+constexpr int coarsestStep = 16;
 /// Fewer are read so soon that parts would only flicker.
 constexpr std::int64_t quickVoxels = std::int64_t{1} << 27;
 
@@ -62,17 +65,17 @@ void Projection::begin(Range planes, const LatticeAxis& rows, const LatticeAxis&
                                      std::min(step, wanted.step));
     };
     m_planes = {};
-    for (int step = 1;; step *= 2) {
+    for (int step = source.isHeld ? coarsestStep : 1;; step *= 2) {
         m_rows = kept(rows, stack.y, step);
         m_columns = kept(columns, stack.x, step);
-        // The steps of a source stop at 32, and 16 is enough for the largest plane.
-        if (std::int64_t{m_rows.count} * m_columns.count <= keptPixels || step == 16) {
+        if (std::int64_t{m_rows.count} * m_columns.count <= keptPixels || step == coarsestStep) {
             break;
         }
     }
     m_values.assign(static_cast<std::size_t>(m_rows.count) * m_columns.count, NAN);
     const int chunkRows = divideUp(seenAs(m_orientation, source.chunk).y, m_rows.step);
-    const int bandRows = roundUp(roundUp(divideUp(bandPixels, m_columns.count), slack), chunkRows);
+    const int voxelRows = roundUp(divideUp(bandVoxels, m_columns.count * m_columns.step), slack);
+    const int bandRows = roundUp(voxelRows / m_rows.step, chunkRows);
     m_bands.clear();
     for (const Range band : cutAtMultiples({0, m_rows.count}, bandRows)) {
         m_bands.push_back({band, planes.begin});

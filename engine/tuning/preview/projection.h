@@ -15,13 +15,15 @@ struct PeakSource {
     /// For each point, the largest value from it up to the next. The steps are powers of two that divide the
     /// points' positions.
     std::function<std::vector<float>(const Lattice&, const RunControl&)> read;
+    /// It reads from memory, and larger boxes take less time, so only what the screen shows is asked for.
+    bool isHeld = false;
 };
 
 /// `volume` must outlive the result.
 [[nodiscard]] PeakSource peaksOf(const Volume& volume);
 
-/// A maximum projection in which every voxel counts. It keeps what it has computed, at a finer resolution
-/// than the screen's, so that zooming in reads nothing. After Cancelled it resumes.
+/// A maximum projection in which every voxel counts. It keeps what it has computed. Unless the source is
+/// held, that is finer than the screen, so that zooming in reads nothing. After Cancelled it resumes.
 class Projection {
 public:
     /// For the pixels of layOutCut(). The source and the orientation are the same in every call.

@@ -148,7 +148,9 @@ void PreviewModel::restart(bool newHistograms) {
     }
     // A count from cached fields is quick, so the view's task makes it too, and it keeps up with a drag.
     requestView(m_results.cachedFields == fieldsKey());
-    if (m_results.cachedFields != fieldsKey()) {
+    // A stack that is already in memory is counted again too soon for an estimate to be worth its time.
+    const bool isHeld = m_results.cachedFields && m_results.counts && m_results.counts->exact;
+    if (m_results.cachedFields != fieldsKey() && !isHeld) {
         requestEstimate();
     }
     m_worker.submit(PreviewWorker::Counts, countingWork());
