@@ -8,18 +8,25 @@ namespace apr {
 namespace {
 
 constexpr int sampledRegions = 128;
-constexpr int fewRegions = 24;
 /// The smallest that gives a fair estimate.
 constexpr Shape smallestRegion{48, 48, 224};
 /// What the look for detail may decode, for a full sample and for a small one.
 constexpr std::int64_t scoutedVoxels = 1 << 28;
-constexpr std::int64_t fewScoutedVoxels = 1 << 25;
+constexpr std::int64_t fewScoutedVoxels = 1 << 24;
 constexpr std::int64_t alwaysWholeVoxels = std::int64_t{1} << 22;
 /// A threshold's count takes about a tenth of a second on two cores.
 constexpr std::int64_t largestSampleVoxels = std::int64_t{1} << 28;
 
 std::size_t sampleBudget(const StackInput& input) {
     return input.budgetBytes() / 2;
+}
+
+/// For a small sample: fewer where each must be decoded from much larger chunks.
+int fewRegionsOf(const Volume& volume) {
+    constexpr std::int64_t mostDecodedVoxels = 1 << 27;
+    const Shape chunk = volume.chunkShape();
+    const Shape decoded{smallestRegion.z + chunk.z, smallestRegion.y + chunk.y, smallestRegion.x + chunk.x};
+    return static_cast<int>(std::clamp<std::int64_t>(mostDecodedVoxels / decoded.count(), 8, 16));
 }
 
 /// The largest regions of which the sample fits the budget.
@@ -68,7 +75,8 @@ void StackSample::choose(const RunControl& control) {
     if (m_regions.empty()) {
         m_regions =
             m_size == SampleSize::Small
-                ? chooseRegions(channels, smallestRegion, fewRegions, fewScoutedVoxels, control)
+                ? chooseRegions(channels, smallestRegion, fewRegionsOf(*channels.front()), fewScoutedVoxels,
+                                control)
                 : chooseRegions(channels, regionShapeFor(m_input), sampledRegions, scoutedVoxels, control);
     }
     // Where many crops lie in one compressed chunk, they are read together and held twice.

@@ -89,7 +89,10 @@ Box middleOf(const LatticeRequest& request, const StackSample& sample) {
     const Box view = request.lattice.bounds();
     const Shape stack = sample.input().shape();
     const Shape tile = tileShapeFor(request, sample);
-    return {along(view.z, tile.z, stack.z), along(view.y, tile.y, stack.y), along(view.x, tile.x, stack.x)};
+    // Where wide rows are decoded whole, it has fewer of them.
+    const int decodedColumns = sample.input().volume(request.channel)->chunkShape().x;
+    const int rows = std::min(std::max(longestSide * longestSide / decodedColumns, smallestTileSide), tile.y);
+    return {along(view.z, tile.z, stack.z), along(view.y, rows, stack.y), along(view.x, tile.x, stack.x)};
 }
 
 } // namespace
