@@ -81,9 +81,12 @@ void DisplayModel::setProjectionHistogram(int channel, int depth, const Histogra
     if (state.projection && state.projection->depth == depth && state.projection->isFinal) {
         return;
     }
-    // Where there is little but noise, this keeps the background grey.
-    const double twiceTheDarkest = 2.0 * histogram.lowPercentile - state.histogram.lowPercentile;
-    state.projection = {depth, isFinished, std::max<double>(histogram.highPercentile, twiceTheDarkest)};
+    const auto doubled = [low = double{state.histogram.lowPercentile}](double value) {
+        return 2 * value - low;
+    };
+    // A few hot pixels must not leave the rest black, and a background of noise must stay grey.
+    const double high = std::min<double>(histogram.highPercentile, doubled(state.histogram.highPercentile));
+    state.projection = {depth, isFinished, std::max(high, doubled(histogram.lowPercentile))};
     Q_EMIT changed();
 }
 
