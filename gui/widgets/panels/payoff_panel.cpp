@@ -162,7 +162,7 @@ void PayoffPanel::showCounts(const std::vector<std::uint64_t>& perLevel, double 
 }
 
 QString PayoffPanel::adviceOnPoorRatio() const {
-    const QString fact = tr("Little is saved: nearly every voxel is a particle.");
+    QString fact = tr("Little is saved: nearly every voxel is a particle.");
     const std::map<int, double>& alone = m_models.preview.ratiosAlone();
     const bool hasThresholds = !m_models.settings.settings().isGuardOnly();
     if (m_models.settings.channels().size() == 1) {
