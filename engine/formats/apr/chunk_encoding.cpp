@@ -179,7 +179,8 @@ void chooseBySample(std::span<DatasetSource> datasets, std::uint64_t limit, cons
     double excess = 0;
     for (const std::size_t index : tried) {
         datasets[index].effort = leastEffort(index);
-        excess += bytes(index, leastEffort(index)) - (1 + acceptedGrowth) * bytes(index, Effort::Thorough);
+        const double least = std::min(bytes(index, Effort::Quick), bytes(index, Effort::Thorough));
+        excess += bytes(index, leastEffort(index)) - (1 + acceptedGrowth) * least;
     }
     // More effort goes first where it saves most for its time.
     while (excess > 0) {
