@@ -5,12 +5,11 @@
 #include "engine/jobs/verify/comparison.h"
 #include "tests/engine/compute/tested_backend.h"
 #include "tests/support/forwarding_backend.h"
+#include "tests/support/plain_cells.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
 
 #include <QTemporaryDir>
-
-#include <cstring>
 
 using namespace apr;
 namespace fs = std::filesystem;
@@ -42,40 +41,6 @@ public:
 
 private:
     std::unique_ptr<CardEncoder> m_real;
-};
-
-/// A list whose indices can be damaged.
-struct EditableCells final : CellList {
-    explicit EditableCells(const CellList& cells)
-        : ends(cells.rowEndCount()), columns(cells.size()), values(cells.size()) {
-        cells.readRowEnds(0, ends);
-        cells.readColumns(0, columns);
-        cells.readValues(0, 0, std::as_writable_bytes(std::span(values)));
-    }
-
-    [[nodiscard]] std::uint64_t size() const override { return columns.size(); }
-    [[nodiscard]] std::uint64_t rowEndCount() const override { return ends.size(); }
-    void readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const override {
-        std::copy_n(ends.data() + first, out.size(), out.begin());
-    }
-    void readColumns(std::uint64_t first, std::span<std::uint16_t> out) const override {
-        std::copy_n(columns.data() + first, out.size(), out.begin());
-    }
-    void readValues(int /*channel*/, std::uint64_t first, std::span<std::byte> out) const override {
-        std::memcpy(out.data(), values.data() + first, out.size());
-    }
-
-    void erase(std::size_t cell) {
-        columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(cell));
-        values.erase(values.begin() + static_cast<std::ptrdiff_t>(cell));
-        for (std::uint64_t& end : ends) {
-            end -= end > cell ? 1 : 0;
-        }
-    }
-
-    std::vector<std::uint64_t> ends;
-    std::vector<std::uint16_t> columns;
-    std::vector<std::uint16_t> values;
 };
 
 ChannelReport compare(Backend& backend, const StoredImage& image, const std::shared_ptr<const Volume>& source,
@@ -165,33 +130,34 @@ private slots:
         const auto source = test::makeBlobs({21, 45, 67}, VoxelType::UInt16, 5);
         const ParticleSet sound = test::particlesOf({source});
         const auto faultOf = [&](bool inTree, bool withTree,
-                                 const std::function<void(EditableCells&)>& damage) {
+                                 const std::function<void(test::PlainCells&)>& damage) {
             StoredImage image{"a.apr", sound, {}};
             image.particles.tree = withTree ? sound.tree : nullptr;
             auto& list = inTree ? image.particles.tree : image.particles.particles;
-            const auto cells = std::make_shared<EditableCells>(*list);
+            const auto cells = std::make_shared<test::PlainCells>(*list);
             damage(*cells);
             list = cells;
             return QString::fromStdString(test::failureOf([&] { compare(backend(), image, source); }));
         };
-        QCOMPARE(faultOf(false, true, [](EditableCells&) {}), "");
+        QCOMPARE(faultOf(false, true, [](test::PlainCells&) {}), "");
         for (const auto& [inTree, withTree] : {std::pair{false, false}, {false, true}, {true, true}}) {
             // Steps that grow reach every level.
             for (std::size_t cell = 0; cell < (inTree ? sound.tree : sound.particles)->size();
                  cell += 1 + cell / 3) {
                 const auto fault = std::bind_front(faultOf, inTree, withTree);
-                QVERIFY(fault([=](EditableCells& cells) {
+                QVERIFY(fault([=](test::PlainCells& cells) {
                             ++cells.values[cell];
                         }).contains("but the mean of its voxels"));
-                QVERIFY(
-                    fault([=](EditableCells& cells) { cells.columns[cell] = 70; }).contains("out of order"));
-                QVERIFY(fault([=](EditableCells& cells) { ++cells.columns[cell]; }).contains("damaged"));
-                QVERIFY(fault([=](EditableCells& cells) {
+                QVERIFY(fault([=](test::PlainCells& cells) {
+                            cells.columns[cell] = 70;
+                        }).contains("out of order"));
+                QVERIFY(fault([=](test::PlainCells& cells) { ++cells.columns[cell]; }).contains("damaged"));
+                QVERIFY(fault([=](test::PlainCells& cells) {
                             cells.erase(cell);
                         }).contains(withTree ? "damaged" : "lie in no particle"));
             }
         }
-        QVERIFY(faultOf(false, true, [](EditableCells& cells) {
+        QVERIFY(faultOf(false, true, [](test::PlainCells& cells) {
                     cells.ends[cells.ends.size() / 2] = UINT64_MAX;
                 }).contains("out of order"));
     }

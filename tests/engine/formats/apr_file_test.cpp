@@ -56,6 +56,21 @@ class AprFileTest : public QObject {
         }
     }
 
+    /// `sums` are of the voxels, as pyapr 1.0.7 reconstructs them.
+    static void checkReleasedFile(const AprFile& file, const std::array<double, 4>& sums) {
+        QCOMPARE(verifyApr(file.description().path, nullptr).fault, "");
+        for (int index = 0; index < 4; ++index) {
+            const std::vector<float> voxels = test::voxelsAsFloats(*file.volume(index % 2, index / 2));
+            QCOMPARE(std::accumulate(voxels.begin(), voxels.end(), 0.0), sums[index]);
+        }
+        const SourceDescription& image = file.description();
+        QCOMPARE(image.shape, (Shape{12, 40, 50}));
+        QCOMPARE(image.voxelSizeUm, (LengthsUm{2.0, 0.5, 0.25}));
+        QCOMPARE(image.timeIntervalSeconds, 30.0);
+        QCOMPARE(image.channels.at(1).name, "GFP");
+        QVERIFY(image.metadata.at(0).text.ends_with("</OME>"));
+    }
+
 private slots:
     void givesBackEveryChannelAndTimePoint() {
         for (const VoxelType type : {VoxelType::UInt8, VoxelType::UInt16, VoxelType::Float32}) {
@@ -178,20 +193,8 @@ private slots:
     /// Never write this file anew: it stands for the files that users of release 1.0 have.
     void opensAFileOfRelease1() {
         const fs::path path = QFINDTESTDATA("release_1_0.apr").toStdString();
-        QCOMPARE(verifyApr(path, nullptr).fault, "");
         const AprFile file(path);
-        // As pyapr 1.0.7 reconstructs them.
-        const std::array sums{2723307.0, 3923449.0, 2723776.0, 3923526.0};
-        for (int index = 0; index < 4; ++index) {
-            const std::vector<float> voxels = test::voxelsAsFloats(*file.volume(index % 2, index / 2));
-            QCOMPARE(std::accumulate(voxels.begin(), voxels.end(), 0.0), sums[index]);
-        }
-        const SourceDescription& image = file.description();
-        QCOMPARE(image.shape, (Shape{12, 40, 50}));
-        QCOMPARE(image.voxelSizeUm, (LengthsUm{2.0, 0.5, 0.25}));
-        QCOMPARE(image.timeIntervalSeconds, 30.0);
-        QCOMPARE(image.channels.at(1).name, "GFP");
-        QVERIFY(image.metadata.at(0).text.ends_with("</OME>"));
+        checkReleasedFile(file, {2723307.0, 3923449.0, 2723776.0, 3923526.0});
         QCOMPARE(file.facts().measuredErrors.at(1).largest, 37.0);
         const std::vector<SummaryLine> summary = aprSummary(file);
         QCOMPARE(std::ranges::count(summary, SummaryLine{"Written by", "APR Studio 1.0.0"}), 1);
@@ -204,20 +207,8 @@ private slots:
     /// --single-file --verify --guard 5 --steering-channels 0.
     void opensAFileOfRelease11() {
         const fs::path path = QFINDTESTDATA("release_1_1.apr").toStdString();
-        QCOMPARE(verifyApr(path, nullptr).fault, "");
         const AprFile file(path);
-        // As pyapr 1.0.7 reconstructs them.
-        const std::array sums{3008862.0, 4209427.0, 3968630.0, 5166861.0};
-        for (int index = 0; index < 4; ++index) {
-            const std::vector<float> voxels = test::voxelsAsFloats(*file.volume(index % 2, index / 2));
-            QCOMPARE(std::accumulate(voxels.begin(), voxels.end(), 0.0), sums[index]);
-        }
-        const SourceDescription& image = file.description();
-        QCOMPARE(image.shape, (Shape{12, 40, 50}));
-        QCOMPARE(image.voxelSizeUm, (LengthsUm{2.0, 0.5, 0.25}));
-        QCOMPARE(image.timeIntervalSeconds, 30.0);
-        QCOMPARE(image.channels.at(1).name, "GFP");
-        QVERIFY(image.metadata.at(0).text.ends_with("</OME>"));
+        checkReleasedFile(file, {3008862.0, 4209427.0, 3968630.0, 5166861.0});
         const AprFacts& facts = file.facts();
         QCOMPARE(facts.channels.at(0).thresholds.guard, 5.0F);
         QVERIFY(facts.channels.at(0).thresholds.gradientFollowsNoise);

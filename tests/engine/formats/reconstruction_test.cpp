@@ -3,6 +3,7 @@
 #include "engine/formats/apr/layout.h"
 #include "engine/formats/apr/reconstruction.h"
 #include "engine/jobs/verify/structure_check.h"
+#include "tests/support/plain_cells.h"
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
 
@@ -18,30 +19,7 @@ using namespace apr;
 
 namespace {
 
-/// A copy that a test can damage.
-struct PlainCells final : CellList {
-    std::vector<std::uint64_t> ends;
-    std::vector<std::uint16_t> columns;
-    std::vector<std::uint16_t> values;
-
-    explicit PlainCells(const CellList& cells)
-        : ends(cells.rowEndCount()), columns(cells.size()), values(cells.size()) {
-        cells.readRowEnds(0, ends);
-        cells.readColumns(0, columns);
-        cells.readValues(0, 0, std::as_writable_bytes(std::span(values)));
-    }
-    [[nodiscard]] std::uint64_t size() const override { return columns.size(); }
-    [[nodiscard]] std::uint64_t rowEndCount() const override { return ends.size(); }
-    void readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const override {
-        std::copy_n(&ends.at(first), out.size(), out.begin());
-    }
-    void readColumns(std::uint64_t first, std::span<std::uint16_t> out) const override {
-        std::copy_n(&columns.at(first), out.size(), out.begin());
-    }
-    void readValues(int /*channel*/, std::uint64_t first, std::span<std::byte> out) const override {
-        std::memcpy(out.data(), &values.at(first), out.size());
-    }
-};
+using test::PlainCells;
 
 /// Looks each voxel's particle up, level by level.
 std::shared_ptr<const Volume> lookUp(const ParticleSet& set, bool wantLevels) {
