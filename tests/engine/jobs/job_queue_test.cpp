@@ -201,6 +201,7 @@ private slots:
         FakeCards cards{.stepsUntilFailure = 5, .failsForGood = true};
         JobQueue queue(cards.gpus(), {{}, 1, {}});
         queue.add(copyTo(onCard(job), 0));
+        queue.waitUntilFinished();
         queue.add(copyTo(job, 1));
         queue.add(copyTo(onCard(job), 2));
         const std::vector<JobStatus> ended = finishAll(queue);
