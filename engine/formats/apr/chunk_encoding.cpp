@@ -179,8 +179,7 @@ void chooseBySample(std::span<DatasetSource> datasets, std::uint64_t limit, cons
     double excess = 0;
     for (const std::size_t index : tried) {
         datasets[index].effort = leastEffort(index);
-        const double least = std::min(bytes(index, Effort::Quick), bytes(index, Effort::Thorough));
-        excess += bytes(index, leastEffort(index)) - (1 + acceptedGrowth) * least;
+        excess += bytes(index, leastEffort(index)) - (1 + acceptedGrowth) * bytes(index, Effort::Thorough);
     }
     // More effort goes first where it saves most for its time.
     while (excess > 0) {
