@@ -105,13 +105,21 @@ Slope slopeOf(const std::vector<Quad>& quads, double dark) {
 
 NoiseCurve measureNoiseCurve(float dark, std::span<const float> patches, Shape patch) {
     NoiseCurve curve{dark, darkLevel(patches, patch)};
+    const std::size_t patchCount = patches.size() / patch.count();
+    std::array<Octaves, 16> parts;
+    tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t part) {
+        for (std::size_t index = part * patchCount / parts.size();
+             index < (part + 1) * patchCount / parts.size(); ++index) {
+            addQuads(&patches[index * patch.count()], patch, curve, parts[part]);
+        }
+    });
     Octaves octaves;
-    for (std::size_t first = 0; first < patches.size(); first += patch.count()) {
-        addQuads(&patches[first], patch, curve, octaves);
-    }
     std::array<Slope, octaveCount> slopes;
     curve.top = curve.background;
     tbb::parallel_for(0, octaveCount, [&](int octave) {
+        for (const Octaves& part : parts) {
+            octaves[octave].insert(octaves[octave].end(), part[octave].begin(), part[octave].end());
+        }
         if (octaves[octave].size() >= leastQuads) {
             slopes[octave] = slopeOf(octaves[octave], curve.dark);
         }

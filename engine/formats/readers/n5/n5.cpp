@@ -11,6 +11,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <set>
 
 namespace apr::readers {
