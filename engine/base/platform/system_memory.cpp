@@ -7,8 +7,6 @@
 #include <fstream>
 #include <vector>
 
-#include <sys/resource.h>
-
 namespace apr {
 namespace {
 
@@ -50,13 +48,6 @@ void limitToGroup(const fs::path& group, const CgroupVersion& version, std::size
 
 std::size_t residentBytes() {
     return numberIn("/proc/self/status", "VmRSS:").value_or(0) * 1024;
-}
-
-std::uint64_t bytesReadFromDisk() {
-    constexpr std::uint64_t blockBytes = 512;
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_inblock * blockBytes;
 }
 
 std::optional<std::size_t> grantedBytes() {

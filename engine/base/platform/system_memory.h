@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 
@@ -9,9 +8,6 @@ namespace apr {
 
 /// What this process holds in memory now; 0 if the system does not say.
 [[nodiscard]] std::size_t residentBytes();
-
-/// What it has read so far that was not in the system's cache.
-[[nodiscard]] std::uint64_t bytesReadFromDisk();
 
 /// What Slurm has given this job on this machine, whether or not anything enforces it; empty outside a job.
 [[nodiscard]] std::optional<std::size_t> grantedBytes();

@@ -1,7 +1,5 @@
 #include "engine/compute/pipeline/pass.h"
 
-#include "engine/compute/pipeline/read_ahead.h"
-
 namespace apr {
 
 Pass::Pass(Backend& backend, const LevelPlan& plan, std::vector<std::shared_ptr<const Volume>> channels,
@@ -231,23 +229,9 @@ void Pass::run(const PassGoal& goal, const RunControl& control, const std::funct
         m_backend.finish();
     };
     const int slab = m_plan.slabPlanes;
-    const auto nextSlab = [&] {
-        ReadAhead::Reads reads;
-        for (const Channel& channel : m_channels) {
-            if (channel.passing && !channel.passing->complete()) {
-                reads.emplace_back(channel.volume, channel.passing->upcoming(slab));
-            }
-        }
-        return reads;
-    };
-    ReadAhead readAhead;
     for (int planeEnd = planes.begin / slab * slab + slab; planeEnd - slab < planes.end; planeEnd += slab) {
-        readAhead.stop();
         load(planeEnd);
         m_backend.awaitLoads();
-        if (!m_backend.isGpu()) {
-            readAhead.start(nextSlab());
-        }
         for (const Reader& reader : m_readers) {
             reader.advance(*reader.ring, planeEnd);
         }

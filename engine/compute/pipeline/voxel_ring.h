@@ -29,11 +29,6 @@ public:
     /// with it.
     void loadTo(int end, std::span<VoxelRing* const> others = {});
 
-    /// The next `planes` that it will load; may be empty.
-    [[nodiscard]] Box upcoming(int planes) const {
-        return PlaneCursor(m_loaded).advanceTo(m_loaded.ready() + planes);
-    }
-
     [[nodiscard]] const Grid& grid() const { return m_grid; }
     [[nodiscard]] VoxelType type() const { return m_volume->type(); }
 
