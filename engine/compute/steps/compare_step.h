@@ -303,6 +303,11 @@ private:
         };
         examineIf(listed.size(), strays, [&](int i) {
             requireMean(values[i], VoxelSum::of(originals[i]), {0, z, y, columns[i]});
+            // The rule for means does not tell an infinity from other voxels that are not finite.
+            if (std::isinf(values[i])) {
+                m_step.fault->report(m_team, Fault::WrongValue, {0, z, y, columns[i]}, values[i],
+                                     originals[i]);
+            }
             // Release 1.0 stored it as NaN.
             noteLoss(columns[i] / 2, isFloat && std::isinf(static_cast<float>(originals[i])) ? INFINITY : 0);
         });

@@ -126,6 +126,24 @@ private slots:
         }
     }
 
+    void verificationTellsAnInfinityFromOtherVoxels() {
+        const auto withVoxel = [](double odd) {
+            return test::makeVolume({8, 8, 8}, VoxelType::Float32, [odd](int z, int y, int x) {
+                return z + y + x == 0 ? odd : z * y * x % 7;
+            });
+        };
+        Conversion conversion;
+        conversion.channels = {{withVoxel(HUGE_VAL), {}}};
+        conversion.channels[0].thresholds.guard = 0;
+        const StoredImage image{"a.apr", convert(backend(), conversion).particles, {}};
+        QCOMPARE(compare(backend(), image, withVoxel(HUGE_VAL)).error.largest, 0.0);
+        for (const double other : {-HUGE_VAL, std::nan("")}) {
+            QVERIFY(QString::fromStdString(test::failureOf([&] {
+                        compare(backend(), image, withVoxel(other));
+                    })).contains("side 1 at z 0, y 0, x 0 holds inf"));
+        }
+    }
+
     void verificationRefusesAnyDamagedCell() {
         const auto source = test::makeBlobs({21, 45, 67}, VoxelType::UInt16, 5);
         const ParticleSet sound = test::particlesOf({source});
