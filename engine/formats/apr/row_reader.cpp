@@ -53,7 +53,7 @@ void RowReader::loadValues(int level, int z, Range y) {
     m_rowEnds.resize(y.size() + 1);
     m_cells.readRowEnds(layout::firstRow(m_levels, level, m_tree) + std::int64_t{z} * grid.y + y.begin,
                         m_rowEnds);
-    requireOrder(rowEndsAreSound(grid.x), level);
+    requireOrder(rowEndsAreSound(m_rowEnds, grid.x, m_cells), level);
     if (const std::uint64_t count = m_rowEnds.back() - m_rowEnds.front(); count > 0 && m_channel) {
         m_cells.readValues(*m_channel, m_rowEnds.front(), roomFor(count * m_valueBytes, m_values));
     }
@@ -71,12 +71,11 @@ std::span<const std::byte> RowReader::valuesOf(int y) const {
             (ends[1] - ends[0]) * m_valueBytes};
 }
 
-bool RowReader::rowEndsAreSound(int width) const {
+bool rowEndsAreSound(std::span<const std::uint64_t> ends, int width, const CellList& cells) {
     const auto isUnsound = [width](std::uint64_t begin, std::uint64_t end) {
         return end < begin || end - begin > static_cast<std::uint64_t>(width);
     };
-    return std::ranges::adjacent_find(m_rowEnds, isUnsound) == m_rowEnds.end() &&
-           m_rowEnds.back() <= m_cells.size();
+    return std::ranges::adjacent_find(ends, isUnsound) == ends.end() && ends.back() <= cells.size();
 }
 
 bool RowReader::columnsAreSound(int width) const {

@@ -18,6 +18,9 @@ struct LevelRows {
 /// All rows of the particles' levels, in the file's order, in bands of at most about a million cells.
 [[nodiscard]] std::vector<LevelRows> levelRowsOf(const Levels& levels);
 
+/// Whether consecutive row ends of `cells` give no row a negative length, nor one beyond `width`.
+[[nodiscard]] bool rowEndsAreSound(std::span<const std::uint64_t> ends, int width, const CellList& cells);
+
 /// Reads rows of cells and checks their indices, which may come from a damaged file. For one thread.
 class RowReader {
 public:
@@ -49,7 +52,6 @@ public:
 
 private:
     void requireOrder(bool sound, int level) const;
-    [[nodiscard]] bool rowEndsAreSound(int width) const;
     [[nodiscard]] bool columnsAreSound(int width) const;
 
     const CellList& m_cells;

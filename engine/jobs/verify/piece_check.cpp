@@ -5,12 +5,7 @@
 #include <cstring>
 
 namespace apr {
-namespace {
-
-constexpr int blockShift = 3;
 static_assert(1 << blockShift == LossRule::blockSide);
-
-} // namespace
 
 PieceCheck::PieceCheck(Backend& backend, const StoredImage& image, Shape largestPiece)
     : m_backend(backend),

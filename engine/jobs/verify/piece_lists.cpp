@@ -3,6 +3,7 @@
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/cell_grid.h"
 #include "engine/formats/apr/layout.h"
+#include "engine/formats/apr/row_reader.h"
 
 #include <fmt/format.h>
 #include <tbb/parallel_for_each.h>
@@ -31,9 +32,8 @@ void throwFault(const StoredImage& image, Fault::Kind kind, const CellIndex& cel
 }
 
 Shape mostCellsOfPiece(Shape piece, Shape whole, int shift) {
-    constexpr int alignedShift = 3;
     const auto along = [shift](int length, int limit) {
-        return std::min(divideUp(length, 1 << shift) + (shift > alignedShift ? 1 : 0),
+        return std::min(divideUp(length, 1 << shift) + (shift > blockShift ? 1 : 0),
                         divideUp(limit, 1 << shift));
     };
     return {along(piece.z, whole.z), along(piece.y, whole.y), along(piece.x, whole.x)};
@@ -65,11 +65,10 @@ void PieceLists::readStarts(List& list) const {
         list.cells->readRowEnds(layout::firstRow(m_levels, list.level, list.isTree) +
                                     std::int64_t{z} * grid.y + box.y.begin,
                                 ends);
+        if (!rowEndsAreSound(ends, grid.x, *list.cells)) {
+            throwFault(m_image, Fault::OutOfOrder, {m_levels.finest() - list.level, z, 0, 0});
+        }
         for (std::size_t row = 1; row < ends.size(); ++row, ++start) {
-            if (ends[row] > list.cells->size() || ends[row] < ends[row - 1] ||
-                std::cmp_greater(ends[row] - ends[row - 1], grid.x)) {
-                throwFault(m_image, Fault::OutOfOrder, {m_levels.finest() - list.level, z, 0, 0});
-            }
             start[1] = start[0] + static_cast<int>(ends[row] - ends[row - 1]);
         }
         list.intervals.push_back({ends.front(), ends.back()});

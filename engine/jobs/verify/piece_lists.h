@@ -6,6 +6,9 @@
 
 namespace apr {
 
+/// Pieces begin on the corners of blocks, whose side is 2^blockShift.
+inline constexpr int blockShift = 3;
+
 /// Throws the AprFileError, or else the Mismatch, that says what the fault is.
 [[noreturn]] void throwFault(const StoredImage& image, Fault::Kind kind, const CellIndex& cell,
                              double value = 0, double mean = 0);
