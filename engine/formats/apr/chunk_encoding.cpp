@@ -4,12 +4,11 @@
 #include "engine/base/coding/match_finders.h"
 #include "engine/base/geometry.h"
 #include "engine/base/ordered_pipeline.h"
+#include "engine/base/spread_sample.h"
 
 #include <tbb/enumerable_thread_specific.h>
 
 #include <array>
-#include <cmath>
-#include <numbers>
 #include <set>
 
 namespace apr {
@@ -42,20 +41,13 @@ void encode(const DatasetSource& dataset, HeldChunk& chunk, Scratch& scratch) {
     chunk.frame = chunk.bytes;
 }
 
-/// Adds up to `limit` chunks of a dataset, one from each of as many parts. Even steps could fall in with
-/// the period of planes or tiles.
+/// Adds up to `limit` chunks of a dataset, spread over it.
 void planChunks(std::span<const DatasetSource> datasets, std::size_t index, Effort effort,
                 std::uint64_t limit, std::vector<EncodedChunk>& chunks) {
     const std::uint64_t count = datasets[index].chunkCount();
     const std::uint64_t taken = std::min(count, limit);
     for (std::uint64_t i = 0; i < taken; ++i) {
-        const std::uint64_t first = i * count / taken;
-        const std::uint64_t length = (i + 1) * count / taken - first;
-        const std::uint64_t chunk =
-            first +
-            static_cast<std::uint64_t>(static_cast<double>(length) *
-                                       std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0));
-        chunks.push_back({index, chunk * datasets[index].chunkItems(), effort, {}});
+        chunks.push_back({index, spreadPick(i, taken, count) * datasets[index].chunkItems(), effort, {}});
     }
 }
 

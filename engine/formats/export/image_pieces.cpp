@@ -1,11 +1,12 @@
 #include "engine/formats/export/image_pieces.h"
 
+#include "engine/base/spread_sample.h"
+
 #include <tbb/parallel_for.h>
 
 #include <atomic>
 #include <cmath>
 #include <cstring>
-#include <numbers>
 #include <utility>
 
 namespace apr {
@@ -45,12 +46,7 @@ double ImagePieces::estimateTotal(std::size_t sampleSize,
     std::atomic<std::int64_t> voxels = 0;
     tbb::parallel_for(std::size_t{0}, sampleSize, [&](std::size_t i) {
         control.throwIfCancelled();
-        // One from each equal share. Its place varies, or all might lie in the same rows or channel.
-        const std::size_t first = i * count() / sampleSize;
-        const std::size_t share = (i + 1) * count() / sampleSize - first;
-        const double place = std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0);
-        const ImagePiece piece =
-            (*this)[first + static_cast<std::size_t>(place * static_cast<double>(share))];
+        const ImagePiece piece = (*this)[spreadPick(i, sampleSize, count())];
         stored += storedBytes(*m_image.volume(piece.channel, piece.time), piece.box);
         voxels += piece.box.shape().count();
     });
