@@ -24,7 +24,7 @@ std::vector<Colour> ownColoursOf(const std::vector<ChannelDescription>& channels
 
 } // namespace
 
-DisplayModel::DisplayModel(const StackModel& stack, const ViewModel& view) : m_view(view) {
+DisplayModel::DisplayModel(const StackModel& stack, const ViewModel& view) : m_stack(stack), m_view(view) {
     connect(&stack, &StackModel::stackChanged, this, [this, &stack] {
         m_channels.clear();
         m_ownColours = ownColoursOf(stack.description().channels);
@@ -44,7 +44,7 @@ ColourRamp DisplayModel::ramp(int channel) const {
     }
     const Channel& state = m_channels.at(channel);
     ColourRamp shown = state.ramp;
-    if (m_view.isProjecting() && state.isAutomatic && state.projection) {
+    if (m_view.isProjecting() && state.followsProjection && state.projection) {
         shown.high = std::max(shown.high, state.projection->high);
     }
     return shown;
@@ -68,8 +68,10 @@ const Histogram& DisplayModel::histogram() const {
 void DisplayModel::setHistogram(int channel, Histogram histogram) {
     Channel& state = m_channels[channel];
     if (state.histogram.counts.empty()) {
-        state.ramp.low = histogram.lowPercentile;
-        state.ramp.high = histogram.highPercentile;
+        const std::optional<DisplayRange> stored = fileContrast(channel);
+        const bool suits = stored && stored->low < histogram.highest && stored->high > histogram.lowest;
+        state.ramp.low = suits ? stored->low : histogram.lowPercentile;
+        state.ramp.high = suits ? stored->high : histogram.highPercentile;
     }
     state.histogram = std::move(histogram);
     Q_EMIT changed();
@@ -106,15 +108,26 @@ void DisplayModel::autoContrast() {
     setContrast(histogram().lowPercentile, histogram().highPercentile, true);
 }
 
+std::optional<DisplayRange> DisplayModel::fileContrast(int channel) const {
+    const SourceDescription& description = m_stack.description();
+    return channel < description.channelCount() ? description.channels[channel].displayRange : std::nullopt;
+}
+
+void DisplayModel::useFileContrast() {
+    if (const std::optional<DisplayRange> stored = fileContrast(m_view.channel())) {
+        setContrast(stored->low, stored->high, true);
+    }
+}
+
 void DisplayModel::resetContrast() {
     setContrast(histogram().lowest, histogram().highest);
 }
 
-void DisplayModel::setContrast(double minimum, double maximum, bool isAutomatic) {
+void DisplayModel::setContrast(double minimum, double maximum, bool followsProjection) {
     Channel& state = m_channels[m_view.channel()];
     state.ramp.low = minimum;
     state.ramp.high = maximum;
-    state.isAutomatic = isAutomatic;
+    state.followsProjection = followsProjection;
     Q_EMIT changed();
 }
 

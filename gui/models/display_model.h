@@ -21,16 +21,20 @@ public:
     [[nodiscard]] ColourRamp ramp() const { return ramp(m_view.channel()); }
     [[nodiscard]] const Histogram& histogram() const;
 
-    /// The first histogram of a channel sets its contrast.
+    /// The first histogram of a channel sets its contrast: the file's, if that shows some of the data, and
+    /// otherwise the automatic one.
     void setHistogram(int channel, Histogram histogram);
-    /// A projection is brighter than its planes, so automatic contrast goes by the histogram of the first
-    /// finished one of each depth.
+    /// A projection is brighter than its planes, so a contrast that is not set by hand goes by the histogram
+    /// of the first finished one of each depth.
     void setProjectionHistogram(int channel, int depth, const Histogram& histogram, bool isFinished);
     /// The minimum stays below the maximum: setting one past the other moves both.
     void setMinimum(double value);
     void setMaximum(double value);
     /// From the 0.1th to the 99.9th percentile.
     void autoContrast();
+    [[nodiscard]] bool hasFileContrast() const { return fileContrast(m_view.channel()).has_value(); }
+    /// Does nothing if the file has none.
+    void useFileContrast();
     /// The whole range of the data.
     void resetContrast();
     void setColourMap(ColourMap map);
@@ -48,13 +52,15 @@ private:
     struct Channel {
         ColourRamp ramp;
         Histogram histogram;
-        bool isAutomatic = true;
+        bool followsProjection = true;
         std::optional<ProjectionContrast> projection;
     };
 
-    void setContrast(double minimum, double maximum, bool isAutomatic = false);
+    void setContrast(double minimum, double maximum, bool followsProjection = false);
+    [[nodiscard]] std::optional<DisplayRange> fileContrast(int channel) const;
     [[nodiscard]] double leastContrast() const;
 
+    const StackModel& m_stack;
     const ViewModel& m_view;
     /// The channel in view, and whether it is projected.
     std::pair<int, bool> m_inView;

@@ -118,6 +118,11 @@ class Image:
         return list(self.info["channel_colours"])
 
     @property
+    def channel_display_ranges(self) -> list[tuple[float, float] | None]:
+        """The values that the source shows as black and as brightest."""
+        return [ends and tuple(ends) for ends in self.info["channel_display_ranges"]]
+
+    @property
     def metadata(self) -> dict[str, str]:
         """What the acquisition software wrote, such as "ome_xml"."""
         return dict(self.info["metadata"])

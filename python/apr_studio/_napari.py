@@ -100,6 +100,7 @@ def _layers(image: Image, visible: bool) -> list[Layer]:
         settings = {
             "name": name,
             "colormap": colour or (usual if channels > 1 else "gray"),
+            "contrast_limits": image.channel_display_ranges[channel],
             "blending": "additive" if channels > 1 else "translucent",
             "multiscale": True,
             "rgb": False,

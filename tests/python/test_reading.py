@@ -34,6 +34,7 @@ def test_describes_the_image(series: Path, stack: Stack) -> None:
     assert image.voxel_size_um == (2, 0.5, 0.25)
     assert image.pyramid[2].voxel_size_um == (8, 2, 1)
     assert image.channel_names == [None, None]
+    assert image.channel_display_ranges == [None, None]
 
 
 def test_indexes_as_numpy_does(series: Path, stack: Stack) -> None:

@@ -6,6 +6,7 @@
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/layout.h"
 #include "engine/formats/hdf5/objects.h"
+#include "engine/formats/readers/description_text.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -45,6 +46,7 @@ Json channelToJson(const AprRecord& record, int index) {
     json["dataset"] = layout::valuesDataset(index);
     json["name"] = description.name;
     json["colour"] = description.colour ? Json(fmt::format("#{:06x}", *description.colour)) : Json();
+    json["display_range"] = displayRangeToJson(description.displayRange);
     return json;
 }
 
@@ -96,6 +98,9 @@ ChannelDescription channelDescriptionOf(const Json& json) {
     ChannelDescription channel{json.at("name"), {}};
     if (const auto colour = optionalOf<std::string>(json.at("colour")); colour && colour->starts_with('#')) {
         channel.colour = static_cast<std::uint32_t>(std::strtoul(colour->c_str() + 1, nullptr, 16));
+    }
+    if (const Json range = json.value("display_range", Json()); !range.is_null()) {
+        channel.displayRange = tellingRange(range.at(0).get<double>(), range.at(1).get<double>());
     }
     return channel;
 }

@@ -75,6 +75,9 @@ void ChosenImage::describe() {
     m_description.timeIntervalSeconds = intervalBetween(m_request.times, m_description.timeIntervalSeconds);
     if (m_request.mode == ReconstructionMode::Levels) {
         m_description.type = VoxelType::UInt8;
+        for (ChannelDescription& channel : m_description.channels) {
+            channel.displayRange.reset();
+        }
     }
     m_description.shape = m_cells.shape();
     for (int axis = 0; axis < 3; ++axis) {

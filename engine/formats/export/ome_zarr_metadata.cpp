@@ -72,7 +72,8 @@ Json displayOf(const SourceDescription& image, std::span<const ValueRange> range
         const ChannelDescription& channel = image.channels[index];
         const std::uint32_t colour = channel.colour.value_or(
             image.channelCount() == 1 ? 0xFFFFFF : usualColours[index % usualColours.size()]);
-        const auto [least, most] = ranges[index];
+        const auto [least, most] =
+            channel.displayRange.value_or(DisplayRange{ranges[index].least, ranges[index].most});
         const double start = least <= most ? least : 0;
         // Viewers refuse a window without width.
         const double end = least < most ? most : start + std::max(1.0, std::abs(start));
@@ -84,7 +85,7 @@ Json displayOf(const SourceDescription& image, std::span<const ValueRange> range
                             {"window",
                              {{"start", start},
                               {"end", end},
-                              {"min", isFloat ? start : 0},
+                              {"min", isFloat ? start : std::min(0.0, start)},
                               {"max", isFloat ? end : std::max(largest, end)}}}});
     }
     return {{"channels", channels}, {"rdefs", {{"model", "color"}}}};

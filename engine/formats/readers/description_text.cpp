@@ -19,7 +19,17 @@ std::string joined(const std::string& first, const char* between, const std::str
     return first + (first.empty() || second.empty() ? "" : between) + second;
 }
 
+std::string channelText(const ChannelDescription& channel) {
+    const auto& [name, colour, range] = channel;
+    return joined(joined(name, ", ", colour ? fmt::format("#{:06X}", *colour) : ""), ", ",
+                  range ? fmt::format("shown from {:.6g} to {:.6g}", range->low, range->high) : "");
+}
+
 } // namespace
+
+nlohmann::json displayRangeToJson(const std::optional<DisplayRange>& range) {
+    return range ? nlohmann::json{range->low, range->high} : nlohmann::json();
+}
 
 std::vector<std::pair<std::string, std::string>> describe(const SourceDescription& description) {
     std::vector<std::pair<std::string, std::string>> lines;
@@ -54,9 +64,8 @@ std::vector<std::pair<std::string, std::string>> describe(const SourceDescriptio
             i == description.seriesIndex ? "this one" : "");
     }
     for (int i = 0; i < description.channelCount(); ++i) {
-        if (const auto& [name, colour] = description.channels[i]; !name.empty() || colour) {
-            add(fmt::format("Channel {}", i),
-                joined(name, ", ", colour ? fmt::format("#{:06X}", *colour) : ""));
+        if (const std::string text = channelText(description.channels[i]); !text.empty()) {
+            add(fmt::format("Channel {}", i), text);
         }
     }
     for (const std::string& part : description.leftOut) {
@@ -69,9 +78,11 @@ nlohmann::json descriptionToJson(const SourceDescription& description) {
     using nlohmann::json;
     json names = json::array();
     json colours = json::array();
+    json ranges = json::array();
     for (const ChannelDescription& channel : description.channels) {
         names.push_back(channel.name.empty() ? json() : json(channel.name));
         colours.push_back(channel.colour ? json(fmt::format("#{:06X}", *channel.colour)) : json());
+        ranges.push_back(displayRangeToJson(channel.displayRange));
     }
     const Shape shape = description.shape;
     json facts;
@@ -90,6 +101,7 @@ nlohmann::json descriptionToJson(const SourceDescription& description) {
     facts["voxel_size_origin"] = description.voxelSizeOrigin;
     facts["channel_names"] = names;
     facts["channel_colours"] = colours;
+    facts["channel_display_ranges"] = ranges;
     facts["time_interval_s"] = valueOrNull(description.timeIntervalSeconds);
     facts["stage_position_um"] = lengthsToJson(description.stagePositionUm);
     facts["series"] = description.seriesIndex;

@@ -11,8 +11,11 @@ namespace apr {
 [[nodiscard]] std::vector<std::pair<std::string, std::string>> describe(const SourceDescription& description);
 
 /// The facts of a source for `apr info` and for the .apr file: format, shape_tczyx, axes, dtype,
-/// voxel_size_um, channel_names, channel_colours, time_interval_s, stage_position_um, series and their
-/// origins. The verbatim metadata, the list of files and the notes are left out.
+/// voxel_size_um, channel_names, channel_colours, channel_display_ranges, time_interval_s, stage_position_um,
+/// series and their origins. The verbatim metadata, the list of files and the notes are left out.
 [[nodiscard]] nlohmann::json descriptionToJson(const SourceDescription& description);
+
+/// [low, high], or null.
+[[nodiscard]] nlohmann::json displayRangeToJson(const std::optional<DisplayRange>& range);
 
 } // namespace apr

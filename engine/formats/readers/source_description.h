@@ -15,11 +15,25 @@ namespace apr {
 /// Micrometres along z, y and x; empty where unknown.
 using LengthsUm = std::array<std::optional<double>, 3>;
 
+/// The values that a viewer shows as black and as brightest.
+struct DisplayRange {
+    double low = 0;
+    double high = 1;
+
+    bool operator==(const DisplayRange&) const = default;
+};
+
+/// Empty if the range says nothing: an end is missing or not finite, it has no width, or it is all that some
+/// bit depth can hold.
+[[nodiscard]] std::optional<DisplayRange> tellingRange(std::optional<double> low, std::optional<double> high);
+
 struct ChannelDescription {
     /// Empty if the source has none.
     std::string name;
     /// 0xRRGGBB.
     std::optional<std::uint32_t> colour;
+    /// From tellingRange().
+    std::optional<DisplayRange> displayRange = {};
 };
 
 /// One of the images that a source holds: an OME series, a stage position, an HDF5 dataset.

@@ -24,8 +24,9 @@ public:
         m_logarithmic->setChecked(true);
         m_logarithmic->setToolTip(tr("Show the histogram's counts on a logarithmic scale"));
         QWidget* colours = row({m_colours, m_invert});
-        stackIn(this, {m_histogram, row({m_minimum, nullptr, m_logarithmic, nullptr, m_maximum}),
-                       row({automatic, reset}), colours, makeCompositePanel(stack, view, display)});
+        stackIn(this,
+                {m_histogram, row({m_minimum, nullptr, m_logarithmic, nullptr, m_maximum}),
+                 row({automatic, m_fromFile, reset}), colours, makeCompositePanel(stack, view, display)});
 
         connect(m_histogram, &ContrastHistogram::minimumDragged, &m_display, &DisplayModel::setMinimum);
         connect(m_histogram, &ContrastHistogram::maximumDragged, &m_display, &DisplayModel::setMaximum);
@@ -34,6 +35,7 @@ public:
         connect(m_maximum, &NumberBox::edited, this,
                 [this] { m_display.setMaximum(m_maximum->value().value_or(m_display.histogram().highest)); });
         connect(automatic, &QPushButton::clicked, &m_display, &DisplayModel::autoContrast);
+        connect(m_fromFile, &QPushButton::clicked, &m_display, &DisplayModel::useFileContrast);
         connect(reset, &QPushButton::clicked, &m_display, &DisplayModel::resetContrast);
         connect(m_colours, &QComboBox::activated, this,
                 [this](int index) { m_display.setColourMap(static_cast<ColourMap>(index)); });
@@ -50,6 +52,7 @@ private:
         m_histogram->present(m_display.histogram(), m_logarithmic->isChecked(), ramp.low, ramp.high);
         m_minimum->setValue(ramp.low);
         m_maximum->setValue(ramp.high);
+        m_fromFile->setVisible(m_display.hasFileContrast());
         m_colours->setCurrentIndex(static_cast<int>(ramp.map));
         m_invert->setChecked(ramp.inverted);
     }
@@ -59,6 +62,7 @@ private:
     NumberBox* m_minimum = new NumberBox(tr("Minimum"), 70);
     QCheckBox* m_logarithmic = checkBox(tr("Log"));
     NumberBox* m_maximum = new NumberBox(tr("Maximum"), 70);
+    QPushButton* m_fromFile = pushButton(tr("From file"), tr("The contrast that was saved with the image"));
     QComboBox* m_colours = narrowComboBox(tr("Colour map"));
     QCheckBox* m_invert = checkBox(tr("Invert"));
 };

@@ -111,6 +111,7 @@ private slots:
     void keepsWhatWasKnownOfTheSource() {
         const test::BlobSource source({9, 30, 40}, VoxelType::UInt16, 3, 5);
         AprRecord record = test::recordOf(source);
+        record.source.channels[2].displayRange = {{-2.5, 900}};
         record.channels = {record.channels[2], record.channels[0]};
         record.channels[1].thresholds.intensity = 110.5F;
         record.region = Box{{1, 8}, {2, 30}, {5, 33}};
@@ -127,6 +128,8 @@ private slots:
         QCOMPARE(stored.stagePositionUm, source.facts.stagePositionUm);
         QCOMPARE(stored.channels.at(0).name, source.facts.channels[2].name);
         QCOMPARE(stored.channels.at(0).colour, source.facts.channels[2].colour);
+        QCOMPARE(stored.channels.at(0).displayRange, (DisplayRange{-2.5, 900}));
+        QCOMPARE(stored.channels.at(1).displayRange, std::nullopt);
         QCOMPARE(stored.metadata.at(0).text, source.facts.metadata[0].text);
         const AprFacts& facts = file.facts();
         QCOMPARE(facts.channels.at(0).thresholds, record.channels[0].thresholds);

@@ -276,6 +276,20 @@ private slots:
         }
     }
 
+    void omeZarrCarriesTheContrastOfValuesButNotOfLevels() {
+        test::BlobSource source({5, 20, 30}, VoxelType::UInt16);
+        source.facts.channels[0].displayRange = {{90, 700}};
+        test::writeApr(m_file, source);
+        ExportRequest request = requestFor("c.zarr");
+        const auto exportedRange = [&] {
+            exportApr(AprFile(m_file), request);
+            return openSource(request.output)->description().channels.at(0).displayRange.value();
+        };
+        QCOMPARE(exportedRange(), (DisplayRange{90, 700}));
+        request.mode = ReconstructionMode::Levels;
+        QCOMPARE_LT(exportedRange().high, 10);
+    }
+
     void omeTiffCarriesTheAcquisition() {
         const test::BlobSource source({5, 20, 30}, VoxelType::UInt16, 2, 3);
         test::writeApr(m_file, source);

@@ -1,6 +1,8 @@
 #include "engine/formats/apr/apr_file.h"
+#include "engine/formats/export/export.h"
 #include "gui/models/qt_text.h"
 #include "tests/gui/support/window_driver.h"
+#include "tests/support/test_apr_files.h"
 
 #include <QClipboard>
 #include <QListWidget>
@@ -88,6 +90,44 @@ private Q_SLOTS:
         QVERIFY(showsBoth(0) && showsBoth(1));
         user.click("Composite");
         QCOMPARE(colourAt(user, 1, 3, 3), Qt::black);
+    }
+
+    void eachChannelStartsWithTheContrastInTheFile() {
+        const JobFolder folder;
+        BlobSource source({8, 40, 40}, VoxelType::UInt16, 3);
+        source.facts.channels[0].displayRange = {{90, 700}};
+        source.facts.channels[2].displayRange = {{60'000, 61'000}};
+        writeApr(folder / "first.apr", source);
+        ExportRequest request;
+        request.output = folder / "cells.zarr";
+        exportApr(AprFile(folder / "first.apr"), request);
+        WindowDriver user;
+        const auto shown = [&](int channel) {
+            const ColourRamp ramp = user.workspace().display.compositeRamp(channel);
+            return DisplayRange{ramp.low, ramp.high};
+        };
+        const auto automatic = [&] {
+            const Histogram& histogram = user.workspace().display.histogram();
+            return DisplayRange{histogram.lowPercentile, histogram.highPercentile};
+        };
+        user.drop({folder / "cells.zarr"});
+        QCOMPARE(shown(0), (DisplayRange{90, 700}));
+        user.click("Auto");
+        QCOMPARE(shown(0), automatic());
+        user.click("From file");
+        QCOMPARE(shown(0), (DisplayRange{90, 700}));
+
+        user.convert();
+        user.drop({folder / "cells.apr"});
+        QCOMPARE(shown(0), (DisplayRange{90, 700}));
+
+        // The second channel has no range, and that of the third would show nothing.
+        user.drop({folder / "first.apr"});
+        for (const int channel : {1, 2}) {
+            user.press("C");
+            QCOMPARE(shown(channel), automatic());
+            QCOMPARE(user.workspace().display.hasFileContrast(), channel == 2);
+        }
     }
 
     void aProjectionShowsWhichSpotsAreMissing() {

@@ -55,6 +55,15 @@ def test_shows_channels_and_time_points(viewer: Any, stack: Stack) -> None:
         assert centre_of(1)[1] > green[1] + 50
 
 
+def test_shows_the_contrast_of_the_source(viewer: Any, stack: Stack) -> None:
+    metadata = {"axes": "ZCYX", "Ranges": (50, 1800, 0, 65535)}
+    tifffile.imwrite("a.tif", stack[0].swapaxes(0, 1), imagej=True, metadata=metadata)
+    apr_studio.convert("a.tif")
+    assert apr_studio.open("a.apr").channel_display_ranges == [(50, 1800), None]
+    first, _ = viewer.open("a.apr", plugin=None)
+    assert tuple(first.contrast_limits) == (50, 1800)
+
+
 def test_opens_a_folder_with_every_series(viewer: Any, stack: Stack) -> None:
     Path("out").mkdir()
     apr_studio.convert(stack[:, :1], "out/a.apr", single_file=True)

@@ -131,6 +131,12 @@ StoredImage openSeries(const OpenRequest& request, const std::vector<NamedSeries
             description.channels.push_back({name, {}});
         }
     }
+    if (lengthAlong(grid.axes, 'Z') > 1) {
+        // The contrast of the first plane, which is often empty, does not suit the others.
+        for (ChannelDescription& channel : description.channels) {
+            channel.displayRange.reset();
+        }
+    }
     description.notes.insert(description.notes.end(), grid.notes.begin(), grid.notes.end());
     return image;
 }

@@ -84,7 +84,11 @@ ChannelDescription describeChannel(const Section& channel) {
         rgb = rgb << 8 | std::lround(255 * std::clamp(parseNumber(part).value_or(0), 0.0, 1.0));
     }
     const std::string name = channel.text("Name");
-    return {name == unnamed ? "" : name, parts.size() == 3 ? std::optional(rgb) : std::nullopt};
+    const std::string range = channel.text("ColorRange");
+    std::vector<std::string_view> ends = splitText(range, " ");
+    ends.resize(2);
+    return {name == unnamed ? "" : name, parts.size() == 3 ? std::optional(rgb) : std::nullopt,
+            tellingRange(parseNumber(ends[0]), parseNumber(ends[1]))};
 }
 
 void describe(StoredImage& image, hid_t file, const std::string& info) {

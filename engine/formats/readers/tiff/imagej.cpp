@@ -1,4 +1,5 @@
 #include "engine/formats/readers/array/byte_order.h"
+#include "engine/formats/readers/limits.h"
 #include "engine/formats/readers/text/plain_text.h"
 #include "engine/formats/readers/text/units.h"
 #include "engine/formats/readers/tiff/conventions.h"
@@ -25,11 +26,24 @@ std::string fromUtf16(std::string_view bytes, std::endian order) {
     return {converted.begin(), converted.end()};
 }
 
+/// A pair of doubles for each channel.
+void readRanges(std::string_view block, std::endian order, std::vector<ChannelDescription>& channels) {
+    constexpr std::size_t pairBytes = 2 * sizeof(double);
+    const std::size_t count = std::min<std::size_t>(block.size() / pairBytes, limits::channels);
+    channels.resize(std::max(channels.size(), count));
+    for (std::size_t i = 0; i < count; ++i) {
+        channels[i].displayRange =
+            tellingRange(numberAt<double>(block, pairBytes * i, order),
+                         numberAt<double>(block, pairBytes * i + sizeof(double), order));
+    }
+}
+
 /// The private tag is a header of (kind, count) pairs, then the blocks whose sizes another tag lists.
 void readPrivateTag(const TiffDirectory& directory, SourceDescription& description) {
     constexpr std::uint32_t infoKind = 0x696E666F;
     constexpr std::uint32_t labelKind = 0x6C61626C;
     constexpr std::uint32_t lutKind = 0x6C757473;
+    constexpr std::uint32_t rangesKind = 0x72616E67;
     constexpr std::size_t lutBytes = 768;
     const TiffDirectory::Entry* counts = directory.find(tags::imageJByteCounts);
     const std::string data = directory.bytes(tags::imageJMetadata);
@@ -43,6 +57,7 @@ void readPrivateTag(const TiffDirectory& directory, SourceDescription& descripti
     std::string_view rest = std::string_view(data).substr(header.size());
     std::string info;
     std::string labels;
+    std::string_view ranges;
     description.channels.clear();
     auto size = sizes.begin() + 1;
     for (std::size_t at = 4; at + 8 <= header.size(); at += 8) {
@@ -55,6 +70,8 @@ void readPrivateTag(const TiffDirectory& directory, SourceDescription& descripti
                 info += fromUtf16(block, order);
             } else if (kind == labelKind) {
                 labels += fromUtf16(block, order) + '\n';
+            } else if (kind == rangesKind) {
+                ranges = block;
             } else if (kind == lutKind && block.size() == lutBytes) {
                 const auto top = [&](int colour) -> std::uint32_t {
                     return numberAt<std::uint8_t>(block, 256 * colour + 255);
@@ -63,6 +80,7 @@ void readPrivateTag(const TiffDirectory& directory, SourceDescription& descripti
             }
         }
     }
+    readRanges(ranges, order, description.channels);
     description.metadata.push_back({"imagej_info", std::move(info)});
     description.metadata.push_back({"imagej_labels", std::move(labels)});
 }
@@ -140,6 +158,11 @@ std::optional<TiffPlan> planImageJ(const OpenedTiff& tiff) {
     } catch (const ReadFailure& failure) {
         plan.description.notes.push_back(
             fmt::format("ImageJ's labels and overlays cannot be kept: {}.", failure.what()));
+    }
+    // With several channels, these keys tell only of the one that was in view.
+    if (keys.count("channels") == 1 && samples == 1) {
+        plan.description.channels.resize(1);
+        plan.description.channels[0].displayRange = tellingRange(keys.number("min"), keys.number("max"));
     }
     return plan;
 }

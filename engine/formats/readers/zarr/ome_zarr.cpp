@@ -249,6 +249,9 @@ void describeChannels(SourceDescription& description, const Json& channels) {
         if (colour.size() >= 6 && std::from_chars(end - 6, end, rgb, 16).ptr == end) {
             description.channels[i].colour = rgb;
         }
+        const Json& window = member(element(channels, i), "window");
+        description.channels[i].displayRange =
+            tellingRange(numberOf(member(window, "start")), numberOf(member(window, "end")));
     }
 }
 

@@ -56,7 +56,8 @@ Path writeImaris(const Path& folder) {
                                                     {"ExtMax1", "1500"},
                                                     {"ExtMin2", "0"},
                                                     {"ExtMax2", "8000"}});
-    writeTexts(groupAt(file, "DataSetInfo/Channel 1"), {{"Name", "GFP"}, {"Color", "0.000 1.000 0.000"}});
+    writeTexts(groupAt(file, "DataSetInfo/Channel 1"),
+               {{"Name", "GFP"}, {"Color", "0.000 1.000 0.000"}, {"ColorRange", "12.500 3000.000"}});
     writeTexts(groupAt(file, "DataSetInfo/TimeInfo"),
                {{"TimePoint1", "2024-02-29 23:59:00.000"}, {"TimePoint2", "2024-03-01 00:00:30.000"}});
     return folder / "embryo.ims";

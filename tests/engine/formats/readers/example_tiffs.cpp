@@ -34,14 +34,16 @@ Path writeImageJ(const Path& folder, bool oneDirectory) {
     tags[descriptionTag] =
         textTag("ImageJ=1.54f\nimages=24\nchannels=3\nslices=4\nframes=2\nhyperstack=true\n"
                 "unit=\\u00B5m\nzunit=nm\nspacing=2000\nfinterval=90\n");
-    const std::string header = "JIJIofni" + bytesOf(1) + "stul" + bytesOf(1);
-    tags[50838] = {4, 3, bytesOf(20, 4, 768)};
-    tags[50839] = {1, 792, header + bytesOf(u'é', u'細') + std::string(256, '\xFF') + std::string(512, '\0')};
+    const std::string header = "JIJIofni" + bytesOf(1) + "gnar" + bytesOf(1) + "stul" + bytesOf(1);
+    tags[50838] = {4, 4, bytesOf(28, 4, 32, 768)};
+    tags[50839] = {1, 832,
+                   header + bytesOf(u'é', u'細', 10.0, 170.5, 0.0, 65535.0) + std::string(256, '\xFF') +
+                       std::string(512, '\0')};
     const std::vector<Place> places = placesInOrder("TZC", exampleExtent);
     if (!oneDirectory) {
         return writeFile(folder / "hyperstack.tif", tiffOf(places, tags));
     }
-    constexpr std::uint32_t dataOffset = 1200;
+    constexpr std::uint32_t dataOffset = 1300;
     TiffBuilder tiff;
     tiff.addDirectory(dataOffset, tags);
     tiff.append(std::string(dataOffset - tiff.bytes().size(), '\0'));

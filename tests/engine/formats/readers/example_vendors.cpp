@@ -86,7 +86,7 @@ const std::string cziXml = R"(<ImageDocument><Metadata><Information><Image><Dime
 <S><Scenes><Scene Index="1" Name="B2"><CenterPosition>70,80</CenterPosition></Scene></Scenes></S>
 </Dimensions></Image></Information><Scaling><Items><Distance Id="X"><Value>5E-07</Value></Distance>
 <Distance Id="Y"><Value>2.5e-7</Value></Distance><Distance Id="Z"><Value>2e-6</Value></Distance></Items></Scaling>
-<DisplaySetting><Channels><Channel/><Channel><Color>#00FF00</Color></Channel></Channels></DisplaySetting>
+<DisplaySetting><Channels><Channel/><Channel><Color>#00FF00</Color><High>0.059830624856946672</High></Channel></Channels></DisplaySetting>
 </Metadata></ImageDocument>)";
 
 /// One of ND2's settings, in the form of either version.
@@ -178,6 +178,16 @@ std::string nd2Picture(const Nd2Plan& plan) {
     return plan.compressed && plan.version == 3 ? padded("L", 12) + zlibOf(chunk) : chunk;
 }
 
+/// They are XML in every version.
+std::string nd2Luts() {
+    const Nd2Settings s(2);
+    const auto lut = [&](const char* key, int low, int high) {
+        return s.group(key, {s.item("uiMinSrc", low), s.item("uiMaxSrc", high)});
+    };
+    const std::string components = s.group("sCompLutParam", {lut("a00", 93, 4302), lut("a01", 0, 4095)});
+    return s.chunk("", {s.item("m_bViewLut", 1), s.group("m_sLutParam", {components})});
+}
+
 /// The image's XML and its bytes.
 std::pair<std::string, std::string> lifImage(const LifImage& image) {
     const int bytes = image.bits > 8 ? 2 : 1;
@@ -219,7 +229,8 @@ std::pair<std::string, std::string> lifImage(const LifImage& image) {
     return {
         fmt::format(
             R"(<Image><ImageDescription><Channels>{}</Channels><Dimensions>{}</Dimensions></ImageDescription>
-<Attachment Name="TileScanInfo" FlipX="1" SwapXY="1"><Tile PosX="0.001" PosY="0.002"/><Tile PosX="0.003" PosY="0.004"/></Attachment></Image>)",
+<Attachment Name="TileScanInfo" FlipX="1" SwapXY="1"><Tile PosX="0.001" PosY="0.002"/><Tile PosX="0.003" PosY="0.004"/></Attachment>
+<Attachment Name="ViewerScaling"><ChannelScalingInfo WhiteValue="1" BlackValue="0"/><ChannelScalingInfo WhiteValue="0.6" BlackValue="0.2"/><ChannelScalingInfo/></Attachment></Image>)",
             channels, dimensions),
         voxels};
 }
@@ -326,6 +337,7 @@ Path writeNd2(const Path& folder, const Nd2Plan& plan) {
     append("ND2 FILE SIGNATURE CHUNK NAME01!", padded(fmt::format("Ver{}.0", plan.version), 64));
     append("ImageMetadata" + lite + '!', nd2Experiment(plan));
     append("ImageMetadataSeq" + lite + "|0!", nd2Picture(plan));
+    append("CustomDataVar|LUTDataV1_0!", nd2Luts());
     append("CustomData|RoiMetadata_v1!", "regions");
     for (int frame = 0; frame < plan.frames; ++frame) {
         const std::string pixels = Pixels{
@@ -396,6 +408,8 @@ Path writeDeltaVision(const Path& folder, int sequence, int places) {
     };
     put(0, bytesOf(extent.x, extent.y, extent.t * extent.c * extent.z, 6));
     put(40, bytesOf(0.5F, 0.25F, 2.0F));
+    put(76, bytesOf(40.0F, 3545.0F));
+    put(144, bytesOf(7.0F, 7657.0F));
     put(92, bytesOf(int(records.size())) + "\xA0\xC0");
     put(128, bytesOf(short{1}, short{5}));
     put(180, bytesOf(short(extent.t), short(sequence)));

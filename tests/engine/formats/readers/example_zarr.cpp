@@ -14,7 +14,8 @@ const std::string imageAttributes = R"({"multiscales": [{
   "datasets": [{"path": "full", "coordinateTransformations": [{"type": "scale", "scale": [1.5, 1, 1, 250, 0.5]},
                                                               {"type": "translation", "translation": [0, 0, 3, 0, 7]}]}],
   "coordinateTransformations": [{"type": "scale", "scale": [1, 1, 2, 1, 1]}]}],
-  "omero": {"channels": [{"label": "DAPI", "color": "0000FF"}, {"label": "GFP"}, {}]}})";
+  "omero": {"channels": [{"label": "DAPI", "color": "0000FF", "window": {"start": 0, "end": 65535}},
+    {"label": "GFP", "window": {"min": 0, "max": 65535, "start": 5, "end": 900}}, {}]}})";
 
 std::string encodeChunk(Place position, const std::string& order,
                         decltype(libdeflate_zlib_compress) compress) {

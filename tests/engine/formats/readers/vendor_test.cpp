@@ -69,9 +69,8 @@ private slots:
             QCOMPARE(source->decodedChunkBytes() > 0, compression != 0);
             VERIFY_NONE(lacks(metadataOf(*source, "czi_xml"), "<ImageDocument>"));
         }
-        VERIFY_NONE(
-            lacks(infoOf(folder()),
-                  "Channel 0: DAPI, #0000FF\nChannel 1: GFP, #00FF00\nNot converted: Attachments: Label\n"));
+        VERIFY_NONE(lacks(infoOf(folder()), "Channel 0: DAPI, #0000FF\nChannel 1: GFP, #00FF00, shown from 0 "
+                                            "to 3921\nNot converted: Attachments: Label\n"));
     }
 
     void readsCziColoursAndFloats() {
