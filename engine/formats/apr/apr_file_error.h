@@ -21,4 +21,20 @@ public:
     throw AprFileError(damaged(fileName, cause));
 }
 
+[[noreturn]] inline void throwOutOfOrder(const std::string& fileName, int level) {
+    throwDamaged(fileName, "a row of level " + std::to_string(level) + " is out of order");
+}
+
+[[noreturn]] inline void throwOverlap(const std::string& fileName, int level) {
+    throwDamaged(fileName, "a particle of level " + std::to_string(level) + " lies inside another");
+}
+
+[[noreturn]] inline void throwUncovered(const std::string& fileName) {
+    throwDamaged(fileName, "some voxels lie in no particle");
+}
+
+[[noreturn]] inline void throwTreeDisagrees(const std::string& fileName, int level) {
+    throwDamaged(fileName, "its particles and its tree disagree at level " + std::to_string(level));
+}
+
 } // namespace apr

@@ -296,7 +296,7 @@ private:
         const Box& box = levels.box;
         for (int z = box.z.begin; z < box.z.end; ++z) {
             if (std::memchr(levels.row(z, box.y.begin), noLevel, box.y.size() * box.x.size()) != nullptr) {
-                throwDamaged(m_image.fileName, "some voxels lie in no particle");
+                throwUncovered(m_image.fileName);
             }
         }
     }
@@ -315,8 +315,7 @@ private:
             }
         }
         if (earlier != noLevel) {
-            throwDamaged(m_image.fileName,
-                         "a particle of level " + std::to_string(level) + " lies inside another");
+            throwOverlap(m_image.fileName, level);
         }
     }
 

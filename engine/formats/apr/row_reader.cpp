@@ -61,7 +61,7 @@ void RowReader::loadValues(int level, int z, Range y) {
 
 void RowReader::requireOrder(bool sound, int level) const {
     if (!sound) {
-        throwDamaged(m_fileName, "a row of level " + std::to_string(level) + " is out of order");
+        throwOutOfOrder(m_fileName, level);
     }
 }
 

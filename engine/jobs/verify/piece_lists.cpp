@@ -5,7 +5,6 @@
 #include "engine/formats/apr/layout.h"
 #include "engine/formats/apr/row_reader.h"
 
-#include <fmt/format.h>
 #include <tbb/parallel_for_each.h>
 
 #include <cstring>
@@ -20,15 +19,18 @@ constexpr std::size_t alignment = 64;
 void throwFault(const StoredImage& image, Fault::Kind kind, const CellIndex& cell, double value,
                 double mean) {
     const int level = Levels(image.particles.shape).finest() - cell.shift;
-    if (kind == Fault::WrongValue) {
+    switch (kind) {
+    case Fault::WrongValue:
         throwWrongValue(cell, value, mean);
+    case Fault::OutOfOrder:
+        throwOutOfOrder(image.fileName, level);
+    case Fault::TreeDisagrees:
+        throwTreeDisagrees(image.fileName, level);
+    case Fault::Overlap:
+        throwOverlap(image.fileName, level);
+    default:
+        throwUncovered(image.fileName);
     }
-    throwDamaged(image.fileName,
-                 kind == Fault::OutOfOrder ? fmt::format("a row of level {} is out of order", level)
-                 : kind == Fault::TreeDisagrees
-                     ? fmt::format("its particles and its tree disagree at level {}", level)
-                 : kind == Fault::Overlap ? fmt::format("a particle of level {} lies inside another", level)
-                                          : "some voxels lie in no particle");
 }
 
 Shape mostCellsOfPiece(Shape piece, Shape whole, int shift) {

@@ -63,8 +63,7 @@ void checkRows(const ParticleSet& set, const LevelRows& rows, const std::string&
             !(finest
                   ? areAllChildren(parentColumns, width, particles.row(y).columns)
                   : areTheChildren(parentColumns, width, particles.row(y).columns, split.row(y).columns))) {
-            throwDamaged(fileName,
-                         "its particles and its tree disagree at level " + std::to_string(rows.level));
+            throwTreeDisagrees(fileName, rows.level);
         }
     }
 }
