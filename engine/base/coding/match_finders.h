@@ -5,8 +5,10 @@
 
 namespace apr::coding {
 
-/// The bytes that are coded together: the most that a zstd block holds.
+/// One byte of each item of a chunk: the most that a zstd block holds.
 inline constexpr int streamBytes = 1 << 17;
+/// Where no repeats are looked for, each part of a stream is a frame, which a reader can decode alone.
+inline constexpr int partBytes = 1 << 15;
 /// Every buffer has this much room after its last byte, for reading and writing in whole words.
 inline constexpr int slackBytes = 64;
 /// Shorter ones cost less as literals.
@@ -65,64 +67,62 @@ private:
     int m_lastDistance = 1;
 };
 
-/// Finds the runs of one byte, which is all that repeats in the upper bytes of noisy values.
+/// Finds the runs of one byte in a part, which is all that repeats in the upper bytes of noisy values.
 class RunFinder {
 public:
     template <class Team>
-    APR_HOST_DEVICE void find(const Team& team, const std::uint8_t* stream, MatchList<Team>& list) {
+    APR_HOST_DEVICE void find(const Team& team, const std::uint8_t* part, MatchList<Team>& list) {
+        for (int word = team.lane; word <= words; word += team.size) {
+            m_repeats[word] = repeatsFrom(part, 64 * word);
+        }
+        team.sync();
         int first = 0;
         std::uint64_t startsBefore = 0;
         std::uint64_t inRunBefore = 0;
-        for (int begin = 0; begin < streamBytes; begin += words * 64) {
-            for (int word = team.lane; word <= words; word += team.size) {
-                m_repeats[word] = repeatsFrom(stream, begin + 64 * word);
+        for (int word = 0; word < words; ++word) {
+            std::uint64_t starts = m_repeats[word];
+            for (int i = 1; i < shortestMatch; ++i) {
+                starts &= m_repeats[word] >> i | m_repeats[word + 1] << (64 - i);
             }
-            team.sync();
-            for (int word = 0; word < words; ++word) {
-                std::uint64_t starts = m_repeats[word];
-                for (int i = 1; i < shortestMatch; ++i) {
-                    starts &= m_repeats[word] >> i | m_repeats[word + 1] << (64 - i);
-                }
-                std::uint64_t inRun = starts;
-                for (int i = 1; i < shortestMatch; ++i) {
-                    inRun |= starts << i | startsBefore >> (64 - i);
-                }
-                const std::uint64_t follows = inRun << 1 | inRunBefore >> 63;
-                std::uint64_t firsts = inRun & ~follows;
-                const int origin = begin + 64 * word;
-                // A run that began in an earlier word ends first.
-                bool isOpen = inRunBefore >> 63 != 0;
-                for (std::uint64_t ends = follows & ~inRun; ends != 0; ends &= ends - 1) {
-                    first = isOpen ? first : origin + lowestBit(firsts | 1ULL << 63);
-                    firsts &= firsts - (isOpen ? 0 : 1);
-                    isOpen = false;
-                    list.add(first, origin + lowestBit(ends), 1);
-                }
-                first = firsts != 0 ? origin + lowestBit(firsts) : first;
-                startsBefore = starts;
-                inRunBefore = inRun;
+            std::uint64_t inRun = starts;
+            for (int i = 1; i < shortestMatch; ++i) {
+                inRun |= starts << i | startsBefore >> (64 - i);
             }
-            team.sync();
+            const std::uint64_t follows = inRun << 1 | inRunBefore >> 63;
+            std::uint64_t firsts = inRun & ~follows;
+            const int origin = 64 * word;
+            // A run that began in an earlier word ends first.
+            bool isOpen = inRunBefore >> 63 != 0;
+            for (std::uint64_t ends = follows & ~inRun; ends != 0; ends &= ends - 1) {
+                first = isOpen ? first : origin + lowestBit(firsts | 1ULL << 63);
+                firsts &= firsts - (isOpen ? 0 : 1);
+                isOpen = false;
+                list.add(first, origin + lowestBit(ends), 1);
+            }
+            first = firsts != 0 ? origin + lowestBit(firsts) : first;
+            startsBefore = starts;
+            inRunBefore = inRun;
         }
+        team.sync();
         if (inRunBefore >> 63 != 0) {
-            list.add(first, streamBytes, 1);
+            list.add(first, partBytes, 1);
         }
     }
 
 private:
-    static constexpr int words = 512;
+    static constexpr int words = partBytes / 64;
 
     /// A bit for each of 64 bytes, set where it equals the byte before.
-    [[nodiscard]] APR_HOST_DEVICE static std::uint64_t repeatsFrom(const std::uint8_t* stream, int first) {
-        if (first == streamBytes) {
+    [[nodiscard]] APR_HOST_DEVICE static std::uint64_t repeatsFrom(const std::uint8_t* part, int first) {
+        if (first == partBytes) {
             return 0;
         }
         constexpr std::uint64_t lowBits = 0x7F7F7F7F7F7F7F7F;
         std::uint64_t bits = 0;
-        std::uint64_t before = first == 0 ? stream[0] ^ 1U : stream[first - 1];
+        std::uint64_t before = first == 0 ? part[0] ^ 1U : part[first - 1];
         APR_UNROLL_BY(8)
         for (int i = 0; i < 64; i += 8) {
-            const std::uint64_t bytes = eightBytesAt(stream + first + i);
+            const std::uint64_t bytes = eightBytesAt(part + first + i);
             const std::uint64_t changes = bytes ^ (bytes << 8 | before);
             const std::uint64_t unchanged = ~(((changes & lowBits) + lowBits) | changes | lowBits);
             // The product gathers the top bit of each byte.

@@ -20,12 +20,12 @@ struct alignas(16) StreamBuffers {
 };
 
 /// The lower half of XXH64, with which a frame lets every reader notice damage.
-APR_HOST_DEVICE std::uint32_t frameChecksum(const std::uint8_t* stream) {
+APR_HOST_DEVICE std::uint32_t frameChecksum(const std::uint8_t* content, int count) {
     constexpr std::uint64_t prime1 = 0x9E3779B185EBCA87;
     constexpr std::uint64_t prime2 = 0xC2B2AE3D27D4EB4F;
     constexpr std::uint64_t prime3 = 0x165667B19E3779F9;
     constexpr std::uint64_t prime4 = 0x85EBCA77C2B2AE63;
-    const auto rotated = [](std::uint64_t bits, int count) { return bits << count | bits >> (64 - count); };
+    const auto rotated = [](std::uint64_t bits, int shift) { return bits << shift | bits >> (64 - shift); };
     const auto mixed = [&](std::uint64_t sum, std::uint64_t word) {
         return rotated(sum + word * prime2, 31) * prime1;
     };
@@ -33,8 +33,8 @@ APR_HOST_DEVICE std::uint32_t frameChecksum(const std::uint8_t* stream) {
     std::uint64_t b = prime2;
     std::uint64_t c = 0;
     std::uint64_t d = 0 - prime1;
-    const auto* bytes = static_cast<const std::uint8_t*>(__builtin_assume_aligned(stream, 16));
-    for (int at = 0; at < streamBytes; at += 32) {
+    const auto* bytes = static_cast<const std::uint8_t*>(__builtin_assume_aligned(content, 16));
+    for (int at = 0; at < count; at += 32) {
         a = mixed(a, eightBytesAt(bytes + at));
         b = mixed(b, eightBytesAt(bytes + at + 8));
         c = mixed(c, eightBytesAt(bytes + at + 16));
@@ -44,7 +44,7 @@ APR_HOST_DEVICE std::uint32_t frameChecksum(const std::uint8_t* stream) {
         return (hash ^ mixed(0, sum)) * prime1 + prime4;
     };
     std::uint64_t hash = rotated(a, 1) + rotated(b, 7) + rotated(c, 12) + rotated(d, 18);
-    hash = joined(joined(joined(joined(hash, a), b), c), d) + streamBytes;
+    hash = joined(joined(joined(joined(hash, a), b), c), d) + count;
     hash = (hash ^ hash >> 33) * prime2;
     hash = (hash ^ hash >> 29) * prime3;
     return static_cast<std::uint32_t>(hash ^ hash >> 32);
@@ -52,50 +52,63 @@ APR_HOST_DEVICE std::uint32_t frameChecksum(const std::uint8_t* stream) {
 
 /// The small tables for one stream, which are needed one after the other.
 union StreamEncoder {
-    /// Makes `buffers.frame` a zstd frame of `buffers.stream`, and returns its size, which is never that of
-    /// the stream: Blosc would take it to be uncompressed.
+    /// Fills `buffers.frame` with the zstd frames of `buffers.stream`, and returns their size, which is never
+    /// that of the stream: Blosc would take it to be uncompressed.
     template <class Team>
     APR_HOST_DEVICE int encode(const Team& team, StreamBuffers& buffers, Search search) {
+        const int count = search == Search::Repeats ? streamBytes : partBytes;
+        int size = 0;
+        for (int first = 0; first < streamBytes; first += count) {
+            size += writeFrame(team, buffers.stream + first, count, search, buffers, buffers.frame + size);
+        }
+        return size;
+    }
+
+    /// Returns its size.
+    template <class Team>
+    APR_HOST_DEVICE int writeFrame(const Team& team, const std::uint8_t* content, int count, Search search,
+                                   StreamBuffers& buffers, std::uint8_t* frame) {
         constexpr int frameHeaderBytes = 9;
         constexpr int blockHeaderBytes = 3;
         constexpr int checksumBytes = 4;
-        MatchList<Team> list(team, buffers.stream, buffers.matches, buffers.literals);
+        constexpr int addedBytes = frameHeaderBytes + blockHeaderBytes + checksumBytes;
+        MatchList<Team> list(team, content, buffers.matches, buffers.literals);
         if (search == Search::Runs) {
-            runs.find(team, buffers.stream, list);
+            runs.find(team, content, list);
         } else if (search == Search::Repeats) {
-            repeats.find(team, buffers.stream, list);
+            repeats.find(team, content, list);
         }
         if (list.count() > 0) {
-            list.takeLiterals(streamBytes);
+            list.takeLiterals(count);
         }
         team.sync();
         const int matchCount = list.count();
-        const int literalCount = matchCount > 0 ? list.literalCount() : streamBytes;
-        std::uint8_t* const block = buffers.frame + frameHeaderBytes + blockHeaderBytes;
+        const int literalCount = matchCount > 0 ? list.literalCount() : count;
+        std::uint8_t* const block = frame + frameHeaderBytes + blockHeaderBytes;
         std::uint8_t* end =
-            literalCoder.write(team, matchCount > 0 ? buffers.literals : buffers.stream, literalCount, block);
+            literalCoder.write(team, matchCount > 0 ? buffers.literals : content, literalCount, block);
         team.sync();
         end = matchCoder.write(team, buffers.matches, matchCount, end);
         team.sync();
         int blockBytes = sumOfLanes(team, team.lane == 0 ? static_cast<int>(end - block) : 0);
-        const bool isCompressed =
-            blockBytes + frameHeaderBytes + blockHeaderBytes + checksumBytes < streamBytes;
+        // One compressed frame is then enough to make all of them together shorter than the stream.
+        const bool isCompressed = blockBytes + streamBytes / count * addedBytes < count;
         if (!isCompressed) {
-            for (int i = team.lane; i < streamBytes; i += team.size) {
-                block[i] = buffers.stream[i];
+            for (int i = team.lane; i < count; i += team.size) {
+                block[i] = content[i];
             }
-            blockBytes = streamBytes;
+            blockBytes = count;
         }
         if (team.lane == 0) {
             constexpr std::uint64_t magic = 0xFD2FB528;
             // One segment, whose size follows in four bytes, with a checksum.
             constexpr std::uint64_t description = 0xA4;
-            end = putBytes(putBytes(buffers.frame, magic | description << 32, 5), streamBytes, 4);
+            end = putBytes(putBytes(frame, magic | description << 32, 5), count, 4);
             putBytes(end, 1 | (isCompressed ? 2 << 1 : 0) | blockBytes << 3, blockHeaderBytes);
-            putBytes(block + blockBytes, frameChecksum(buffers.stream), checksumBytes);
+            putBytes(block + blockBytes, frameChecksum(content, count), checksumBytes);
         }
         team.sync();
-        return frameHeaderBytes + blockHeaderBytes + blockBytes + checksumBytes;
+        return addedBytes + blockBytes;
     }
 
     RunFinder runs;

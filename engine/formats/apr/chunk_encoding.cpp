@@ -17,6 +17,9 @@ namespace {
 /// One block of zstd for each byte of an item.
 constexpr std::uint64_t itemsPerChunk = coding::streamBytes;
 
+/// A reader waits for row ends before it can decode anything else.
+constexpr std::uint64_t rowEndsPerChunk = 1 << 14;
+
 constexpr std::uint64_t chunksPerSampled = 32;
 
 struct Scratch {
@@ -200,8 +203,7 @@ void chooseBySample(std::span<DatasetSource> datasets, std::uint64_t limit, cons
 } // namespace
 
 std::uint64_t DatasetSource::chunkItems() const {
-    return std::clamp<std::uint64_t>(size, 1,
-                                     kind == DatasetKind::RowEnds ? itemsPerChunk / 2 : itemsPerChunk);
+    return std::clamp<std::uint64_t>(size, 1, kind == DatasetKind::RowEnds ? rowEndsPerChunk : itemsPerChunk);
 }
 
 std::uint64_t DatasetSource::chunkCount() const {
