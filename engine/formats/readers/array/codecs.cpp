@@ -77,7 +77,14 @@ std::size_t codecs::gzip(ByteView in, std::span<std::byte> out) {
 }
 
 std::size_t codecs::zstd(ByteView in, std::span<std::byte> out) {
-    const std::size_t bytes = ZSTD_decompress(out.data(), out.size(), in.data(), in.size());
+    // Each new context asks the processor what it can do, which is slow in a virtual machine.
+    thread_local const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                                       ZSTD_freeDCtx);
+    if (!context) {
+        throw MemoryError("out of memory while decompressing");
+    }
+    const std::size_t bytes =
+        ZSTD_decompressDCtx(context.get(), out.data(), out.size(), in.data(), in.size());
     if (ZSTD_isError(bytes) != 0) {
         failOnDamagedChunk();
     }
