@@ -7,7 +7,7 @@ target_link_libraries(apr_formats PRIVATE $<LINK_ONLY:hwy::hwy> ${HDF5_C_LIBRARI
 set_source_files_properties(readers/vendor/jpeg_xr.cpp PROPERTIES
     COMPILE_OPTIONS "-isystem;${JXRLIB_INCLUDE_DIR};-D__ANSI__" SKIP_PRECOMPILE_HEADERS ON)
 
-apr_optimise_fully(apr/blosc_encoder.cpp apr/cell_summary.cpp apr/reconstruction.cpp apr/row_reader.cpp
-    export/row_deflater.cpp readers/array/codecs.cpp
+apr_optimise_fully(apr/blosc_encoder.cpp apr/cell_summary.cpp apr/gaps.cpp apr/own_frame.cpp
+    apr/reconstruction.cpp apr/row_reader.cpp export/row_deflater.cpp readers/array/codecs.cpp
     readers/array/element_type.cpp readers/hdf5/filters.cpp specimen/specimen.cpp)
 apr_optimise_little(apr/apr_summary.cpp apr/studio_attribute.cpp export/ome_zarr_metadata.cpp)

@@ -124,7 +124,7 @@ AprContents findContents(hid_t file, const std::string& fileName) {
 }
 
 /// The particles or the tree in one group of a file, with one channel. Throws AprFileError.
-class StoredCells final : public CellList {
+class StoredCells final : public CompressedCells {
 public:
     /// Checks that the datasets have the lengths that `shape` calls for. `valuesName` may be empty.
     StoredCells(const std::shared_ptr<StoredFile>& file, const std::string& group, Shape shape, bool tree,
@@ -135,6 +135,10 @@ public:
     void readRowEnds(std::uint64_t first, std::span<std::uint64_t> out) const override;
     void readColumns(std::uint64_t first, std::span<std::uint16_t> out) const override;
     void readValues(int channel, std::uint64_t first, std::span<std::byte> out) const override;
+    void prefetchColumns(std::span<const CellInterval> cells) const override { m_columns.prefetch(cells); }
+    void prefetchValues(std::span<const CellInterval> cells) const override {
+        m_values.value().prefetch(cells);
+    }
 
 private:
     StoredDataset m_rowEnds;
@@ -207,7 +211,8 @@ struct AprFile::State {
     AprContents contents;
     SourceDescription description;
     AprFacts facts;
-    ParticleSet firstParticles;
+    /// By channel and time point, since opening them takes as long as reading a plane. Only in HDF5's turn.
+    mutable std::map<std::pair<int, int>, ParticleSet> opened;
 
     template <class Work>
     auto explainFailure(Work&& work) const {
@@ -288,10 +293,9 @@ AprFile::AprFile(const fs::path& path, std::size_t cacheBytes, ReadPattern patte
     auto state = std::make_unique<State>();
     state->file = openAprFile(path, cacheBytes, pattern);
     state->explainFailure([&] { state->describe(path); });
-    ParticleSet& first = state->firstParticles;
     m_state = std::move(state);
     // Refuses at once a file whose datasets do not fit its attributes.
-    first = particles(0, 0);
+    static_cast<void>(particles(0, 0));
 }
 
 AprFile::~AprFile() {
@@ -328,10 +332,10 @@ bool AprFile::treeHasValues(int channel, int time) const {
 
 ParticleSet AprFile::particles(int channel, int time) const {
     const State& state = *m_state;
-    if (channel == 0 && time == 0 && state.firstParticles.particles) {
-        return state.firstParticles;
-    }
     const auto turn = hdf5::takeTurn();
+    if (const auto found = state.opened.find({channel, time}); found != state.opened.end()) {
+        return found->second;
+    }
     const std::string& group = state.groupName(channel, time);
     const std::string& dataset = state.contents.channels[channel].dataset;
     const std::optional<Quantization> coding = quantization(channel, time);
@@ -352,7 +356,10 @@ ParticleSet AprFile::particles(int channel, int time) const {
                                               treeHasValues(channel, time) ? dataset : "", set.type, coding);
         }
     });
-    return set;
+    if (constexpr std::size_t mostOpened = 16; state.opened.size() == mostOpened) {
+        state.opened.clear();
+    }
+    return state.opened[{channel, time}] = set;
 }
 
 std::vector<std::uint64_t> AprImage::particlesPerLevel(int channel, int time) const {

@@ -7,6 +7,7 @@
 #include <blosc.h>
 #include <zstd.h>
 
+#include <bit>
 #include <cstring>
 
 namespace apr {
@@ -29,6 +30,15 @@ static_assert(sizeof(FrameHeader) == BloscEncoder::headerBytes);
 /// A block holds one stream for each byte of an item, unless it has fewer items than this and says so.
 constexpr std::size_t fewestItemsToSplit = 128;
 constexpr std::uint8_t notSplitFlag = 0x10;
+
+FrameHeader headerOf(std::span<const std::byte> frame, std::size_t items, std::size_t itemBytes) {
+    FrameHeader header;
+    header.flags |= items >= fewestItemsToSplit ? 0 : notSplitFlag;
+    header.itemBytes = static_cast<std::uint8_t>(itemBytes);
+    header.rawBytes = header.blockBytes = static_cast<std::uint32_t>(items * itemBytes);
+    header.frameBytes = static_cast<std::uint32_t>(frame.size());
+    return header;
+}
 
 struct ZstdSearch {
     ZSTD_strategy strategy;
@@ -152,12 +162,16 @@ std::array<Search, 4> BloscEncoder::searchesFor(DatasetKind kind) {
 }
 
 void BloscEncoder::writeHeader(std::span<std::byte> frame, std::size_t items, std::size_t itemBytes) {
-    FrameHeader header;
-    header.flags |= items >= fewestItemsToSplit ? 0 : notSplitFlag;
-    header.itemBytes = static_cast<std::uint8_t>(itemBytes);
-    header.rawBytes = header.blockBytes = static_cast<std::uint32_t>(items * itemBytes);
-    header.frameBytes = static_cast<std::uint32_t>(frame.size());
+    const FrameHeader header = headerOf(frame, items, itemBytes);
     std::memcpy(frame.data(), &header, sizeof header);
+}
+
+bool BloscEncoder::madeSplitFrame(std::span<const std::byte> frame, std::size_t items,
+                                  std::size_t itemBytes) {
+    const FrameHeader header = headerOf(frame, items, itemBytes);
+    return items >= fewestItemsToSplit && std::has_single_bit(itemBytes) &&
+           itemBytes <= sizeof(std::uint64_t) && frame.size() >= sizeof header &&
+           std::memcmp(frame.data(), &header, sizeof header) == 0;
 }
 
 std::vector<unsigned> BloscEncoder::filterValues(std::size_t itemBytes, std::size_t chunkBytes) {

@@ -44,6 +44,9 @@ public:
     [[nodiscard]] static std::array<Search, 4> searchesFor(DatasetKind kind);
     /// Completes a frame whose streams are in place.
     static void writeHeader(std::span<std::byte> frame, std::size_t items, std::size_t itemBytes);
+    /// Whether `frame` has the header that it writes before a stream for each byte of an item.
+    [[nodiscard]] static bool madeSplitFrame(std::span<const std::byte> frame, std::size_t items,
+                                             std::size_t itemBytes);
     /// The parameters of HDF5's Blosc filter for such frames.
     [[nodiscard]] static std::vector<unsigned> filterValues(std::size_t itemBytes, std::size_t chunkBytes);
 

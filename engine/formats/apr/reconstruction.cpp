@@ -3,9 +3,13 @@
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/cell_grid.h"
 #include "engine/formats/apr/cell_summary.h"
+#include "engine/formats/apr/gaps.h"
 #include "engine/formats/apr/row_reader.h"
 
 #include <fmt/format.h>
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+#include <tbb/task_arena.h>
 
 #include <array>
 #include <bit>
@@ -22,8 +26,8 @@ namespace {
 /// A piece's grids stay in a core's cache.
 constexpr int piecePlanes = 4;
 constexpr int pieceVoxels = 1 << 18;
-/// Marks the cells that no particle so far covers.
-constexpr std::uint8_t noLevel = 0;
+/// In whole rows. More might push each other out of the file's cache before they are used.
+constexpr int mostPrefetchedCells = 1 << 20;
 
 template <class Item>
 void repeatCells(const CellGrid<Item>& coarse, int z, int y, const CellGrid<Item>& fine) {
@@ -69,7 +73,54 @@ struct CellImage {
     int channel = 0;
     int level = 0;
     std::string fileName;
+
+    [[nodiscard]] bool isVoxels() const { return level == Levels(set.shape).finest(); }
 };
+
+/// The cells of a whole row that are split, and so have their values in the tree or the finer levels.
+struct RowGaps {
+    /// Left of the box.
+    int before = 0;
+    int all = 1;
+    bool includeLast = true;
+};
+
+/// Decodes on all threads what the constant reconstruction of `box` reads from a file with a tree. Otherwise
+/// one thread would decode a chunk of each level in turn.
+void prefetch(const CellImage& image, const Box& box) {
+    const auto* particles = dynamic_cast<const CompressedCells*>(image.set.particles.get());
+    const auto* tree = dynamic_cast<const CompressedCells*>(image.set.tree.get());
+    if (particles == nullptr || tree == nullptr) {
+        return;
+    }
+    const auto locate = [&](bool inTree, int level) {
+        const Box cells = coarsened(box, image.level - level);
+        RowReader rows(image.set, inTree, {}, image.fileName);
+        std::vector<CellInterval> intervals;
+        for (int z = cells.z.begin; z < cells.z.end; ++z) {
+            intervals.push_back(rows.locate(level, z, cells.y));
+        }
+        return intervals;
+    };
+    const auto prefetchParticles = [&] {
+        std::vector<std::vector<CellInterval>> byLevel(image.level + 1);
+        tbb::parallel_for(1, image.level + 1, [&](int level) { byLevel[level] = locate(false, level); });
+        std::vector<CellInterval> values;
+        for (const std::vector<CellInterval>& intervals : byLevel) {
+            values.insert(values.end(), intervals.begin(), intervals.end());
+        }
+        const std::span columns(values.data(),
+                                values.size() - (image.isVoxels() ? byLevel.back().size() : 0));
+        tbb::parallel_invoke([&] { particles->prefetchColumns(columns); },
+                             [&] { particles->prefetchValues(values); });
+    };
+    // While it waits, the thread must not take up another of its caller's tasks.
+    tbb::this_task_arena::isolate([&] {
+        image.isVoxels() ? prefetchParticles() : tbb::parallel_invoke(prefetchParticles, [&] {
+            tree->prefetchValues(locate(true, image.level));
+        });
+    });
+}
 
 /// Builds pieces for one call of read().
 template <class Voxel, ReconstructionMode Mode>
@@ -81,6 +132,8 @@ class PieceBuilder {
     struct Level {
         CellGrid<std::uint8_t> levels;
         CellGrid<Value> values;
+        /// One for each row.
+        CellGrid<RowGaps> gaps;
     };
 
 public:
@@ -89,7 +142,7 @@ public:
           m_levels(image.set.shape),
           m_channel(hasValues ? std::optional(image.channel) : std::nullopt),
           m_rows(image.set, false, m_channel, image.fileName) {
-        if (hasValues && image.set.tree && image.level < m_levels.finest()) {
+        if (hasValues && image.set.tree && !image.isVoxels()) {
             m_tree.emplace(image.set, true, m_channel, image.fileName);
         }
     }
@@ -99,7 +152,7 @@ public:
             // The columns of the last level are most of what there is to decode, and they only list the gaps
             // that coarser levels leave. A set with a tree is our own, whose checksums vouch for those
             // levels.
-            if (m_image.set.tree && out.box.x.size() == m_levels.grid(m_image.level).x) {
+            if (m_image.set.tree) {
                 m_tree ? fillGapsFromTree(out) : fillGapsWithVoxels(out);
                 return;
             }
@@ -113,7 +166,7 @@ public:
         fill(m_image.level, finest);
         if (m_tree) {
             addTree(finest);
-        } else if (m_image.level < m_levels.finest()) {
+        } else if (!m_image.isVoxels()) {
             addSummaries(finest);
         }
         requireCovered(finest.levels);
@@ -135,7 +188,8 @@ private:
 
     Level storageFor(int level, const Box& box, bool withValues) {
         return {CellGrid<std::uint8_t>::in(m_levelStorage[level], box),
-                withValues ? CellGrid<Value>::in(m_valueStorage[level], box) : CellGrid<Value>{}};
+                withValues ? CellGrid<Value>::in(m_valueStorage[level], box) : CellGrid<Value>{},
+                CellGrid<RowGaps>::in(m_gapStorage[level], {box.z, box.y, {0, 1}})};
     }
 
     /// The finished grid of the level above `box`.
@@ -158,6 +212,7 @@ private:
             return;
         }
         *cells.levels.items = noLevel;
+        *cells.gaps.items = {};
         if constexpr (hasValues) {
             *cells.values.items = std::numeric_limits<Value>::quiet_NaN();
         }
@@ -174,86 +229,84 @@ private:
                 } else if constexpr (hasValues) {
                     repeatCells(coarse.values, z, y, fine.values);
                 }
-                place(m_rows.row(y, box.x), level, fine, z, y);
+                const RowReader::Row particles = m_rows.row(y, box.x);
+                place(particles, level, fine, z, y);
+                if constexpr (Mode == ReconstructionMode::Constant) {
+                    const std::span all = m_rows.row(y).columns;
+                    RowGaps& gaps = *fine.gaps.row(z, y) = childGaps(coarse, level, z, y, box.x);
+                    gaps.before -= static_cast<int>(particles.columns.data() - all.data());
+                    gaps.all -= static_cast<int>(all.size());
+                    gaps.includeLast &= all.empty() || all.back() + 1 < m_levels.grid(level).x;
+                }
             }
         }
     }
 
-    /// For whole rows of the finest level.
+    /// Those that `coarse` leaves in a row of `level`, before its own particles are set.
+    [[nodiscard]] RowGaps childGaps(const Level& coarse, int level, int z, int y, Range x) const {
+        const RowGaps parents = *coarse.gaps.row(z / 2, y / 2);
+        const bool startsInGap = x.begin % 2 != 0 && *coarse.levels.row(z / 2, y / 2) == noLevel;
+        // The last parent of an odd row has one child.
+        const bool endsInHalfGap = m_levels.grid(level).x % 2 != 0 && parents.includeLast;
+        return {2 * parents.before + (startsInGap ? 1 : 0), 2 * parents.all - (endsInHalfGap ? 1 : 0),
+                parents.includeLast};
+    }
+
+    /// For the finest level, whose particles come in pairs.
     void fillGapsWithVoxels(const CellGrid<Voxel>& out) {
         const Level coarse = parentsOf(m_image.level, out.box);
-        const int width = out.box.x.size();
-        std::span<const std::uint16_t> gaps;
+        const Range x = out.box.x;
+        const int head = x.begin % 2;
+        const int pairs = (x.size() - head) / 2;
         for (int z = out.box.z.begin; z < out.box.z.end; ++z) {
             m_rows.loadValues(m_image.level, z, out.box.y);
             for (int y = out.box.y.begin; y < out.box.y.end; ++y) {
-                if (y == out.box.y.begin || y % 2 == 0) {
-                    gaps = gapsIn(coarse.levels, z / 2, y / 2);
-                }
-                // The last parent of an odd row has one child.
-                const std::size_t halfGaps = !gaps.empty() && 2 * gaps.back() + 1 == width ? 1 : 0;
-                const Voxel* values = valuesFor(m_rows, y, 2 * gaps.size() - halfGaps);
+                const std::span<const std::uint8_t> parents(coarse.levels.row(z / 2, y / 2),
+                                                            coarse.levels.box.x.size());
+                const std::span left = parents.first(head);
+                const std::span middle = parents.subspan(head, pairs);
+                const std::span right = parents.subspan(head + pairs);
+                const auto gapsInHalf = [](std::span<const std::uint8_t> parent) {
+                    return !parent.empty() && parent.front() == noLevel ? 1 : 0;
+                };
+                const std::byte* values =
+                    valuesFor(m_rows, y, childGaps(coarse, m_image.level, z, y, x),
+                              gapsInHalf(left) + 2 * countGaps(middle) + gapsInHalf(right));
                 repeatCells(coarse.values, z, y, out);
-                Voxel* row = out.row(z, y);
-                for (const std::size_t gap : gaps.first(gaps.size() - halfGaps)) {
-                    std::memcpy(row + 2 * gap, std::exchange(values, values + 2), 2 * sizeof(Voxel));
-                }
-                std::copy_n(values, halfGaps, row + width - 1);
+                auto* row = reinterpret_cast<std::byte*>(out.row(z, y));
+                values = gapsInHalf(left) > 0 ? fillGaps(left, values, sizeof(Voxel), row) : values;
+                values = fillGaps(middle, values, 2 * sizeof(Voxel), row + head * sizeof(Voxel));
+                std::copy_n(values, gapsInHalf(right) * sizeof(Voxel), row + (x.size() - 1) * sizeof(Voxel));
             }
         }
     }
 
-    /// For whole rows of a coarser level.
+    /// For a coarser level.
     void fillGapsFromTree(const CellGrid<Voxel>& out) {
         Level cells = storageFor(m_image.level, out.box, false);
         cells.values = out;
         fill(m_image.level, cells);
-        const int width = out.box.x.size();
         for (int z = out.box.z.begin; z < out.box.z.end; ++z) {
             m_tree->loadValues(m_image.level, z, out.box.y);
             for (int y = out.box.y.begin; y < out.box.y.end; ++y) {
-                const std::uint8_t* levels = cells.levels.row(z, y);
-                const Voxel* values = valuesFor(*m_tree, y, std::count(levels, levels + width, noLevel));
-                Voxel* row = out.row(z, y);
-                for (int x = 0; x < width;) {
-                    // Gaps come in long runs here, so eight cells are tried at once.
-                    std::uint64_t eight = 1;
-                    if (x + 8 <= width) {
-                        std::memcpy(&eight, levels + x, sizeof eight);
-                    }
-                    if (eight == noLevel) {
-                        std::memcpy(row + x, std::exchange(values, values + 8), 8 * sizeof(Voxel));
-                        x += 8;
-                        continue;
-                    }
-                    for (const int end = std::min(x + 8, width); x < end; ++x) {
-                        row[x] = levels[x] == noLevel ? *values++ : row[x];
-                    }
-                }
+                const std::span<const std::uint8_t> levels(cells.levels.row(z, y), out.box.x.size());
+                fillGaps(levels, valuesFor(*m_tree, y, *cells.gaps.row(z, y), countGaps(levels)),
+                         sizeof(Voxel), reinterpret_cast<std::byte*>(out.row(z, y)));
             }
         }
     }
 
-    /// The columns that no particle covers. Valid until the next call.
-    std::span<const std::uint16_t> gapsIn(const CellGrid<std::uint8_t>& levels, int z, int y) {
-        const int width = levels.box.x.size();
-        m_gaps.resize(width);
-        const std::uint8_t* row = levels.row(z, y);
-        std::uint16_t* gaps = m_gaps.data();
-        std::size_t count = 0;
-        for (int x = 0; x < width; ++x) {
-            gaps[count] = static_cast<std::uint16_t>(x);
-            count += row[x] == noLevel ? 1 : 0;
+    /// The first of the values for the `inBox` gaps that a row has within the box.
+    [[nodiscard]] const std::byte* valuesFor(const RowReader& rows, int y, RowGaps gaps, int inBox) const {
+        const std::span bytes = rows.valuesOf(y);
+        if (gaps.before < 0 || gaps.before + inBox > gaps.all || bytes.size() != gaps.all * sizeof(Voxel)) {
+            throwMiscovered();
         }
-        return {gaps, count};
+        return bytes.data() + gaps.before * sizeof(Voxel);
     }
 
-    [[nodiscard]] const Voxel* valuesFor(const RowReader& rows, int y, std::size_t gapCount) const {
-        const std::span bytes = rows.valuesOf(y);
-        if (bytes.size() != gapCount * sizeof(Voxel)) {
-            throwDamaged(m_image.fileName, "its particles overlap or leave gaps");
-        }
-        return reinterpret_cast<const Voxel*>(bytes.data());
+    [[noreturn]] void throwMiscovered() const {
+        throwDamaged(m_image.fileName, "its particles overlap or leave gaps");
     }
 
     void addTree(const Level& cells) {
@@ -281,7 +334,7 @@ private:
                     const CellSummary& cell = summaries.row(z, y)[i];
                     const bool isSplit = levels[i] == noLevel;
                     if (cell.voxels != (isSplit ? area * voxelsAlong(box.x.begin + i, side, shape.x) : 0)) {
-                        throwDamaged(m_image.fileName, "its particles overlap or leave gaps");
+                        throwMiscovered();
                     }
                     levels[i] = isSplit ? cell.finestLevel : levels[i];
                     if (hasValues && isSplit) {
@@ -327,8 +380,8 @@ private:
     std::vector<CellSummary> m_summaryStorage;
     std::array<std::vector<std::uint8_t>, Levels::maxFinest + 1> m_levelStorage;
     std::array<std::vector<Value>, Levels::maxFinest + 1> m_valueStorage;
+    std::array<std::vector<RowGaps>, Levels::maxFinest + 1> m_gapStorage;
     std::vector<float> m_scratch;
-    std::vector<std::uint16_t> m_gaps;
 };
 
 template <class Voxel, ReconstructionMode Mode>
@@ -347,6 +400,10 @@ public:
         const CellGrid<Voxel> voxels{box, reinterpret_cast<Voxel*>(out), planeStrideBytes / sizeof(Voxel)};
         const int planes = std::min(piecePlanes, box.z.size());
         const int rows = roundUp(divideUp(pieceVoxels, planes * shape().x), 8);
+        if (Mode == ReconstructionMode::Constant &&
+            std::int64_t{box.z.size()} * box.y.size() * shape().x <= mostPrefetchedCells) {
+            prefetch(m_image, box);
+        }
         PieceBuilder<Voxel, Mode> builder(m_image);
         for (const Range z : cutAtMultiples(box.z, piecePlanes)) {
             for (const Range y : cutAtMultiples(box.y, rows)) {

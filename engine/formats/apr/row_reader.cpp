@@ -2,6 +2,7 @@
 
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/cell_grid.h"
+#include "engine/formats/apr/gaps.h"
 #include "engine/formats/apr/layout.h"
 
 namespace apr {
@@ -10,7 +11,7 @@ namespace {
 /// Never shrinks, since growing again would fill the items anew.
 template <class Item>
 std::span<Item> roomFor(std::size_t count, std::vector<Item>& items) {
-    items.resize(std::max(items.size(), count));
+    items.resize(std::max(items.size(), count + gapSlackBytes));
     return {items.data(), count};
 }
 
@@ -47,15 +48,21 @@ void RowReader::load(int level, int z, Range y) {
     }
 }
 
-void RowReader::loadValues(int level, int z, Range y) {
+CellInterval RowReader::locate(int level, int z, Range y) {
     const Shape grid = m_levels.grid(level);
     m_rows = y;
     m_rowEnds.resize(y.size() + 1);
     m_cells.readRowEnds(layout::firstRow(m_levels, level, m_tree) + std::int64_t{z} * grid.y + y.begin,
                         m_rowEnds);
     requireOrder(rowEndsAreSound(m_rowEnds, grid.x, m_cells), level);
-    if (const std::uint64_t count = m_rowEnds.back() - m_rowEnds.front(); count > 0 && m_channel) {
-        m_cells.readValues(*m_channel, m_rowEnds.front(), roomFor(count * m_valueBytes, m_values));
+    return {m_rowEnds.front(), m_rowEnds.back()};
+}
+
+void RowReader::loadValues(int level, int z, Range y) {
+    const auto [begin, end] = locate(level, z, y);
+    const std::span values = roomFor((end - begin) * m_valueBytes, m_values);
+    if (m_channel && !values.empty()) {
+        m_cells.readValues(*m_channel, begin, values);
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/base/particle_set.h"
+#include "engine/formats/apr/compressed_cells.h"
 
 #include <optional>
 #include <string>
@@ -45,6 +45,10 @@ public:
     /// The same without their columns, after which only valuesOf() may be called.
     void loadValues(int level, int z, Range y);
 
+    /// Only tells where those rows are, and leaves nothing loaded.
+    CellInterval locate(int level, int z, Range y);
+
+    /// With gapSlackBytes after them.
     [[nodiscard]] std::span<const std::byte> valuesOf(int y) const;
     [[nodiscard]] Row row(int y) const;
     /// The cells within the columns `x`.

@@ -1,13 +1,16 @@
 #include "engine/formats/apr/stored_dataset.h"
 
 #include "engine/base/checksum.h"
+#include "engine/base/coding/match_finders.h"
 #include "engine/base/geometry.h"
 #include "engine/formats/apr/apr_file_error.h"
+#include "engine/formats/apr/own_frame.h"
 #include "engine/formats/hdf5/blosc_filter.h"
 #include "engine/formats/hdf5/objects.h"
 
 #include <blosc.h>
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_for_each.h>
 
 #include <array>
 #include <cstring>
@@ -86,6 +89,9 @@ void StoredDataset::open(hid_t type) {
     if (m_isBlosc && m_file->pattern == ReadPattern::Once) {
         findChunks();
     }
+    if (m_chunkItems != coding::streamBytes || m_file->pattern == ReadPattern::Once) {
+        m_unitItems = m_chunkItems;
+    }
     // HDF5 would read what was never written as zeros.
     H5D_space_status_t status = H5D_SPACE_STATUS_ALLOCATED;
     if (!m_isBlosc && m_size > 0) {
@@ -106,50 +112,123 @@ void StoredDataset::findChunks() {
     hdf5::call(H5Dchunk_iter, m_dataset, H5P_DEFAULT, +note, &m_places);
 }
 
-/// False if the filter left this chunk uncompressed.
-bool StoredDataset::loadBloscChunk(hsize_t first, std::span<std::byte> out) const {
-    // Always looked up as other readers do, since a damaged index may hide a chunk from them alone.
-    hsize_t storedBytes = 0;
-    hdf5::call(H5Dget_chunk_storage_size, m_dataset, &first, &storedBytes);
-    if (storedBytes == 0 || storedBytes > 2 * largestChunkBytes) {
-        throw hdf5::Failure("a chunk is missing");
-    }
-    const auto frame = std::make_unique_for_overwrite<std::byte[]>(storedBytes);
-    std::uint32_t skippedFilters = 0;
-    if (const auto place = m_places.find(first); place == m_places.end()) {
-        std::size_t frameBytes = storedBytes;
-        hdf5::call(H5Dread_chunk2, m_dataset, H5P_DEFAULT, &first, &skippedFilters, frame.get(), &frameBytes);
-    } else {
-        skippedFilters = place->second.skippedFilters;
-        try {
-            m_file->bytes.read(place->second.address, {frame.get(), storedBytes});
-        } catch (const ReadFailure& failure) {
-            throw hdf5::Failure(failure.what());
-        }
-    }
-    if (skippedFilters == 0) {
-        hdf5::decodeBlosc({frame.get(), storedBytes}, out);
-        if (!hasShuffle(frame.get(), m_shuffle, m_itemBytes)) {
-            throw hdf5::Failure("the header of a chunk is damaged");
-        }
-    } else if (storedBytes != out.size()) {
-        throw hdf5::Failure("a chunk has the wrong size");
-    }
-    return skippedFilters == 0;
-}
+/// Fetches a chunk from the file when it is first needed. For one thread.
+class StoredDataset::Chunk {
+public:
+    Chunk(const StoredDataset& dataset, std::uint64_t index)
+        : m_dataset(dataset), m_first(index * dataset.m_chunkItems) {}
 
-void StoredDataset::loadChunk(std::uint64_t chunk, std::span<std::byte> out) const {
-    hdf5::explainFailure<AprFileError>(damaged(m_file->name, m_path), [&] {
-        const hsize_t first = chunk * m_chunkItems;
-        if (m_isBlosc && loadBloscChunk(first, out)) {
+    [[nodiscard]] bool hasParts() {
+        explainFailure([&] { fetch(); });
+        return m_own && m_own->hasParts();
+    }
+
+    /// `out` takes the whole chunk, or the part that begins with the dataset's item `first`.
+    void decode(std::uint64_t first, std::span<std::byte> out) {
+        if (out.size() == bytes()) {
+            explainFailure([&] { decodeAll(out); });
+        } else if (hasParts()) {
+            explainFailure([&] { m_own.value().decodePart((first - m_first) / coding::partBytes, out); });
+        } else {
+            std::vector<std::byte> all(bytes());
+            explainFailure([&] { decodeAll(all); });
+            std::memcpy(out.data(), &all[(first - m_first) * m_dataset.m_itemBytes], out.size());
+        }
+    }
+
+private:
+    [[nodiscard]] std::size_t bytes() const { return m_dataset.m_chunkItems * m_dataset.m_itemBytes; }
+
+    template <class Work>
+    void explainFailure(const Work& work) const {
+        hdf5::explainFailure<AprFileError>(damaged(m_dataset.m_file->name, m_dataset.m_path), [&] {
+            try {
+                work();
+            } catch (const ReadFailure& failure) {
+                throw hdf5::Failure(failure.what());
+            }
+        });
+    }
+
+    void fetch() {
+        if (m_stored || !m_dataset.m_isBlosc) {
             return;
         }
-        const hsize_t count = std::min(m_chunkItems, m_size - first);
-        const hdf5::Handle selection = hdf5::own(H5Dget_space, m_dataset);
-        hdf5::call(H5Sselect_hyperslab, selection, H5S_SELECT_SET, &first, nullptr, &count, nullptr);
-        hdf5::call(H5Dread, m_dataset, m_type, hdf5::own(H5Screate_simple, 1, &count, nullptr), selection,
-                   H5P_DEFAULT, out.data());
-    });
+        // Always looked up as other readers do, since a damaged index may hide a chunk from them alone.
+        hsize_t storedBytes = 0;
+        hdf5::call(H5Dget_chunk_storage_size, m_dataset.m_dataset, &m_first, &storedBytes);
+        if (storedBytes == 0 || storedBytes > 2 * largestChunkBytes) {
+            throw hdf5::Failure("a chunk is missing");
+        }
+        m_stored = std::make_unique_for_overwrite<std::byte[]>(storedBytes);
+        const std::span stored(m_stored.get(), storedBytes);
+        std::uint32_t skippedFilters = 0;
+        if (const auto place = m_dataset.m_places.find(m_first); place == m_dataset.m_places.end()) {
+            std::size_t frameBytes = storedBytes;
+            hdf5::call(H5Dread_chunk2, m_dataset.m_dataset, H5P_DEFAULT, &m_first, &skippedFilters,
+                       stored.data(), &frameBytes);
+        } else {
+            skippedFilters = place->second.skippedFilters;
+            m_dataset.m_file->bytes.read(place->second.address, stored);
+        }
+        if (skippedFilters != 0) {
+            if (storedBytes != bytes()) {
+                throw hdf5::Failure("a chunk has the wrong size");
+            }
+            return;
+        }
+        m_frame = stored;
+        // Verification must decode as other readers do.
+        if (m_dataset.m_file->pattern != ReadPattern::Once && m_dataset.m_shuffle == BLOSC_SHUFFLE) {
+            m_own = OwnFrame::in(m_frame, m_dataset.m_chunkItems, m_dataset.m_itemBytes);
+        }
+    }
+
+    void decodeAll(std::span<std::byte> out) {
+        fetch();
+        if (m_own) {
+            m_own->decode(out);
+        } else if (!m_frame.empty()) {
+            hdf5::decodeBlosc(m_frame, out);
+            if (!hasShuffle(m_frame.data(), m_dataset.m_shuffle, m_dataset.m_itemBytes)) {
+                throw hdf5::Failure("the header of a chunk is damaged");
+            }
+        } else {
+            const hsize_t count = std::min(m_dataset.m_chunkItems, m_dataset.m_size - m_first);
+            const hdf5::Handle selection = hdf5::own(H5Dget_space, m_dataset.m_dataset);
+            hdf5::call(H5Sselect_hyperslab, selection, H5S_SELECT_SET, &m_first, nullptr, &count, nullptr);
+            hdf5::call(H5Dread, m_dataset.m_dataset, m_dataset.m_type,
+                       hdf5::own(H5Screate_simple, 1, &count, nullptr), selection, H5P_DEFAULT, out.data());
+        }
+    }
+
+    const StoredDataset& m_dataset;
+    hsize_t m_first;
+    std::unique_ptr<std::byte[]> m_stored;
+    /// Empty unless Blosc has compressed it.
+    std::span<const std::byte> m_frame;
+    std::optional<OwnFrame> m_own;
+};
+
+std::uint64_t StoredDataset::unitItems(Chunk& chunk) const {
+    if (std::uint64_t unknown = 0; m_unitItems == unknown) {
+        m_unitItems.compare_exchange_strong(unknown, chunk.hasParts() ? coding::partBytes : m_chunkItems);
+    }
+    return m_unitItems;
+}
+
+std::shared_ptr<const std::byte> StoredDataset::cachedUnit(Chunk& chunk, std::uint64_t first) const {
+    const std::uint64_t items = unitItems(chunk);
+    const std::uint64_t unit = first / items;
+    const auto decode = [&](std::span<std::byte> out) {
+        chunk.decode(first, out);
+        if (m_isBlosc && m_file->pattern == ReadPattern::Once) {
+            noteChecksum(unit, out);
+        }
+    };
+    // The dataset may be open twice, with different units.
+    const std::size_t key = m_cacheKey + items;
+    return m_file->caches[(key + unit) % m_file->caches.size()].get({key, unit}, items * m_itemBytes, decode);
 }
 
 void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
@@ -157,25 +236,48 @@ void StoredDataset::read(std::uint64_t first, std::span<std::byte> out) const {
         throwDamaged(m_file->name, m_path + " is too short");
     }
     const std::size_t chunkBytes = m_chunkItems * m_itemBytes;
-    const auto load = [this](std::uint64_t chunk, std::span<std::byte> decoded) {
-        loadChunk(chunk, decoded);
-        if (m_isBlosc && m_file->pattern == ReadPattern::Once) {
-            noteChecksum(chunk, decoded);
-        }
+    const auto advance = [&](std::size_t bytes) {
+        first += bytes / m_itemBytes;
+        out = out.subspan(bytes);
     };
-    std::size_t offset = first % m_chunkItems * m_itemBytes;
-    for (std::uint64_t chunk = first / m_chunkItems; !out.empty(); ++chunk, offset = 0) {
-        if (m_file->pattern == ReadPattern::Once && offset == 0 && out.size() >= chunkBytes) {
-            load(chunk, out.first(chunkBytes));
-            out = out.subspan(chunkBytes);
-            continue;
+    for (std::uint64_t index = first / m_chunkItems; !out.empty(); ++index) {
+        Chunk chunk(*this, index);
+        if (m_file->pattern == ReadPattern::Once && first % m_chunkItems == 0 && out.size() >= chunkBytes) {
+            chunk.decode(first, out.first(chunkBytes));
+            if (m_isBlosc) {
+                noteChecksum(index, out.first(chunkBytes));
+            }
+            advance(chunkBytes);
         }
-        readers::ChunkCache& cache = m_file->caches[(m_cacheKey + chunk) % m_file->caches.size()];
-        const auto bytes = cache.get({m_cacheKey, chunk}, chunkBytes, std::bind_front(load, chunk));
-        const std::size_t taken = std::min(out.size(), chunkBytes - offset);
-        std::memcpy(out.data(), bytes.get() + offset, taken);
-        out = out.subspan(taken);
+        while (!out.empty() && first / m_chunkItems == index) {
+            const std::uint64_t skipped = first % unitItems(chunk);
+            const std::size_t taken = std::min(out.size(), (unitItems(chunk) - skipped) * m_itemBytes);
+            std::memcpy(out.data(), cachedUnit(chunk, first - skipped).get() + skipped * m_itemBytes, taken);
+            advance(taken);
+        }
     }
+}
+
+void StoredDataset::prefetch(std::span<const CellInterval> items) const {
+    if (m_file->pattern == ReadPattern::Once) {
+        return;
+    }
+    std::map<std::uint64_t, std::vector<CellInterval>> byChunk;
+    for (const auto [begin, end] : items) {
+        for (std::uint64_t first = begin, next = 0; first < std::min(end, m_size); first = next) {
+            next = std::min({end, m_size, roundUp(first + 1, m_chunkItems)});
+            byChunk[first / m_chunkItems].push_back({first, next});
+        }
+    }
+    tbb::parallel_for_each(byChunk, [this](const auto& wanted) {
+        Chunk chunk(*this, wanted.first);
+        const std::uint64_t unit = unitItems(chunk);
+        for (const auto [begin, end] : wanted.second) {
+            for (std::uint64_t first = begin / unit * unit; first < end; first += unit) {
+                cachedUnit(chunk, first);
+            }
+        }
+    });
 }
 
 void StoredDataset::noteChecksum(std::uint64_t chunk, std::span<const std::byte> decoded) const {
@@ -192,7 +294,7 @@ void StoredDataset::noteMissingChecksums(const NotedChecksums& known, const RunC
         control.throwIfCancelled();
         if (!known.chunks.contains(chunk)) {
             std::vector<std::byte> bytes(m_chunkItems * m_itemBytes);
-            loadChunk(chunk, bytes);
+            Chunk(*this, chunk).decode(chunk * m_chunkItems, bytes);
             noteChecksum(chunk, bytes);
         }
     });

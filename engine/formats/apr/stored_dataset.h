@@ -2,9 +2,11 @@
 
 #include "engine/base/platform/input_file.h"
 #include "engine/base/run_control.h"
+#include "engine/formats/apr/compressed_cells.h"
 #include "engine/formats/hdf5/handle.h"
 #include "engine/formats/readers/array/chunk_cache.h"
 
+#include <atomic>
 #include <deque>
 #include <map>
 
@@ -49,6 +51,9 @@ public:
     /// Fills `out` from item `first` on.
     void read(std::uint64_t first, std::span<std::byte> out) const;
 
+    /// Brings ascending `items` into the cache, on all threads.
+    void prefetch(std::span<const CellInterval> items) const;
+
     /// Of all items of a dataset. Chunks whose checksum is not noted are read on all threads, past the cache.
     [[nodiscard]] static std::uint32_t checksumOf(const std::shared_ptr<StoredFile>& file,
                                                   const std::string& path, const RunControl& control);
@@ -59,12 +64,15 @@ private:
         unsigned skippedFilters = 0;
     };
 
+    class Chunk;
+
     void findChunks();
     void open(hid_t type);
     void noteChecksum(std::uint64_t chunk, std::span<const std::byte> decoded) const;
     void noteMissingChecksums(const NotedChecksums& known, const RunControl& control) const;
-    void loadChunk(std::uint64_t chunk, std::span<std::byte> out) const;
-    bool loadBloscChunk(hsize_t first, std::span<std::byte> out) const;
+    [[nodiscard]] std::uint64_t unitItems(Chunk& chunk) const;
+    /// The unit that begins with item `first`.
+    std::shared_ptr<const std::byte> cachedUnit(Chunk& chunk, std::uint64_t first) const;
 
     std::shared_ptr<StoredFile> m_file;
     std::string m_path;
@@ -73,8 +81,9 @@ private:
     hdf5::Handle m_type;
     std::uint64_t m_size = 0;
     std::size_t m_itemBytes = 0;
-    /// The unit that is loaded and cached.
     std::uint64_t m_chunkItems = 0;
+    /// What is decoded and cached at once: a chunk, or a part of one. 0 until a chunk has shown which.
+    mutable std::atomic<std::uint64_t> m_unitItems = 0;
     /// Blosc chunks are decoded outside HDF5's lock.
     bool m_isBlosc = false;
     unsigned m_shuffle = 0;
