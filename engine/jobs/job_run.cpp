@@ -63,6 +63,9 @@ std::string_view adviceToCompress(const Settings& settings, std::span<const Thre
     if (anyChannel([](const Thresholds& own) { return own.guard == 0.0F; })) {
         return "a lossless file keeps the noise too, which the presets faint and compact leave out";
     }
+    if (channels.size() > 1 && settings.steeringChannels.size() != 1) {
+        return "one channel can cause that, and if its fine detail is only noise, it need not keep detail";
+    }
     if (anyChannel([](const Thresholds& own) { return own.guard.has_value(); })) {
         return settings.quantize ? "nearly all of the stack stands out from its noise"
                                  : "the preset compact compresses more";

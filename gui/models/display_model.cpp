@@ -1,5 +1,7 @@
 #include "gui/models/display_model.h"
 
+#include <numeric>
+
 namespace apr::gui {
 namespace {
 
@@ -45,7 +47,8 @@ ColourRamp DisplayModel::ramp(int channel) const {
     const Channel& state = m_channels.at(channel);
     ColourRamp shown = state.ramp;
     if (m_view.isProjecting() && state.followsProjection && state.projection) {
-        shown.high = std::max(shown.high, state.projection->high);
+        shown.low = std::max(shown.low, state.projection->range.low);
+        shown.high = std::max(shown.high, state.projection->range.high);
     }
     return shown;
 }
@@ -88,7 +91,10 @@ void DisplayModel::setProjectionHistogram(int channel, int depth, const Histogra
     };
     // A few hot pixels must not leave the rest black, and a background of noise must stay grey.
     const double high = std::min<double>(histogram.highPercentile, doubled(state.histogram.highPercentile));
-    state.projection = {depth, isFinished, std::max(high, doubled(histogram.lowPercentile))};
+    // The maxima of noise are far above its mean. Halfway there, the reconstruction's background is still
+    // seen.
+    const double low = std::midpoint(state.histogram.lowPercentile, histogram.lowPercentile);
+    state.projection = {depth, isFinished, {low, std::max(high, doubled(histogram.lowPercentile))}};
     Q_EMIT changed();
 }
 

@@ -47,7 +47,7 @@ private:
     struct ProjectionContrast {
         int depth = 1;
         bool isFinal = false;
-        double high = 0;
+        DisplayRange range;
     };
     struct Channel {
         ColourRamp ramp;

@@ -2,15 +2,17 @@
 
 #include "engine/jobs/job_status.h"
 #include "gui/models/settings_model.h"
+#include "gui/models/stack_model.h"
 
 namespace apr::gui {
 
-/// The conversion that was last made from the open stack.
+/// The conversions that were last made from the open stack, one for each of its series.
 class ResultModel final : public QObject {
     Q_OBJECT
 
 public:
-    explicit ResultModel(const SettingsModel& settings) : m_settings(settings) {}
+    ResultModel(const StackModel& stack, const SettingsModel& settings)
+        : m_stack(stack), m_settings(settings) {}
 
     /// Ignores a job that is not done, or is of another stack.
     void offer(const JobStatus& status);
@@ -19,6 +21,8 @@ public:
     [[nodiscard]] const JobOutcome* previewedOutcome() const;
     /// The file that holds this time point of the stack, or else its first; empty if there is none.
     [[nodiscard]] std::filesystem::path fileAt(int time) const;
+    /// Those of all its series; empty unless they hold all of the source between them.
+    [[nodiscard]] std::vector<std::filesystem::path> filesOfWholeSource() const;
     /// The stack's time point for one in `file`; empty unless the preview shows that file.
     [[nodiscard]] std::optional<int> previewedTime(const std::filesystem::path& file, int storedTime) const;
 
@@ -26,10 +30,14 @@ Q_SIGNALS:
     void changed();
 
 private:
-    [[nodiscard]] bool isOfOpenStack(const JobStatus& status) const;
+    [[nodiscard]] bool isOfOpenSource(const Job& job) const;
+    /// Null if that series has none.
+    [[nodiscard]] const JobStatus* lastOf(int series) const;
+    [[nodiscard]] const JobStatus* lastInView() const { return lastOf(m_stack.description().seriesIndex); }
 
+    const StackModel& m_stack;
     const SettingsModel& m_settings;
-    JobStatus m_last;
+    std::map<int, JobStatus> m_lastOfSeries;
 };
 
 } // namespace apr::gui

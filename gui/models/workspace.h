@@ -24,7 +24,7 @@ struct Workspace {
 
     StackModel stack;
     SettingsModel settings{stack};
-    ResultModel result{settings};
+    ResultModel result{stack, settings};
     ViewModel view{stack};
     DisplayModel display{stack, view};
     ImageModel image{stack, view, display};

@@ -71,8 +71,8 @@ void PaneMarks::divider(double x) {
         tag(QObject::tr("Original"), QRectF(m_area.topLeft(), QPointF(x, m_area.bottom())),
             Qt::AlignRight | Qt::AlignTop);
     }
-    if (x < m_area.right() - 50) {
-        tag(QObject::tr("APR"), QRectF(QPointF(x, m_area.top()), m_area.bottomRight()),
+    if (x < m_area.right() - 110) {
+        tag(QObject::tr("Reconstruction"), QRectF(QPointF(x, m_area.top()), m_area.bottomRight()),
             Qt::AlignLeft | Qt::AlignTop);
     }
 }

@@ -227,6 +227,7 @@ void PaneSurface::mouseMoveEvent(QMouseEvent* event) {
         dragCrop(point);
     } else if (m_dragged && m_grip.measures) {
         dragMeasure(point);
+        view.setCursor(m_pane, view.voxelAt(m_pane, point * devicePixelRatio()));
     } else if (m_dragged) {
         view.pan(m_pane, (point - std::exchange(m_pointer, point)) * devicePixelRatio());
     }

@@ -125,7 +125,7 @@ QWidget* MainWindow::makeStackColumn() {
     return content;
 }
 
-QWidget* MainWindow::makeTuningColumn() {
+QWidget* MainWindow::makeResultButtons() {
     QPushButton* verify = pushButton(tr("Verify…"), tr("Check the file, and compare it with its source"));
     QPushButton* exportFile =
         pushButton(tr("Export…"), tr("Write voxels for Fiji, or particles for ParaView"));
@@ -134,7 +134,21 @@ QWidget* MainWindow::makeTuningColumn() {
     QPushButton* compare =
         pushButton(tr("Compare with the original"), tr("Open the raw data beside this file"));
     connect(compare, &QPushButton::clicked, &m_results, &ResultCommands::compareWithOriginal);
-    QWidget* aprButtons = column({compare, row({verify, exportFile})});
+    QPushButton* open = pushButton(tr("Open the .apr"), tr("Show the file that was made from this stack"));
+    connect(open, &QPushButton::clicked, this, [this] { m_opener.open(toText(m_results.fileInView())); });
+    QWidget* buttons = column({compare, row({verify, open, exportFile})});
+    const auto refresh = [=, this] {
+        const Stack& stack = m_workspace.stack.stack();
+        buttons->setVisible(stack.apr || !m_results.fileInView().empty());
+        compare->setVisible(stack.apr && !stack.original);
+        open->setVisible(!stack.apr);
+    };
+    connect(&m_workspace.stack, &StackModel::descriptionChanged, buttons, refresh);
+    connect(&m_workspace.result, &ResultModel::changed, buttons, refresh);
+    return buttons;
+}
+
+QWidget* MainWindow::makeTuningColumn() {
     QWidget* aprPanel = makeAprPanel(m_workspace.stack);
     QWidget* tuningPanel = makeTuningPanel(m_workspace.stack, m_workspace.settings, m_workspace.view,
                                            m_workspace.preview, m_workspace.curves);
@@ -143,7 +157,7 @@ QWidget* MainWindow::makeTuningColumn() {
                          m_workspace.image, m_workspace.preview},
                         makeLostPlacesPanel(m_workspace.stack, m_workspace.settings, m_workspace.result,
                                             m_workspace.view, m_workspace.lostPlaces),
-                        column({m_convertBar, aprButtons}));
+                        column({makeResultButtons(), m_convertBar}));
     payoff->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
 
     connect(&m_workspace.stack, &StackModel::stackChanged, this, [=, this] {
@@ -151,8 +165,6 @@ QWidget* MainWindow::makeTuningColumn() {
         tuningPanel->setVisible(tunable);
         m_convertBar->setVisible(tunable);
         aprPanel->setVisible(!tunable);
-        aprButtons->setVisible(!tunable);
-        compare->setVisible(!m_workspace.stack.stack().original);
     });
     QWidget* content = column({tuningPanel, aprPanel, payoff}, 0);
     content->setMinimumWidth(tuningColumnWidth);

@@ -41,6 +41,8 @@ protected:
 private:
     QDockWidget* addDock(const QString& title, Qt::DockWidgetArea area, QWidget* content);
     [[nodiscard]] QWidget* makeStackColumn();
+    /// For the open .apr file, or the one just made from the open stack.
+    [[nodiscard]] QWidget* makeResultButtons();
     [[nodiscard]] QWidget* makeTuningColumn();
     void makeQueueDock();
     void showStack();

@@ -24,11 +24,13 @@ ResultCommands::ResultCommands(StackModel& stack, SettingsModel& settings, const
     });
 }
 
-void ResultCommands::withFile(const QString& title, const std::function<void(const QString&)>& use) {
+std::filesystem::path ResultCommands::fileInView() const {
     const Stack& stack = m_stack.stack();
-    const std::filesystem::path file =
-        stack.apr ? stack.apr->fileAt(m_view.time()) : m_result.fileAt(m_view.time());
-    if (!file.empty()) {
+    return stack.apr ? stack.apr->fileAt(m_view.time()) : m_result.fileAt(m_view.time());
+}
+
+void ResultCommands::withFile(const QString& title, const std::function<void(const QString&)>& use) {
+    if (const std::filesystem::path file = fileInView(); !file.empty()) {
         use(toText(file));
     } else {
         askForFile(m_window, title, tr("APR files (*.apr)"), use);
@@ -37,15 +39,26 @@ void ResultCommands::withFile(const QString& title, const std::function<void(con
 
 void ResultCommands::verify() {
     const Stack& stack = m_stack.stack();
-    if (stack.aprFiles.size() < 2) {
+    std::vector<std::filesystem::path> files = stack.apr ? stack.aprFiles : m_result.filesOfWholeSource();
+    if (files.size() < 2) {
         verifyOneFile();
         return;
     }
-    auto* dialog =
-        new VerifySetDialog(isAprFile(stack.path) ? stack.aprFiles : std::vector{stack.path}, true, m_window);
+    const bool isFolder = stack.apr && !isAprFile(stack.path);
+    auto* dialog = new VerifySetDialog(isFolder ? std::vector{stack.path} : files, true, m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &VerifySetDialog::detailsRequested, this, &ResultCommands::verifyOneFile);
+    files.push_back(stack.path);
+    closeUnlessInView(dialog, std::move(files));
     dialog->show();
+}
+
+void ResultCommands::closeUnlessInView(QWidget* report, std::vector<std::filesystem::path> subjects) {
+    connect(&m_stack, &StackModel::stackChanged, report, [this, report, subjects = std::move(subjects)] {
+        if (std::ranges::count(subjects, m_stack.stack().path) == 0) {
+            report->close();
+        }
+    });
 }
 
 void ResultCommands::verifyFiles(const std::vector<std::filesystem::path>& paths) {
@@ -62,12 +75,7 @@ void ResultCommands::verifyOneFile() {
                 [this, file, dialog](int channel, int time, int z, int y, int x, double loss) {
                     jumpTo({toPath(file), dialog->source(), channel, time, {z, y, x}, loss});
                 });
-        // Over another stack, the report would seem to be about that one.
-        connect(&m_stack, &StackModel::stackChanged, dialog, [this, file, dialog] {
-            if (m_stack.stack().path != toPath(file)) {
-                dialog->close();
-            }
-        });
+        closeUnlessInView(dialog, {toPath(file)});
         dialog->show();
     });
 }

@@ -21,7 +21,9 @@ public:
     ResultCommands(StackModel& stack, SettingsModel& settings, const ResultModel& result,
                    const ViewModel& view, LostPlacesModel& places, QWidget* window);
 
-    /// An open series of files is verified as a whole.
+    /// Empty if there is none.
+    [[nodiscard]] std::filesystem::path fileInView() const;
+    /// An open series of files is verified as a whole, and so are the files just made from all of a stack.
     void verify();
     void verifyFiles(const std::vector<std::filesystem::path>& paths);
     void exportFile();
@@ -40,6 +42,8 @@ private:
     };
 
     void verifyOneFile();
+    /// Over another stack, a report would seem to be about that one.
+    void closeUnlessInView(QWidget* report, std::vector<std::filesystem::path> subjects);
     void shareCropBox(ExportDialog& dialog);
     void withFile(const QString& title, const std::function<void(const QString&)>& use);
     void jumpTo(Place place);

@@ -126,7 +126,7 @@ QString detailsText(const JobStatus& status) {
                           numberText(outcome.seconds), QString::fromStdString(outcome.backendText()));
     }
     for (const auto& [channel, error] : outcome.verdict) {
-        lines << QueueModel::tr("Verified against the source%1: RMSE %2 × noise")
+        lines << QueueModel::tr("Verified against the source%1: error %2 × noise")
                      .arg(outcome.verdict.size() > 1 ? QueueModel::tr(", channel %1").arg(channel)
                                                      : QString(),
                           numberText(error.rmseInNoise));

@@ -10,6 +10,7 @@
 #include <QMimeData>
 #include <QPushButton>
 #include <QSettings>
+#include <QTreeView>
 #include <QUrl>
 #include <QWidget>
 
@@ -54,6 +55,13 @@ QFileDialog* makeDialog(QWidget* parent, const QString& title, const QString& fi
     }
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->resize(860, 520);
+    // Qt's own dialog, which stands in where the desktop has none, cuts off sizes and types.
+    if (auto* files = dialog->findChild<QTreeView*>()) {
+        const int least = files->fontMetrics().horizontalAdvance("1,000.00 MiB") + 16;
+        for (const int column : {1, 2}) {
+            files->setColumnWidth(column, std::max(files->columnWidth(column), least));
+        }
+    }
     QObject::connect(dialog, &QFileDialog::filesSelected, parent,
                      [use = std::move(use)](const QStringList& paths) {
                          QSettings().setValue(folderKey, QFileInfo(paths.front()).absolutePath());

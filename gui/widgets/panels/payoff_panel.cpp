@@ -166,7 +166,9 @@ QString PayoffPanel::adviceOnPoorRatio() const {
     const std::map<int, double>& alone = m_models.preview.ratiosAlone();
     const bool hasThresholds = !m_models.settings.settings().isGuardOnly();
     if (m_models.settings.channels().size() == 1) {
-        return hasThresholds ? tr("%1 If that is noise, raise Weakest edge under Fine-tune.").arg(fact)
+        return hasThresholds ? tr("%1 Try the preset Compact, or if that detail is noise, raise Weakest edge "
+                                  "under Fine-tune.")
+                                   .arg(fact)
                              : fact;
     }
     // A threshold belongs to one channel, so the advice must say to which.

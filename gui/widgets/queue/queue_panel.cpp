@@ -111,8 +111,11 @@ void QueuePanel::setUpTable() {
     (new QVBoxLayout(m_table->viewport()))->addWidget(m_emptyHint, 0, Qt::AlignCenter);
     connect(m_table, &QTreeView::activated, this,
             [this](const QModelIndex& index) { activate(index.row()); });
-    connect(&m_model, &QueueModel::rowsInserted, this,
-            [this](const QModelIndex&, int first) { m_table->scrollTo(m_model.index(first, 0)); });
+    connect(&m_model, &QueueModel::rowsInserted, this, [this](const QModelIndex&, int first) {
+        // The remarks on an older job would seem to be about the new one.
+        m_table->clearSelection();
+        m_table->scrollTo(m_model.index(first, 0));
+    });
 }
 
 QWidget* QueuePanel::makeButtonRow() {

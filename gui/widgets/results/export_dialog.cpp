@@ -53,7 +53,7 @@ std::uintmax_t exportEach(const AprImage& open, std::span<const SeriesFiles> all
         }
         // The user has seen only the gaps of the open one.
         if (!other.gaps.empty()) {
-            throw InputError(other.gaps + "; export that position on its own");
+            throw InputError(other.gaps + "; export that series on its own");
         }
         request.output = outputs[index];
         bytes += exportApr(other.image ? *other.image : open, request, partOf(control, index, count));
@@ -168,7 +168,7 @@ void ExportDialog::buildForm() {
     m_form->addRow(tr("Save as:"), row({m_output, choose}));
     m_form->addRow(QString(), m_allPositions);
     m_form->addRow(tr("Size:"), m_size);
-    nameWidget(m_allPositions, tr("All positions"));
+    nameWidget(m_allPositions, tr("Export all series"));
     m_form->setRowVisible(m_allPositions, false);
     connect(m_allPositions, &QCheckBox::toggled, this, [this](bool all) {
         // Each file gets its own position's number, so the name should not have the open one's.
@@ -245,7 +245,7 @@ void ExportDialog::showSeries(const OpenedSeries& series) {
     m_lastTime->setValue(image.timePoints - 1);
     m_form->setRowVisible(m_channels, image.channelCount() > 1);
     m_form->setRowVisible(m_firstTime->parentWidget(), image.timePoints > 1);
-    m_allPositions->setText(tr("&All %1 positions, a file each").arg(m_positions.size()));
+    m_allPositions->setText(tr("&All %1 series, a file each").arg(m_positions.size()));
     m_form->setRowVisible(m_allPositions, m_positions.size() > 1);
     m_gaps = series.gaps.empty() ? QString()
                                  : capitalised(series.gaps) + tr(". The others will follow each other.");

@@ -31,12 +31,31 @@ QString nameOf(const ChannelReport& channel) {
 
 QTreeWidgetItem* errorsItem(const ChannelReport& channel) {
     const MeasuredError& error = channel.error;
-    return new QTreeWidgetItem(
+    auto* item = new QTreeWidgetItem(
         {nameOf(channel), countText(static_cast<std::int64_t>(error.lostPlaces.value_or(0))),
          ReportView::tr("%1 × noise (%2)").arg(numberText(error.rmseInNoise), numberText(error.rmse)),
          std::isfinite(error.psnrDb) ? ReportView::tr("%1 dB").arg(error.psnrDb, 0, 'f', 1)
-                                     : ReportView::tr("no loss"),
-         numberText(channel.noise)});
+                                     : ReportView::tr("no loss")});
+    item->setToolTip(
+        2,
+        ReportView::tr("How far a typical voxel is from the original, against the noise at its brightness. "
+                       "In the dark, the noise is %1.")
+            .arg(numberText(channel.noise)));
+    return item;
+}
+
+/// The places of all channels, each with the index of its channel.
+std::vector<std::pair<int, ErrorPlace>> worstFirst(const VerifyReport& report) {
+    std::vector<std::pair<int, ErrorPlace>> places;
+    for (int index = 0; index < std::ssize(report.channels); ++index) {
+        for (const ErrorPlace& place : report.channels[index].places) {
+            places.emplace_back(index, place);
+        }
+    }
+    std::ranges::stable_sort(places, std::greater(), [](const auto& entry) {
+        return std::isnan(entry.second.inNoise) ? HUGE_VAL : std::abs(entry.second.inNoise);
+    });
+    return places;
 }
 
 int heightOfRows(const QTreeWidget& table, int rows) {
@@ -50,13 +69,15 @@ ReportView::ReportView()
     : m_findings(wrappedLabel("hint")),
       m_checks(new Section(tr("What was checked"), m_findings, false)),
       m_heading(styledLabel("heading")),
-      m_errors(table(tr("Errors"), {tr("Channel"), tr("Lost places"), tr("RMSE"), tr("PSNR"), tr("Noise")})),
+      m_errors(table(tr("Errors"), {tr("Channel"), tr("Lost places"), tr("Error (RMSE)"), tr("PSNR")})),
       m_places(table(tr("Places"), {tr("Channel"), tr("Time"), "z", "y", "x", tr("Reconstruction is")})),
       m_comparison(
           column({m_errors, m_heading,
                   wrappedLabel("hint", tr("Choose a place to see it in the main window.")), m_places})) {
     m_errors->setSelectionMode(QAbstractItemView::NoSelection);
-    m_errors->headerItem()->setToolTip(4, tr("σ of the background"));
+    // Long names give way, since a scroll bar would cover a row.
+    m_errors->header()->setStretchLastSection(false);
+    m_errors->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     stackIn(this, {m_comparison, m_checks});
     m_comparison->hide();
 
@@ -81,11 +102,11 @@ void ReportView::showReport(const VerifyReport& report) {
     m_errors->clear();
     m_places->clear();
     m_places->setColumnHidden(1, true);
-    for (int index = 0; index < std::ssize(report.channels); ++index) {
-        m_errors->addTopLevelItem(errorsItem(report.channels[index]));
-        for (const ErrorPlace& place : report.channels[index].places) {
-            addPlace(report, index, place, true);
-        }
+    for (const ChannelReport& channel : report.channels) {
+        m_errors->addTopLevelItem(errorsItem(channel));
+    }
+    for (const auto& [index, place] : worstFirst(report)) {
+        addPlace(report, index, place, true);
     }
     const bool anyLost = m_places->topLevelItemCount() > 0;
     for (int index = 0; index < std::ssize(report.channels); ++index) {
@@ -97,13 +118,14 @@ void ReportView::showReport(const VerifyReport& report) {
     for (QTreeWidget* view : {m_errors, m_places}) {
         view->setColumnHidden(0, report.channels.size() < 2);
     }
-    m_comparison->setVisible(!report.channels.empty());
 
     constexpr int mostChannelsShown = 4;
     constexpr int leastPlacesShown = 6;
     m_errors->setFixedHeight(
         heightOfRows(*m_errors, std::min(m_errors->topLevelItemCount(), mostChannelsShown)));
     m_places->setMinimumHeight(heightOfRows(*m_places, leastPlacesShown));
+    // Last, since the dialog learns at once only of the height that this has when it appears.
+    m_comparison->setVisible(!report.channels.empty());
 }
 
 void ReportView::addPlace(const VerifyReport& report, int channel, const ErrorPlace& place, bool isLost) {

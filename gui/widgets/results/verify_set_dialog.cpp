@@ -33,7 +33,7 @@ VerifySetDialog::VerifySetDialog(std::vector<std::filesystem::path> paths, bool 
     buttons->addButton(tr("&Close"), QDialogButtonBox::RejectRole);
     if (offersDetails) {
         QPushButton* details =
-            pushButton(tr("This &time point…"), tr("Show its figures and its lost places"));
+            pushButton(tr("The file in &view…"), tr("Show its figures and its lost places"));
         buttons->addButton(details, QDialogButtonBox::ActionRole);
         connect(details, &QPushButton::clicked, this, &VerifySetDialog::detailsRequested);
     }

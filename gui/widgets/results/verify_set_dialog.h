@@ -22,7 +22,7 @@ class VerifySetDialog final : public QDialog {
     Q_OBJECT
 
 public:
-    /// With `offersDetails`, a button asks for the report on the time point in view.
+    /// With `offersDetails`, a button asks for the report on the file in view.
     VerifySetDialog(std::vector<std::filesystem::path> paths, bool offersDetails, QWidget* parent = nullptr);
 
 Q_SIGNALS:

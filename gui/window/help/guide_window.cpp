@@ -6,6 +6,7 @@
 #include <QDir>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QRegularExpression>
 #include <QShortcut>
 #include <QTextBlock>
 #include <QTextBrowser>
@@ -29,6 +30,19 @@ QString wordsOf(const QString& page) {
     QTextDocument document;
     document.setMarkdown(file.open(QFile::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString());
     return document.toPlainText();
+}
+
+enum class Match : std::uint8_t { None, Scattered, Together, InTitle };
+
+Match matchOf(const QString& query, const QString& title, const QString& text) {
+    const auto allIn = [words = query.split(' ')](const QString& where) {
+        return std::ranges::all_of(
+            words, [&](const QString& word) { return where.contains(word, Qt::CaseInsensitive); });
+    };
+    return allIn(title)                                ? Match::InTitle
+           : text.contains(query, Qt::CaseInsensitive) ? Match::Together
+           : allIn(text)                               ? Match::Scattered
+                                                       : Match::None;
 }
 
 class PageBrowser final : public QTextBrowser {
@@ -103,7 +117,7 @@ GuideWindow::GuideWindow(QWidget* parent)
     connect(m_pages, &QListWidget::currentItemChanged, this, [this](const QListWidgetItem* item) {
         m_text->setSource("qrc:/docs/" + item->data(Qt::UserRole).toString());
         m_text->moveCursor(QTextCursor::Start);
-        m_text->find(m_search->text().trimmed());
+        m_text->find(wanted());
     });
     connect(m_text, &QTextBrowser::sourceChanged, this, &GuideWindow::followPage);
     connect(m_search, &QLineEdit::textChanged, this, &GuideWindow::search);
@@ -140,28 +154,46 @@ void GuideWindow::followPage(const QUrl& url) {
 }
 
 void GuideWindow::search() {
-    const QString words = m_search->text().trimmed();
-    QListWidgetItem* first = nullptr;
+    const QString query = m_search->text().simplified();
+    QListWidgetItem* best = nullptr;
+    Match bestMatch = Match::None;
     for (int row = 0; row < m_pages->count(); ++row) {
         QListWidgetItem* item = m_pages->item(row);
         if (!item->data(wordsRole).isValid()) {
             item->setData(wordsRole, wordsOf(item->data(Qt::UserRole).toString()));
         }
-        item->setHidden(!item->data(wordsRole).toString().contains(words, Qt::CaseInsensitive));
-        first = first != nullptr || item->isHidden() ? first : item;
+        const Match match = matchOf(query, item->text(), item->data(wordsRole).toString());
+        item->setHidden(match == Match::None);
+        if (match > bestMatch || (match == bestMatch && best != nullptr && item == m_pages->currentItem())) {
+            best = item;
+            bestMatch = match;
+        }
     }
-    m_nothingFound->setVisible(first == nullptr);
-    if (first != nullptr && m_pages->currentItem()->isHidden()) {
-        m_pages->setCurrentItem(first);
-    } else if (!words.isEmpty()) {
+    m_nothingFound->setVisible(best == nullptr);
+    if (best != nullptr && best != m_pages->currentItem()) {
+        m_pages->setCurrentItem(best);
+    } else if (!query.isEmpty()) {
         m_text->moveCursor(QTextCursor::Start);
-        m_text->find(words);
+        m_text->find(wanted());
     }
     markMatches();
 }
 
+QRegularExpression GuideWindow::wanted() const {
+    const QString query = m_search->text().simplified();
+    if (query.isEmpty()) {
+        return QRegularExpression("(?!)");
+    }
+    QStringList choices =
+        m_text->toPlainText().contains(query, Qt::CaseInsensitive) ? QStringList{query} : query.split(' ');
+    for (QString& choice : choices) {
+        choice = QRegularExpression::escape(choice);
+    }
+    return QRegularExpression(choices.join('|'), QRegularExpression::CaseInsensitiveOption);
+}
+
 void GuideWindow::markMatches() {
-    const QString words = m_search->text().trimmed();
+    const QRegularExpression words = wanted();
     QTextEdit::ExtraSelection mark{QTextCursor(m_text->document()), {}};
     mark.format.setBackground(QColor(255, 200, 0, 110));
     QList<QTextEdit::ExtraSelection> marks;
@@ -172,8 +204,7 @@ void GuideWindow::markMatches() {
 }
 
 void GuideWindow::showNextMatch() {
-    const QString words = m_search->text().trimmed();
-    if (words.isEmpty() || m_text->find(words)) {
+    if (m_search->text().simplified().isEmpty() || m_text->find(wanted())) {
         return;
     }
     for (int step = 1; step < m_pages->count(); ++step) {

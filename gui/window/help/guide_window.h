@@ -19,8 +19,10 @@ public:
 private:
     void listPages();
     void followPage(const QUrl& url);
-    /// Lists only the pages that hold the words, and shows where they first stand.
+    /// Lists only the pages that hold all the words, and shows where they first stand in the best one.
     void search();
+    /// What to find on this page: the words together if it has them so, and otherwise each one.
+    [[nodiscard]] QRegularExpression wanted() const;
     void markMatches();
     /// Goes on to the next listed page after the last match.
     void showNextMatch();

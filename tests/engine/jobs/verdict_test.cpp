@@ -350,6 +350,19 @@ private slots:
         QVERIFY(notesOf(runAlone(job)).contains("a lossless file keeps the noise too"));
     }
 
+    void aPoorRatioOfSeveralChannelsIsNotBlamedOnTheThresholds() {
+        const JobFolder folder;
+        const Shape shape{16, 64, 64};
+        Job job = jobFor(
+            folder, sourceOf({spots(shape, VoxelType::UInt16, 1), spots(shape, VoxelType::UInt16, 2)}, 2));
+        job.settings.channelThresholds[1].gradient = 0.01F;
+        job.settings.channelThresholds[1].scaleFloor = 1;
+        QVERIFY(notesOf(runAlone(job)).contains("one channel can cause that"));
+        job.settings.steeringChannels = {1};
+        const QString notes = notesOf(runAlone(job));
+        QVERIFY(notes.contains("little is saved") && !notes.contains("one channel can"));
+    }
+
     void refusesValuesThatFloat32CannotHold() {
         const JobFolder folder;
         Job job;

@@ -79,9 +79,19 @@ private slots:
         const QSignalSpy chosen(&dialog, &VerifyDialog::placeChosen);
         QTest::mouseClick(places->viewport(), Qt::LeftButton, {},
                           places->visualItemRect(places->topLevelItem(1)).center());
-        const ErrorPlace place =
-            verifyApr(m_file.toStdString(), fs::path(m_source.toStdString())).channels.at(0).places.at(1);
-        QCOMPARE(chosen.value(0), (QVariantList{0, place.time, place.z, place.y, place.x, place.inNoise}));
+        const VerifyReport report = verifyApr(m_file.toStdString(), fs::path(m_source.toStdString()));
+        std::multimap<double, QVariantList> worstFirst;
+        for (const int channel : {0, 1}) {
+            for (const auto& [time, z, y, x, loss] : report.channels.at(channel).places) {
+                worstFirst.emplace(-std::abs(loss), QVariantList{channel, time, z, y, x, loss});
+            }
+        }
+        QCOMPARE(chosen.value(0), std::next(worstFirst.begin())->second);
+        int row = 0;
+        for (const auto& [rank, place] : worstFirst) {
+            places->setCurrentItem(places->topLevelItem(row++));
+            QCOMPARE(chosen.back(), place);
+        }
     }
 
     void saysWhatIsWrong() {

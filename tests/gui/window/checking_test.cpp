@@ -170,6 +170,7 @@ private Q_SLOTS:
         user.press("P");
         QCOMPARE_GT(display.ramp().high, ofPlanes.high + 5);
         QVERIFY(spotsIn(user, 0) == 3 && colourAt(user, 0, 3, 3).green() < 230);
+        QVERIFY(display.ramp().low > ofPlanes.low + 5 && colourAt(user, 1, 3, 3).green() > 0);
         user.press("P");
         QVERIFY(display.ramp() == ofPlanes);
     }

@@ -182,6 +182,10 @@ private Q_SLOTS:
         QVERIFY(listed() == 0 && user.find<QLabel>("Nothing found")->isVisible());
         search->clear();
         QCOMPARE(listed(), pages->count());
+        QVERIFY(text->extraSelections().empty());
+        QTest::keyClicks(search, "raw  delete");
+        QCOMPARE(pages->currentItem()->text(), "Can I delete my raw data?");
+        QCOMPARE(text->textCursor().selectedText(), "delete");
     }
 };
 

@@ -9,6 +9,7 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QMimeData>
+#include <QPointer>
 #include <QPushButton>
 #include <QTreeView>
 
@@ -55,13 +56,35 @@ private Q_SLOTS:
 
         user.click("Export…");
         auto* dialog = user.window().findChild<ExportDialog*>();
-        auto* all = dialog->findChild<QCheckBox*>("All positions");
+        auto* all = dialog->findChild<QCheckBox*>("Export all series");
         QTRY_VERIFY(all->isVisible() && all->isEnabled());
         all->click();
         dialog->findChild<QPushButton*>("Export")->click();
         waitUntil([&] { return dialog->findChild<QLabel*>("Status")->text().startsWith("Wrote"); });
         QCOMPARE(folder.names().filter("export").size(), 4);
         QCOMPARE(openSource(folder / "plate_export_s1.ome.tif")->description().timePoints, 20);
+    }
+
+    void theResultsOfAllSeriesAreAtHandAfterConverting() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({writePlate(folder / "plate.ome.tif", {3, 1, 1})});
+        QVERIFY(!user.find<QPushButton>("Verify…")->isVisible());
+        user.click("Convert");
+        finishQueue(user, 3);
+        user.choose("Series", "2: ");
+        QVERIFY(user.text("File size caption").startsWith("file"));
+        user.click("Verify…");
+        QVERIFY(summaryOfVerification(user).contains("(3 series, 1 channel, 1 time point, in 3 files)"));
+        user.click("Open the .apr");
+        QCOMPARE(user.workspace().stack.stack().path, folder / "plate_s2.apr");
+
+        user.click("Verify…");
+        const QPointer report = user.window().findChild<VerifySetDialog*>();
+        QVERIFY(report);
+        user.drop({folder.addStack("other.tif")});
+        QTRY_VERIFY(report.isNull());
+        QVERIFY(!user.find<QPushButton>("Verify…")->isVisible());
     }
 
     void aFolderOpensWithItsGapsNamedAndOtherFilesAreVerified() {

@@ -78,7 +78,8 @@ private Q_SLOTS:
         const QPointer<VerifyDialog> report = verify(user);
         QVERIFY(user.text("Verdict").startsWith("Detail was lost in 3 places"));
         auto* places = user.find<QTreeWidget>("Places");
-        QCOMPARE_GE(places->viewport()->height(), 5 * places->sizeHintForRow(0));
+        QCOMPARE_GE(places->viewport()->visibleRegion().boundingRect().height(),
+                    6 * places->sizeHintForRow(0));
         QVERIFY(user.window().geometry().contains(report->geometry()));
         QTest::mouseClick(places->viewport(), Qt::LeftButton, {},
                           places->visualItemRect(places->topLevelItem(1)).center());
