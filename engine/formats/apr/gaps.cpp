@@ -15,31 +15,42 @@ HWY_BEFORE_NAMESPACE();
 namespace apr::HWY_NAMESPACE {
 namespace {
 namespace hn = hwy::HWY_NAMESPACE;
+static_assert(noLevel == 0);
 
+/// The lowest bytes of `word`, one in each lane.
 template <class Tag>
-HWY_INLINE auto loadLevels(Tag tag, const std::uint8_t* levels) {
+HWY_INLINE auto spread(Tag tag, std::uint64_t word) {
+    const auto bytes =
+        hn::ResizeBitCast(hn::Rebind<std::uint8_t, Tag>(), hn::Set(hn::Full64<std::uint64_t>(), word));
     if constexpr (sizeof(hn::TFromD<Tag>) == 1) {
-        return hn::LoadU(tag, levels);
+        return bytes;
     } else {
-        return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), levels));
+        return hn::PromoteTo(tag, bytes);
     }
 }
 
+/// Highway's Expand() would do, but with AVX2 it copies a table at each call.
 template <class Item>
 const std::byte* fillGapsWith(std::span<const std::uint8_t> levels, const std::byte* items, std::byte* row) {
-    // Eight lanes at most, beyond which Expand() takes several steps.
-    const hn::CappedTag<Item, std::min<std::size_t>(8, gapSlackBytes / sizeof(Item))> tag;
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    const hn::CappedTag<Item, std::min(sizeof ones, gapSlackBytes / sizeof(Item))> tag;
     const hn::Repartition<std::uint8_t, decltype(tag)> byteTag;
+    constexpr std::size_t lanes = hn::MaxLanes(tag);
     const auto load = [&](const std::byte* bytes) HWY_ATTR {
         return hn::BitCast(tag, hn::LoadU(byteTag, reinterpret_cast<const std::uint8_t*>(bytes)));
     };
     std::size_t x = 0;
-    for (; x + hn::Lanes(tag) <= levels.size(); x += hn::Lanes(tag)) {
+    for (; x + lanes <= levels.size(); x += lanes) {
+        std::uint64_t some = 0;
+        std::memcpy(&some, &levels[x], lanes);
+        // A byte for each lane: whether it is a gap, and how many there are up to it. Levels are below 128.
+        const std::uint64_t isGap = (0x80 * ones - some) >> 7 & ones;
+        const std::uint64_t gapsSoFar = isGap * ones;
+        const auto next = hn::TableLookupLanes(load(items), hn::IndicesFromVec(tag, spread(tag, gapsSoFar << 8)));
         std::byte* const cells = row + x * sizeof(Item);
-        const auto isGap = hn::Eq(loadLevels(tag, &levels[x]), hn::Set(tag, noLevel));
-        const auto filled = hn::IfThenElse(isGap, hn::Expand(load(items), isGap), load(cells));
+        const auto filled = hn::IfThenElse(hn::Eq(spread(tag, some), hn::Zero(tag)), next, load(cells));
         hn::StoreU(hn::BitCast(byteTag, filled), byteTag, reinterpret_cast<std::uint8_t*>(cells));
-        items += hn::CountTrue(tag, isGap) * sizeof(Item);
+        items += (gapsSoFar >> 8 * (lanes - 1) & 0xFF) * sizeof(Item);
     }
     for (; x < levels.size(); ++x) {
         if (levels[x] == noLevel) {
