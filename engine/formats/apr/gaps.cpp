@@ -46,7 +46,8 @@ const std::byte* fillGapsWith(std::span<const std::uint8_t> levels, const std::b
         // A byte for each lane: whether it is a gap, and how many there are up to it. Levels are below 128.
         const std::uint64_t isGap = (0x80 * ones - some) >> 7 & ones;
         const std::uint64_t gapsSoFar = isGap * ones;
-        const auto next = hn::TableLookupLanes(load(items), hn::IndicesFromVec(tag, spread(tag, gapsSoFar << 8)));
+        const auto next =
+            hn::TableLookupLanes(load(items), hn::IndicesFromVec(tag, spread(tag, gapsSoFar << 8)));
         std::byte* const cells = row + x * sizeof(Item);
         const auto filled = hn::IfThenElse(hn::Eq(spread(tag, some), hn::Zero(tag)), next, load(cells));
         hn::StoreU(hn::BitCast(byteTag, filled), byteTag, reinterpret_cast<std::uint8_t*>(cells));

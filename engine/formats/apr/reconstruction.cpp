@@ -7,7 +7,8 @@
 #include "engine/formats/apr/row_reader.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
+#include <tbb/enumerable_thread_specific.h>
+#include <tbb/parallel_for_each.h>
 #include <tbb/parallel_invoke.h>
 #include <tbb/task_arena.h>
 
@@ -25,9 +26,9 @@ namespace {
 
 /// A piece's grids stay in a core's cache.
 constexpr int piecePlanes = 4;
-constexpr int pieceVoxels = 1 << 18;
+constexpr int pieceArea = 1 << 16;
 /// In whole rows. More might push each other out of the file's cache before they are used.
-constexpr int mostPrefetchedCells = 1 << 20;
+constexpr std::size_t mostPrefetchedCells = 1 << 22;
 
 template <class Item>
 void repeatCells(const CellGrid<Item>& coarse, int z, int y, const CellGrid<Item>& fine) {
@@ -85,41 +86,31 @@ struct RowGaps {
     bool includeLast = true;
 };
 
-/// Decodes on all threads what the constant reconstruction of `box` reads from a file with a tree. Otherwise
-/// one thread would decode a chunk of each level in turn.
-void prefetch(const CellImage& image, const Box& box) {
-    const auto* particles = dynamic_cast<const CompressedCells*>(image.set.particles.get());
-    const auto* tree = dynamic_cast<const CompressedCells*>(image.set.tree.get());
-    if (particles == nullptr || tree == nullptr) {
-        return;
-    }
-    const auto locate = [&](bool inTree, int level) {
+/// Where the rows that touch `box` are, among the particles or the tree's cells of some levels.
+std::vector<CellInterval> locate(const CellImage& image, const Box& box, bool inTree, Range levels) {
+    RowReader rows(image.set, inTree, {}, image.fileName);
+    std::vector<CellInterval> intervals;
+    for (int level = levels.begin; level < levels.end; ++level) {
         const Box cells = coarsened(box, image.level - level);
-        RowReader rows(image.set, inTree, {}, image.fileName);
-        std::vector<CellInterval> intervals;
         for (int z = cells.z.begin; z < cells.z.end; ++z) {
             intervals.push_back(rows.locate(level, z, cells.y));
         }
-        return intervals;
-    };
-    const auto prefetchParticles = [&] {
-        std::vector<std::vector<CellInterval>> byLevel(image.level + 1);
-        tbb::parallel_for(1, image.level + 1, [&](int level) { byLevel[level] = locate(false, level); });
-        std::vector<CellInterval> values;
-        for (const std::vector<CellInterval>& intervals : byLevel) {
-            values.insert(values.end(), intervals.begin(), intervals.end());
-        }
-        const std::span columns(values.data(),
-                                values.size() - (image.isVoxels() ? byLevel.back().size() : 0));
-        tbb::parallel_invoke([&] { particles->prefetchColumns(columns); },
-                             [&] { particles->prefetchValues(values); });
-    };
-    // While it waits, the thread must not take up another of its caller's tasks.
-    tbb::this_task_arena::isolate([&] {
-        image.isVoxels() ? prefetchParticles() : tbb::parallel_invoke(prefetchParticles, [&] {
-            tree->prefetchValues(locate(true, image.level));
+    }
+    return intervals;
+}
+
+/// Decodes on all threads what the constant reconstruction of `box` reads from a file with a tree.
+void prefetch(const CellImage& image, const Box& box) {
+    const auto& particles = dynamic_cast<const CompressedCells&>(*image.set.particles);
+    const bool inTree = !image.isVoxels();
+    const auto& fillers = inTree ? dynamic_cast<const CompressedCells&>(*image.set.tree) : particles;
+    tbb::parallel_invoke(
+        [&] { fillers.prefetchValues(locate(image, box, inTree, {image.level, image.level + 1})); },
+        [&] {
+            const auto placed = locate(image, box, false, {1, inTree ? image.level + 1 : image.level});
+            tbb::parallel_invoke([&] { particles.prefetchValues(placed); },
+                                 [&] { particles.prefetchColumns(placed); });
         });
-    });
 }
 
 /// Builds pieces for one call of read().
@@ -398,21 +389,43 @@ public:
             return;
         }
         const CellGrid<Voxel> voxels{box, reinterpret_cast<Voxel*>(out), planeStrideBytes / sizeof(Voxel)};
-        const int planes = std::min(piecePlanes, box.z.size());
-        const int rows = roundUp(divideUp(pieceVoxels, planes * shape().x), 8);
         if (Mode == ReconstructionMode::Constant &&
-            std::int64_t{box.z.size()} * box.y.size() * shape().x <= mostPrefetchedCells) {
-            prefetch(m_image, box);
+            dynamic_cast<const CompressedCells*>(m_image.set.tree.get()) != nullptr) {
+            // While it waits, this thread must not take up another of its caller's tasks.
+            tbb::this_task_arena::isolate([&] { readWithHelp(voxels); });
+            return;
         }
-        PieceBuilder<Voxel, Mode> builder(m_image);
-        for (const Range z : cutAtMultiples(box.z, piecePlanes)) {
-            for (const Range y : cutAtMultiples(box.y, rows)) {
-                builder.build(voxels.part(z, y));
-            }
+        Builder builder(m_image);
+        for (const CellGrid<Voxel>& piece : piecesOf(voxels)) {
+            builder.build(piece);
         }
     }
 
 private:
+    using Builder = PieceBuilder<Voxel, Mode>;
+
+    [[nodiscard]] std::vector<CellGrid<Voxel>> piecesOf(const CellGrid<Voxel>& voxels) const {
+        const int rows = roundUp(divideUp(pieceArea, shape().x), 8);
+        std::vector<CellGrid<Voxel>> pieces;
+        for (const Range z : cutAtMultiples(voxels.box.z, piecePlanes)) {
+            for (const Range y : cutAtMultiples(voxels.box.y, rows)) {
+                pieces.push_back(voxels.part(z, y));
+            }
+        }
+        return pieces;
+    }
+
+    /// Even a small box needs a chunk of each level, which idle threads can decode.
+    void readWithHelp(const CellGrid<Voxel>& voxels) const {
+        const std::size_t slabBytes = mostPrefetchedCells * sizeof(Voxel) * voxels.box.x.size() / shape().x;
+        tbb::enumerable_thread_specific<Builder> builders(std::cref(m_image));
+        for (const Box& slab : splitForReading(*this, voxels.box, slabBytes)) {
+            prefetch(m_image, slab);
+            tbb::parallel_for_each(piecesOf(voxels.part(slab.z, slab.y)),
+                                   [&](const CellGrid<Voxel>& piece) { builders.local().build(piece); });
+        }
+    }
+
     CellImage m_image;
 };
 

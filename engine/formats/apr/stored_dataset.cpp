@@ -154,6 +154,7 @@ private:
         if (m_stored || !m_dataset.m_isBlosc) {
             return;
         }
+        std::unique_lock lock(m_dataset.m_file->fetching);
         // Always looked up as other readers do, since a damaged index may hide a chunk from them alone.
         hsize_t storedBytes = 0;
         hdf5::call(H5Dget_chunk_storage_size, m_dataset.m_dataset, &m_first, &storedBytes);
@@ -167,7 +168,9 @@ private:
             std::size_t frameBytes = storedBytes;
             hdf5::call(H5Dread_chunk2, m_dataset.m_dataset, H5P_DEFAULT, &m_first, &skippedFilters,
                        stored.data(), &frameBytes);
+            lock.unlock();
         } else {
+            lock.unlock();
             skippedFilters = place->second.skippedFilters;
             m_dataset.m_file->bytes.read(place->second.address, stored);
         }

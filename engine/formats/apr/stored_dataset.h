@@ -6,6 +6,8 @@
 #include "engine/formats/hdf5/handle.h"
 #include "engine/formats/readers/array/chunk_cache.h"
 
+#include <tbb/mutex.h>
+
 #include <atomic>
 #include <deque>
 #include <map>
@@ -31,6 +33,9 @@ struct StoredFile {
     hdf5::Handle handle;
     /// Under ReadPattern::Once chunks are read through this, as HDF5 would read one at a time.
     InputFile bytes;
+    /// Held while HDF5 fetches a chunk. Unlike with HDF5's own lock, the next thread waits awake for a
+    /// moment.
+    tbb::mutex fetching;
     /// Several, since reads are short and many threads would queue for the lock of one.
     std::deque<readers::ChunkCache> caches;
     /// Under ReadPattern::Once, whole chunks are not cached, and the checksum of each is noted as it passes.

@@ -15,6 +15,7 @@
 #include <QTest>
 
 #include <numeric>
+#include <random>
 
 using namespace apr;
 namespace fs = std::filesystem;
@@ -106,6 +107,41 @@ private slots:
         const AprFile withTinyCache(m_file, 1);
         withTinyCache.checkChecksums();
         QVERIFY(test::voxelsAsFloats(*withTinyCache.volume(0, 0)) == constantVoxels(particles, 0));
+    }
+
+    void anyBoxOfManyChunksEqualsItsParticles() {
+        std::mt19937 random(3);
+        const auto range = [&](int length) {
+            const int begin = static_cast<int>(random() % length);
+            return Range{begin, begin + 1 + static_cast<int>(random() % (length - begin))};
+        };
+        for (const VoxelType type : {VoxelType::UInt8, VoxelType::UInt16, VoxelType::Float32}) {
+            test::BlobSource source({21, 250, 301}, type);
+            source.volumes = {test::makeVolume(source.facts.shape, type, [&](int z, int y, int x) {
+                return (x / 29 + y / 31 + z / 9) % 3 == 0 ? 0 : random() % 250;
+            })};
+            const ParticleSet particles = test::particlesOf(source.volumes);
+            QVERIFY(particles.particles->size() > 500'000);
+            test::writeApr(m_file, source);
+            ParticleSet treeless = particles;
+            treeless.tree = nullptr;
+            for (int round = 0; round < 30; ++round) {
+                const int downsampling = 1 << round % 3;
+                const auto mode = ReconstructionMode::Constant;
+                const auto wanted =
+                    reconstruct(downsampling == 1 ? treeless : particles, 0, mode, "memory", downsampling);
+                const Box box{range(wanted->shape().z), range(wanted->shape().y), range(wanted->shape().x)};
+                QVERIFY(readAsFloats(*AprFile(m_file).volume(0, 0, mode, downsampling), box) ==
+                        readAsFloats(*wanted, box));
+            }
+            QByteArray bytes = bytesOf(m_file);
+            bytes[bytes.size() / 2] ^= 4;
+            QFile file(m_file);
+            QVERIFY(file.open(QIODevice::WriteOnly) && file.write(bytes) == bytes.size() && file.flush());
+            const std::string failure =
+                test::failureOf([&] { test::voxelsAsFloats(*AprFile(m_file).volume(0, 0)); });
+            QVERIFY2(failure.find("it is damaged") != std::string::npos, failure.c_str());
+        }
     }
 
     void keepsWhatWasKnownOfTheSource() {

@@ -1,5 +1,7 @@
 #include "engine/base/coding/match_finders.h"
+#include "engine/base/platform/input_file.h"
 #include "engine/formats/apr/blosc_encoder.h"
+#include "engine/formats/apr/own_frame.h"
 #include "engine/formats/hdf5/blosc_filter.h"
 
 #include <QTest>
@@ -12,14 +14,30 @@ namespace {
 
 constexpr std::size_t chunkItems = coding::streamBytes;
 
-/// The frame's size, or 0 unless Blosc and libzstd decode it to `items`.
+/// Part by part if it has parts. Empty if it is left to Blosc.
+std::vector<std::byte> decodedWithoutBlosc(std::span<const std::byte> frame, std::size_t itemBytes) {
+    const std::optional<OwnFrame> own = OwnFrame::in(frame, chunkItems, itemBytes);
+    std::vector<std::byte> decoded(own ? chunkItems * itemBytes : 0);
+    const std::size_t bytes = coding::partBytes * itemBytes;
+    if (own && !own->hasParts()) {
+        own->decode(decoded);
+    }
+    for (std::size_t part = 0; own && own->hasParts() && part * bytes < decoded.size(); ++part) {
+        own->decodePart(part, std::span(decoded).subspan(part * bytes, bytes));
+    }
+    return decoded;
+}
+
+/// The frame's size, or 0 unless both Blosc and OwnFrame decode it to `items`.
 template <class Item>
 std::size_t roundTrip(BloscEncoder& encoder, const std::vector<Item>& items, DatasetKind kind) {
     const std::span bytes = std::as_bytes(std::span(items));
     const auto frame = encoder.encode(bytes, sizeof(Item), kind, Effort::Tailored);
     std::vector<std::byte> decoded(bytes.size());
     hdf5::decodeBlosc(frame, decoded);
-    return std::ranges::equal(decoded, bytes) ? frame.size() : 0;
+    return std::ranges::equal(decoded, bytes) && decodedWithoutBlosc(frame, sizeof(Item)) == decoded
+               ? frame.size()
+               : 0;
 }
 
 } // namespace
@@ -61,6 +79,36 @@ private slots:
                 }
             }
         }
+    }
+
+    void aFlippedBitNeverChangesAPart() {
+        std::vector<std::uint16_t> values(chunkItems);
+        std::ranges::generate(values, [&] { return 200 + m_random() % 60; });
+        const std::span bytes = std::as_bytes(std::span(values));
+        const auto sound = m_encoder.encode(bytes, 2, DatasetKind::Values, Effort::Tailored);
+        QVERIFY(OwnFrame::in(sound, chunkItems, 2).value().hasParts());
+        // All bits around the start of each zstd frame, and some others.
+        constexpr std::array magic{std::byte{0x28}, std::byte{0xB5}, std::byte{0x2F}, std::byte{0xFD}};
+        std::vector<std::size_t> bits(200);
+        std::ranges::generate(bits, [&] { return m_random() % (8 * sound.size()); });
+        for (std::size_t at = 0; at + magic.size() < sound.size(); ++at) {
+            const bool isStart = std::ranges::equal(sound.subspan(at, magic.size()), magic);
+            for (std::size_t bit = 0; isStart && bit < std::size_t{8} * 20; ++bit) {
+                bits.push_back(8 * (at - 8) + bit);
+            }
+        }
+        std::size_t refused = 0;
+        for (const std::size_t bit : bits) {
+            std::vector frame(sound.begin(), sound.end());
+            frame[bit / 8] ^= std::byte{1} << bit % 8;
+            try {
+                const std::vector<std::byte> decoded = decodedWithoutBlosc(frame, 2);
+                QVERIFY(decoded.empty() || std::ranges::equal(decoded, bytes));
+            } catch (const ReadFailure&) {
+                ++refused;
+            }
+        }
+        QVERIFY(refused > bits.size() * 8 / 10);
     }
 
     void rowsThatRepeatCostLittle() {
