@@ -10,14 +10,16 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 ROUNDS = 3
-PLACES = 5
+PLANES = 15
+BOXES = 5
 BOX_SIDE = 256
 OVERVIEW_HALVINGS = 3
 
@@ -30,43 +32,52 @@ def seconds_for(work: Callable[..., object], *arguments: object) -> float:
 
 def print_medians(rounds: list[dict[str, float]]) -> None:
     for name in sorted(rounds[0]):
-        print(f"{name:28} {1000 * statistics.median(r[name] for r in rounds):9.1f} ms")
+        print(f"{name:28} {1000 * statistics.median(r[name] for r in rounds):9.2f} ms")
 
 
-def open_ours(file: str, halvings: int) -> Callable[[Any], Any]:
+@contextmanager
+def open_ours(file: str, halvings: int) -> Iterator[Callable[[Any], Any]]:
     import apr_studio
 
     image = apr_studio.open(file).pyramid[halvings]
-    return lambda key: image[(0, 0, *key)]
+    yield lambda key: image[(0, 0, *key)]
 
 
-def open_theirs(file: str, halvings: int) -> Callable[[Any], Any]:
+@contextmanager
+def open_theirs(file: str, halvings: int) -> Iterator[Callable[[Any], Any]]:
     import pyapr
 
     slicer = pyapr.reconstruction.LazySlicer(file, level_delta=-halvings)
-    return lambda key: np.asarray(slicer[key])
+    yield lambda key: np.asarray(slicer[key])
+    # Otherwise its datasets stay open, and the next slicer finds their chunks in HDF5's cache.
+    for name in ("parts", "tree_parts", "apr_access", "tree_access", "aprfile"):
+        getattr(slicer, name).close()
 
 
 def time_reader(name: str, file: str, *lengths: str) -> None:
     """A first read is that of a newly opened file. The others go on in an open one."""
     opener = {"apr_studio": open_ours, "pyapr": open_theirs}[name]
+
+    def times_for(halvings: int, keys: list[Any]) -> list[float]:
+        with opener(file, halvings) as read:
+            return [seconds_for(read, key) for key in keys]
+
     room = [max(int(length) - BOX_SIDE, 0) + 1 for length in lengths]
     rng = np.random.default_rng(0)
-    planes = rng.integers(0, int(lengths[0]), PLACES).tolist()
-    corners = rng.integers(0, room, (PLACES, 3)).tolist()
+    planes = rng.integers(0, int(lengths[0]), PLANES).tolist()
+    corners = rng.integers(0, room, (BOXES, 3)).tolist()
     reads: dict[str, tuple[int, list[Any]]] = {
         "plane": (0, [np.s_[z, :, :] for z in planes]),
+        "overview": (OVERVIEW_HALVINGS, [np.s_[:, :, :]] * PLANES),
         "box": (0, [tuple(slice(i, i + BOX_SIDE) for i in c) for c in corners]),
-        "overview": (OVERVIEW_HALVINGS, [np.s_[:, :, :]] * PLACES),
     }
+    # The threads that importing NumPy starts keep the cores busy for a moment.
+    time.sleep(0.5)
     times = {}
     for what, (halvings, keys) in reads.items():
-        firsts = [seconds_for(opener(file, halvings), key) for key in keys]
+        firsts = [times_for(halvings, [key])[0] for key in keys]
         times[f"{what}, first, {name}"] = statistics.median(firsts)
-        if halvings == 0:
-            read = opener(file, 0)
-            nexts = [seconds_for(read, key) for key in keys][1:]
-            times[f"{what}, next, {name}"] = statistics.median(nexts)
+        times[f"{what}, next, {name}"] = statistics.median(times_for(halvings, keys)[1:])
     print(json.dumps(times))
 
 
