@@ -2,6 +2,7 @@
 #include "engine/compute/statistics/noise.h"
 #include "engine/formats/readers/description_text.h"
 #include "engine/formats/readers/find_sources.h"
+#include "engine/formats/readers/vendor/nd2_file.h"
 #include "tests/engine/formats/readers/vendor_examples.h"
 #include "tests/support/converted.h"
 
@@ -269,6 +270,37 @@ private slots:
         plan.values = [&](Place) { return random() % 65000; };
         VERIFY_NONE(lacks(errorOf(writeNd2(folder(), plan), {.axes = "ZCYX48", .acceptPartial = true}),
                           "the type of its values is lost"));
+    }
+
+    void findsEachFrameOfALongNd2ThatWasCutOff() {
+        constexpr std::size_t page = 4096;
+        constexpr int frames = 1500;
+        constexpr int lostEarly = 30;
+        constexpr int lostLate = 1400;
+        const auto chunk = [](std::string name, const std::string& data) {
+            name.resize(32);
+            std::string bytes = bytesOf(0x0ABECEDA, 32, std::uint64_t{data.size()}) + name + data;
+            bytes.resize(page);
+            return bytes;
+        };
+        std::string bytes = chunk("ND2 FILE SIGNATURE CHUNK NAME01!", "Ver3.0");
+        for (int frame = 0; frame < frames; ++frame) {
+            bytes += frame == 200 ? chunk("CustomData|Event!", "pause") : "";
+            bytes += frame == lostEarly || frame == lostLate
+                         ? std::string(page, '\0')
+                         : chunk("ImageDataSeq|" + std::to_string(frame) + '!', bytesOf(frame));
+        }
+        const readers::Nd2File file(writeFile(folder() / "long.nd2", bytes));
+        QCOMPARE(file.contents("CustomData|Event"), "pause");
+        QCOMPARE(file.frames().size(), frames - 1);
+        QVERIFY(!file.frames().contains(lostLate));
+        QVERIFY_THROWS_EXCEPTION(ReadFailure, static_cast<void>(file.frame(lostEarly)));
+        for (int frame = 0; frame < frames; ++frame) {
+            if (frame != lostEarly && frame != lostLate) {
+                const auto [offset, size] = file.frame(frame);
+                QCOMPARE(file.file().text(offset, size), bytesOf(frame));
+            }
+        }
     }
 
     void joinsFilesOfAnyFormatByAPattern() {
