@@ -1,5 +1,7 @@
 #include "gui/models/display_model.h"
 
+#include "engine/formats/apr/apr_file.h"
+
 #include <numeric>
 
 namespace apr::gui {
@@ -22,6 +24,18 @@ std::vector<Colour> ownColoursOf(const std::vector<ChannelDescription>& channels
         }
     }
     return colours;
+}
+
+/// A reconstruction has lost its noise, so its own percentiles would stretch a nearly flat background into
+/// black and white blocks. This makes them as far apart as those of the source's noise.
+void widenToNoise(Histogram& histogram, double noise) {
+    constexpr double percentilesApartInNoise = 6;
+    const auto span = static_cast<float>(percentilesApartInNoise * noise);
+    if (histogram.highPercentile - histogram.lowPercentile < span) {
+        const float centred = std::midpoint(histogram.lowPercentile, histogram.highPercentile) - span / 2;
+        histogram.lowPercentile = histogram.lowPercentile < 0 ? centred : std::max(centred, 0.0F);
+        histogram.highPercentile = histogram.lowPercentile + span;
+    }
 }
 
 } // namespace
@@ -69,6 +83,9 @@ const Histogram& DisplayModel::histogram() const {
 }
 
 void DisplayModel::setHistogram(int channel, Histogram histogram) {
+    if (const Stack& stack = m_stack.stack(); stack.apr && !stack.original) {
+        widenToNoise(histogram, stack.apr->facts().channels.at(channel).noise);
+    }
     Channel& state = m_channels[channel];
     if (state.histogram.counts.empty()) {
         const std::optional<DisplayRange> stored = fileContrast(channel);

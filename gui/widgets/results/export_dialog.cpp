@@ -161,7 +161,7 @@ void ExportDialog::buildForm() {
     m_form->addRow(QString(), m_uncompressed);
     m_form->addRow(tr("&Voxels:"), m_mode);
     m_form->addRow(tr("&Downsampling:"), m_downsampling);
-    m_form->addRow(tr("Region:"), m_crop);
+    m_form->addRow(tr("Crop:"), m_crop);
     m_form->addRow(QString(), makeRegionBoxes());
     m_form->addRow(tr("C&hannels:"), m_channels);
     m_form->addRow(tr("Time points:"), row({m_firstTime, new QLabel(tr("to")), m_lastTime, nullptr}));

@@ -76,7 +76,6 @@ ReportView::ReportView()
                   wrappedLabel("hint", tr("Choose a place to see it in the main window.")), m_places})) {
     m_errors->setSelectionMode(QAbstractItemView::NoSelection);
     // Long names give way, since a scroll bar would cover a row.
-    m_errors->header()->setStretchLastSection(false);
     m_errors->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     stackIn(this, {m_comparison, m_checks});
     m_comparison->hide();
@@ -118,6 +117,7 @@ void ReportView::showReport(const VerifyReport& report) {
     for (QTreeWidget* view : {m_errors, m_places}) {
         view->setColumnHidden(0, report.channels.size() < 2);
     }
+    m_errors->header()->setStretchLastSection(m_errors->isColumnHidden(0));
 
     constexpr int mostChannelsShown = 4;
     constexpr int leastPlacesShown = 6;

@@ -130,6 +130,19 @@ private Q_SLOTS:
         }
     }
 
+    void theBackgroundOfAnAprFileIsNotStretchedIntoBlocks() {
+        const JobFolder folder;
+        WindowDriver user;
+        user.drop({writeSpots(folder / "spots.tif")});
+        const ColourRamp ofSource = user.workspace().display.ramp();
+        user.convert();
+        user.click("Open the .apr");
+        const ColourRamp ofFile = user.workspace().display.ramp();
+        QVERIFY(user.workspace().stack.stack().apr);
+        QCOMPARE_LT(std::abs(ofFile.low - ofSource.low), 10);
+        QCOMPARE_LT(std::abs(ofFile.high - ofSource.high), 10);
+    }
+
     void aProjectionShowsWhichSpotsAreMissing() {
         const JobFolder folder;
         WindowDriver user;
