@@ -27,6 +27,15 @@ APR_HOST_DEVICE int lowestBit(std::uint64_t bits) {
 #endif
 }
 
+/// Like lowestBit(), and 64 if no bit is set.
+APR_HOST_DEVICE int zerosBelow(std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    return __clzll(static_cast<long long>(__brevll(bits)));
+#else
+    return std::countr_zero(bits);
+#endif
+}
+
 /// A card reads the two aligned words around them, so up to 8 bytes more must exist.
 APR_HOST_DEVICE std::uint64_t eightBytesAt(const std::uint8_t* bytes) {
 #ifdef __CUDA_ARCH__

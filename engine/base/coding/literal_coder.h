@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/coding/state_code.h"
+#include "engine/base/team.h"
 
 namespace apr::coding {
 
@@ -12,14 +13,17 @@ public:
     APR_HOST_DEVICE std::uint8_t* write(const Team& team, const std::uint8_t* literals, int count,
                                         std::uint8_t* out) {
         const int quarter = (count + 3) / 4;
-        countBytes(team, literals, count, quarter);
-        sortByCount(team);
+        const bool isNoise = looksEvenlySpread(team, literals, count);
+        if (!isNoise) {
+            countBytes(team, literals, count, quarter);
+            sortByCount(team);
+        }
         if (team.lane == 0) {
-            m_coded = count >= fewestToCode && m_used > 1 && prepare(count, out);
+            m_coded = !isNoise && count >= fewestToCode && m_used > 1 && prepare(count, out);
         }
         team.sync();
         if (!m_coded) {
-            const bool allEqual = m_used == 1;
+            const bool allEqual = !isNoise && m_used == 1;
             if (team.lane == 0) {
                 putBytes(out, (allEqual ? 1 : 0) | 3 << 2 | count << 4, 3);
             }
@@ -41,6 +45,32 @@ private:
     static constexpr int longestCode = 11;
     static constexpr int fewestToCode = 64;
     static constexpr int headerBytes = 5;
+
+    /// Whether a sample shows that coding would save less than it must, as in the lowest bytes of noisy
+    /// values.
+    template <class Team>
+    APR_HOST_DEVICE bool looksEvenlySpread(const Team& team, const std::uint8_t* literals, int count) {
+        constexpr int sampled = 4096;
+        if (count < 8 * sampled) {
+            return false;
+        }
+        unsigned* const counts = m_counts[0];
+        forEachIndex(team, symbols, [=](std::ptrdiff_t symbol) { counts[symbol] = 0; });
+        team.sync();
+        for (int i = team.lane, stride = (count / sampled - 1) | 1; i < sampled; i += team.size) {
+            team.increment(counts[literals[std::ptrdiff_t{i} * stride]]);
+        }
+        team.sync();
+        int equalPairs = 0;
+        forEachIndex(team, symbols, [&](std::ptrdiff_t symbol) {
+            equalPairs += static_cast<int>(counts[symbol] * (counts[symbol] - 1));
+        });
+        equalPairs = sumOfLanes(team, equalPairs);
+        team.sync();
+        // A tenth more pairs than by chance stands for a saving of about one byte in 128.
+        constexpr int byChance = sampled * sampled / symbols;
+        return equalPairs < byChance + byChance / 10;
+    }
 
     template <class Team>
     APR_HOST_DEVICE void countBytes(const Team& team, const std::uint8_t* literals, int count, int quarter) {

@@ -3,6 +3,10 @@
 #include "engine/base/coding/match_coder.h"
 #include "engine/base/team.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace apr::coding {
 
 /// One byte of each item of a chunk: the most that a zstd block holds.
@@ -117,8 +121,21 @@ private:
         if (first == partBytes) {
             return 0;
         }
-        constexpr std::uint64_t lowBits = 0x7F7F7F7F7F7F7F7F;
         std::uint64_t bits = 0;
+#if defined(__SSE2__) && !defined(__CUDA_ARCH__)
+        if (first > 0) {
+            const auto bytesAt = [=](int i) {
+                return _mm_loadu_si128(reinterpret_cast<const __m128i*>(part + first + i));
+            };
+            for (int i = 0; i < 64; i += 16) {
+                bits |=
+                    static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytesAt(i), bytesAt(i - 1))))
+                    << i;
+            }
+            return bits;
+        }
+#endif
+        constexpr std::uint64_t lowBits = 0x7F7F7F7F7F7F7F7F;
         std::uint64_t before = first == 0 ? part[0] ^ 1U : part[first - 1];
         APR_UNROLL_BY(8)
         for (int i = 0; i < 64; i += 8) {
@@ -154,26 +171,22 @@ public:
             }
             const auto at = static_cast<int>(found >> 16);
             const int distance = static_cast<std::uint16_t>(found);
-            int first = at;
-            while (first > list.covered() && first > distance &&
-                   stream[first - 1] == stream[first - 1 - distance]) {
-                --first;
-            }
             const int end = endOfRepeat(team, stream, at, distance);
-            list.add(first, end, distance);
-            // The finest columns come in pairs, and a long match repeats a row that is in the tables already.
-            constexpr int notedBytes = 32;
-            const int notedEnd = end < at + notedBytes ? end : at + notedBytes;
-            for (int noted = at + 2; noted < notedEnd; noted += 2 * team.size) {
-                const int own = noted + 2 * team.lane;
-                note(team, own < notedEnd ? eightBytesAt(stream + own) : 0, own, own < notedEnd);
+            list.add(at, end, distance);
+            // What begins earlier in the match is in the tables already. The finest columns come in pairs.
+            constexpr int notedPairs = 4;
+            APR_UNROLL_BY(4)
+            for (int pair = team.lane; pair - team.lane < notedPairs; pair += team.size) {
+                const int wanted = end - 2 * (notedPairs - pair);
+                const int own = wanted > at && pair < notedPairs ? wanted : at;
+                note(team, eightBytesAt(stream + own), own, pair < notedPairs);
             }
             next = end;
         }
     }
 
 private:
-    static constexpr int tableBits = 11;
+    static constexpr int tableBits = 12;
 
     static constexpr int lastStart = streamBytes - 16;
 
@@ -216,8 +229,16 @@ private:
     template <class Team>
     [[nodiscard]] APR_HOST_DEVICE static int endOfRepeat(const Team& team, const std::uint8_t* stream,
                                                          int first, int distance) {
+        // Most repeats end within two words, which are compared without a branch.
+        const auto equalBytesAt = [=](int at) {
+            return zerosBelow(eightBytesAt(stream + at) ^ eightBytesAt(stream + at - distance)) / 8;
+        };
+        const int inFirst = equalBytesAt(first);
+        if (const int length = inFirst + inFirst / 8 * equalBytesAt(first + 8); length < 16) {
+            return first + length;
+        }
         constexpr int goesOn = 2 * streamBytes;
-        for (int at = first + 8 * team.lane;; at += 8 * team.size) {
+        for (int at = first + 16 + 8 * team.lane;; at += 8 * team.size) {
             int end = at;
             if (at + 8 <= streamBytes) {
                 const std::uint64_t differences =

@@ -17,6 +17,11 @@ template <class Voxel>
 void runStep(const LimitCells<Voxel>& step, const Workers& workers);
 void runStep(const HalveLimits<CellLimits>& step, const Workers& workers);
 
+void runStep(const CountCells& step, const Workers& workers);
+void runStep(const AccumulateCounts& step, const Workers& workers);
+template <class Voxel>
+void runStep(const WriteCells<Voxel>& step, const Workers& workers);
+
 inline void runStep(const CopyBytes& step, const Workers& /*workers*/) {
     copyInParallel(step.source, step.bytes, step.destination);
 }
@@ -24,7 +29,7 @@ inline void runStep(const CopyBytes& step, const Workers& /*workers*/) {
 template <TeamStep Specific>
 void runStep(const Specific& step, const Workers& workers);
 
-/// The steps on levels, values and rows of cells.
+/// The steps on levels and sums.
 void runCellStep(const Step& step, const Workers& workers);
 
 } // namespace apr::cpu

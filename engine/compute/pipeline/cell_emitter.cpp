@@ -62,20 +62,21 @@ std::span<const std::uint64_t> CellEmitter::fetchRowEnds() {
 
 void CellEmitter::write(std::span<const ValueSource> channels,
                         const std::function<void(const CellBatch&)>& take) {
+    auto* const columns = reinterpret_cast<std::uint16_t*>(m_columnMemory.get());
     for (std::int64_t firstRow = 0; m_rowEnds[firstRow] < m_rowEnds.back();) {
         const std::uint64_t firstCell = m_rowEnds[firstRow];
         const std::int64_t endRow =
             std::ranges::upper_bound(m_rowEnds, firstCell + m_batchCells) - m_rowEnds.begin() - 1;
         for (int channel = 0; channel < std::ssize(channels); ++channel) {
-            writeRows(firstRow, endRow, channels[channel]);
-            take({m_rowEnds[endRow] - firstCell, channel,
-                  reinterpret_cast<std::uint16_t*>(m_columnMemory.get()), m_valueMemory.get()});
+            writeRows(firstRow, endRow, channels[channel], columns, m_valueMemory.get());
+            take({m_rowEnds[endRow] - firstCell, channel, columns, m_valueMemory.get()});
         }
         firstRow = endRow;
     }
 }
 
-void CellEmitter::writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueSource& channel) {
+void CellEmitter::writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueSource& channel,
+                            std::uint16_t* columns, std::byte* values) {
     std::int64_t levelRow = 0;
     for (const CellRows& level : m_rows) {
         const std::int64_t first = std::max(firstRow, levelRow);
@@ -84,8 +85,7 @@ void CellEmitter::writeRows(std::int64_t firstRow, std::int64_t endRow, const Va
             visitVoxelType(channel.sums->type(), [&]<class Voxel>(Voxel) {
                 m_backend.run(WriteCells<Voxel>{
                     level, first - levelRow, end - levelRow, backendRowEnds() + levelRow, m_rowEnds[firstRow],
-                    channel.sums->valuesOf<Voxel>(level.level, channel.rule),
-                    reinterpret_cast<std::uint16_t*>(m_columnMemory.get()), m_valueMemory.get()});
+                    channel.sums->valuesOf<Voxel>(level.level, channel.rule), columns, values});
             });
         }
         levelRow += level.rowCount();

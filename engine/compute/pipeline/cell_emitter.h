@@ -39,10 +39,15 @@ public:
 
     /// After fetchRowEnds(): hands over all cells in order, each batch once per channel.
     void write(std::span<const ValueSource> channels, const std::function<void(const CellBatch&)>& take);
+    /// The same at once, into the backend's memory.
+    void write(const ValueSource& channel, std::uint16_t* columns, std::byte* values) {
+        writeRows(0, m_rowCount, channel, columns, values);
+    }
 
 private:
     [[nodiscard]] std::uint64_t* backendRowEnds() const;
-    void writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueSource& channel);
+    void writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueSource& channel,
+                   std::uint16_t* columns, std::byte* values);
 
     Backend& m_backend;
     std::size_t m_batchCells;

@@ -30,16 +30,35 @@ std::size_t CellStore::append(Backend& backend, CellEmitter& emitter, std::span<
                                reinterpret_cast<std::uint64_t*>(part.data()),
                                [this](std::uint64_t end) { return m_cellCount + end; });
     });
-    emitter.write(channels, [&](const CellBatch& batch) {
-        if (batch.channel == 0) {
-            m_columns.append(backend, batch.columns, batch.size * sizeof(std::uint16_t));
-        }
-        m_values[batch.channel].append(backend, batch.values, batch.size * m_valueBytes);
-    });
+    if (backend.isGpu() || !writeInPlace(emitter, channels, ends.back())) {
+        emitter.write(channels, [&](const CellBatch& batch) {
+            if (batch.channel == 0) {
+                m_columns.append(backend, batch.columns, batch.size * sizeof(std::uint16_t));
+            }
+            m_values[batch.channel].append(backend, batch.values, batch.size * m_valueBytes);
+        });
+    }
     m_rowCount += row;
     m_cellCount += ends.back();
     return row * endBytes +
            (isOnCard() ? 0 : ends.back() * (sizeof(std::uint16_t) + m_values.size() * m_valueBytes));
+}
+
+bool CellStore::writeInPlace(CellEmitter& emitter, std::span<const ValueSource> channels, std::size_t cells) {
+    const std::size_t room = roundUp(cells, alignof(std::uint64_t));
+    std::byte* const columns =
+        cells > 0 ? m_space->tryTake(room * (sizeof(std::uint16_t) + channels.size() * m_valueBytes))
+                  : nullptr;
+    if (columns == nullptr) {
+        return false;
+    }
+    m_columns.add({cells * sizeof(std::uint16_t), columns});
+    for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+        std::byte* const values = columns + room * (sizeof(std::uint16_t) + channel * m_valueBytes);
+        emitter.write(channels[channel], reinterpret_cast<std::uint16_t*>(columns), values);
+        m_values[channel].add({cells * m_valueBytes, values});
+    }
+    return true;
 }
 
 void CellStore::seal() {

@@ -43,6 +43,8 @@ private:
         Interval cells;
     };
 
+    /// Saves the CPU a copy. False if the budget has no room for the cells in one piece.
+    bool writeInPlace(CellEmitter& emitter, std::span<const ValueSource> channels, std::size_t cells);
     /// Calls `visit(run, spooled index, offset from first, count)` for the parts of a listed range.
     template <class Visit>
     void forEachPart(Interval Run::* items, std::uint64_t first, std::size_t count, const Visit& visit) const;

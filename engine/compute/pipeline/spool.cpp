@@ -27,13 +27,15 @@ std::span<std::byte> takeFrom(std::span<std::byte>& unused, std::size_t bytes) {
 SpoolSpace::SpoolSpace(std::size_t memoryBytes, std::filesystem::path folder)
     : m_memoryLeft(memoryBytes), m_folder(std::move(folder)) {}
 
-bool SpoolSpace::addBuffer() {
+bool SpoolSpace::addBuffer(std::size_t leastBytes) {
     // Buffers grow, so that small stacks stay cheap, until each thread has a huge page to touch.
     constexpr std::size_t firstBufferBytes = std::size_t{256} << 10;
     const std::size_t largestBufferBytes =
         HostBuffer::hugePageBytes * std::clamp(tbb::this_task_arena::max_concurrency(), 2, 32);
-    const std::size_t bytes =
+    const std::size_t grownBytes =
         m_buffers.empty() ? firstBufferBytes : std::min(8 * m_buffers.back().size(), largestBufferBytes);
+    // Little is left over if a large request gets a buffer of its own.
+    const std::size_t bytes = HostBuffer::footprint(leastBytes > grownBytes / 8 ? leastBytes : grownBytes);
     if (bytes > m_memoryLeft) {
         return false;
     }
@@ -63,6 +65,17 @@ SpoolSpace::Piece SpoolSpace::keep(Backend& backend, const std::byte* source, st
     const std::span<std::byte> part = takeFrom(m_unusedOnCard, bytes);
     backend.run(CopyBytes{source, part.data(), part.size()});
     return {part.size(), part.data(), 0, true};
+}
+
+std::byte* SpoolSpace::tryTake(std::size_t bytes) {
+    if ((m_unused.empty() || m_unused.back().size() < bytes) && !addBuffer(bytes)) {
+        return nullptr;
+    }
+    std::byte* const taken = takeFrom(m_unused.back(), bytes).data();
+    if (m_unused.back().empty()) {
+        m_unused.pop_back();
+    }
+    return taken;
 }
 
 void SpoolSpace::prepare(std::size_t bytes) {

@@ -38,13 +38,15 @@ public:
     Piece keep(Backend& backend, const std::byte* source, std::size_t bytes);
     /// Stores what `fill` writes: `bytes`, or a smaller multiple of 8. Throws OutputError.
     Piece store(std::size_t bytes, const std::function<void(std::span<std::byte>)>& fill);
+    /// Host memory for the caller to fill, or null if the budget has no room for it in one piece.
+    [[nodiscard]] std::byte* tryTake(std::size_t bytes);
     /// Gets memory for `bytes` more ready, as far as the budget allows.
     void prepare(std::size_t bytes);
     /// May be called from many threads.
     void read(const Piece& piece, std::size_t offset, std::span<std::byte> out) const;
 
 private:
-    bool addBuffer();
+    bool addBuffer(std::size_t leastBytes = 0);
     void openFile();
     [[noreturn]] void throwFileError() const;
 
@@ -73,13 +75,14 @@ public:
     /// `fill(offset, part)` writes the new bytes part by part; offsets are multiples of 8.
     void append(std::size_t bytes, const std::function<void(std::size_t, std::span<std::byte>)>& fill);
     void append(Backend& backend, const void* source, std::size_t bytes);
+    /// Appends a piece of its space.
+    void add(const SpoolSpace::Piece& piece);
     /// May be called from many threads.
     void read(std::uint64_t offset, std::span<std::byte> out) const;
     /// The same into the memory of the card that has all cells.
     void gatherOnCard(std::uint64_t offset, std::span<std::byte> out) const;
 
 private:
-    void add(const SpoolSpace::Piece& piece);
     /// Calls `visit(piece, offset in it, part of out)`.
     template <class Visit>
     void forEachPart(std::uint64_t offset, std::span<std::byte> out, const Visit& visit) const;

@@ -29,20 +29,25 @@ struct CellRows {
                static_cast<int>(static_cast<unsigned>(row) % static_cast<unsigned>(box.y.size()));
     }
 
+    /// The split cells of a row, or null on the finest level.
+    [[nodiscard]] APR_HOST_DEVICE const CellWord* splitOf(int z, int y) const {
+        return split.data != nullptr ? split.row(z, y) : nullptr;
+    }
+
+    /// A function from a word of a row and its split cells to its particles.
+    [[nodiscard]] APR_HOST_DEVICE auto particlesOf(int z, int y) const {
+        // Each half of a word holds the parents of one word.
+        using HalfWord [[gnu::may_alias]] = std::uint16_t;
+        return [parents = reinterpret_cast<const HalfWord*>(parentSplit.row(z / 2, y / 2)),
+                width = box.x.end](int word, CellWord own) {
+            return childrenOf(parents[word]) & existingCells(word, width) & ~own;
+        };
+    }
+
     /// A function from word to its cells.
     [[nodiscard]] APR_HOST_DEVICE auto cellsOf(int z, int y) const {
-        const CellWord* own = split.data != nullptr ? split.row(z, y) : nullptr;
-        const CellWord* parents = kind == CellKind::Particle ? parentSplit.row(z / 2, y / 2) : nullptr;
-        return [own, parents, width = box.x.end](int word) {
-            if (parents == nullptr) {
-                return own[word];
-            }
-            // Most words are empty.
-            const CellWord splitParents = (parents[word / 2] >> (word % 2 * cellsPerWord / 2)) & 0xFFFFU;
-            return splitParents == 0 ? 0
-                                     : childrenOf(splitParents) & existingCells(word, width) &
-                                           ~(own != nullptr ? own[word] : 0);
-        };
+        return [own = splitOf(z, y), particles = particlesOf(z, y), isTree = kind == CellKind::Tree](
+                   int word) { return isTree ? own[word] : particles(word, own != nullptr ? own[word] : 0); };
     }
 };
 

@@ -63,25 +63,40 @@ struct CellValues {
     /// plain rule, and otherwise a float.
     template <class Use>
     APR_HOST_DEVICE void withRow(int z, int y, const Use& use) const {
-        const auto useSums = [&](const auto& sumAt) {
-            if (rule.isPlain()) {
-                use([&](int x) { return sumAt(x).mean(); });
-            } else {
-                use([&](int x) { return sumAt(x).value(rule, voxelsInCell(shape, cellSide, z, y, x)); });
-            }
-        };
+        const auto itself = [](int x) { return x; };
         if (cellSide == 2) {
-            useSums(sumsOfEight(z, y));
+            withSums(z, y, sumsOfEight(z, y), itself, use);
         } else if (cellSide > 2) {
-            useSums([row = sums.row(z, y)](int x) { return row[x]; });
-        } else if (rule.quantize == 0) {
-            use([row = voxels.row(z, y)](int x) { return withCanonicalNan(row[x]); });
+            withSums(z, y, [row = sums.row(z, y)](int x) { return row[x]; }, itself, use);
         } else {
-            use([this, row = voxels.row(z, y)](int x) { return quantized(withCanonicalNan(row[x])); });
+            withVoxels([row = voxels.row(z, y)](int x) { return row[x]; }, use);
         }
     }
 
-    /// The value of a particle of one voxel. Without quantizing it is the voxel's.
+    /// The same for cells of a row whose sums and columns are given by a number.
+    template <class SumAt, class ColumnAt, class Use>
+    APR_HOST_DEVICE void withSums(int z, int y, const SumAt& sumAt, const ColumnAt& columnAt,
+                                  const Use& use) const {
+        if (rule.isPlain()) {
+            use([&](int i) { return sumAt(i).mean(); });
+        } else {
+            use([&](int i) {
+                return sumAt(i).value(rule, voxelsInCell(shape, cellSide, z, y, columnAt(i)));
+            });
+        }
+    }
+
+    /// The same for particles of one voxel.
+    template <class VoxelAt, class Use>
+    APR_HOST_DEVICE void withVoxels(const VoxelAt& voxelAt, const Use& use) const {
+        if (rule.quantize == 0) {
+            use([&](int i) { return withCanonicalNan(voxelAt(i)); });
+        } else {
+            use([&](int i) { return quantized(withCanonicalNan(voxelAt(i))); });
+        }
+    }
+
+private:
     [[nodiscard]] APR_HOST_DEVICE float quantized(float voxel) const {
         const float rounded = ValueRule::roundToStep(voxel, rule.step(voxel, 1));
         return std::is_integral_v<Voxel> ? smaller<float>(rounded, std::numeric_limits<Voxel>::max())
@@ -107,7 +122,6 @@ struct CellValues {
         };
     }
 
-private:
     /// An infinite voxel keeps its value, though means leave it out.
     APR_HOST_DEVICE static Voxel withCanonicalNan(Voxel voxel) {
         if constexpr (std::is_floating_point_v<Voxel>) {
