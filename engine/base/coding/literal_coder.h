@@ -50,7 +50,7 @@ private:
     /// values.
     template <class Team>
     APR_HOST_DEVICE bool looksEvenlySpread(const Team& team, const std::uint8_t* literals, int count) {
-        constexpr int sampled = 4096;
+        constexpr int sampled = 2048;
         if (count < 8 * sampled) {
             return false;
         }

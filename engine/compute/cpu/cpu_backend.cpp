@@ -61,6 +61,18 @@ public:
         });
     }
 
+    void runInParts(const Box& cells, const std::function<void(const Box&)>& runPart) override {
+        constexpr int cellsPerPlane = 1 << 14;
+        const std::vector<Range> planes = cutAtMultiples(cells.z, 2);
+        const std::vector<Range> rows =
+            cutAtMultiples(cells.y, roundUp(std::max(16, cellsPerPlane / cells.x.size()), 2));
+        cpu::Workers(stopToken())
+            .forEach(std::ssize(planes) * std::ssize(rows), cpu::Workers::count(),
+                     [&](std::int64_t index, int) {
+                         runPart({planes[index % planes.size()], rows[index / planes.size()], cells.x});
+                     });
+    }
+
     void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,
                   void* host) override {
         for (std::size_t row = 0; row < rows; ++row) {

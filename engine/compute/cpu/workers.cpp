@@ -8,8 +8,15 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
+#include <utility>
 
 namespace apr::cpu {
+
+namespace {
+
+thread_local bool isInTask = false;
+
+} // namespace
 
 int Workers::count() {
     const auto allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
@@ -28,13 +35,15 @@ void Workers::forEach(std::int64_t tasks, int maxWorkers,
     const auto work = [&](int worker) {
         // The filter's tails decay into subnormal numbers beside constant regions, and those are slow.
         const FlushSubnormals flush;
+        const std::unique_ptr<bool, void (*)(bool*)> outermost(
+            std::exchange(isInTask, true) ? nullptr : &isInTask, [](bool* flag) { *flag = false; });
         for (std::int64_t index = next++; index < tasks; index = next++) {
             throwIfCancelled();
             task(index, worker);
         }
     };
     const auto workers = static_cast<int>(std::min<std::int64_t>(tasks, maxWorkers));
-    if (workers <= 1) {
+    if (workers <= 1 || isInTask) {
         work(0);
     } else {
         tbb::parallel_for(0, workers, work, tbb::simple_partitioner());

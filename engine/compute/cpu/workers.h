@@ -16,6 +16,7 @@ public:
     [[nodiscard]] static int count();
 
     /// Runs `task(index, worker)` for every index; no two running tasks share a worker below `maxWorkers`.
+    /// Within a task, the calling thread runs them all.
     void forEach(std::int64_t tasks, int maxWorkers,
                  const std::function<void(std::int64_t, int)>& task) const;
 

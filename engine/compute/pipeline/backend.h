@@ -84,6 +84,12 @@ public:
     virtual void awaitLoads() = 0;
 
     virtual void run(const Step& step) = 0;
+    /// Calls `runPart` for parts of `cells` that span the full width and are cut at even planes
+    /// and rows. It only runs steps, none of which reads what is written for another part. The CPU gives each
+    /// thread parts that fit its cache, so that a step finds there what the one before has used.
+    virtual void runInParts(const Box& cells, const std::function<void(const Box&)>& runPart) {
+        runPart(cells);
+    }
 
     /// Waits for the steps, then copies `rows` rows, `strideBytes` apart, to packed host memory.
     virtual void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,

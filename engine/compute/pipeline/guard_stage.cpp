@@ -51,28 +51,30 @@ void GuardStage::beginRegion(const Box& region, bool isLast) {
     m_flags = Grid(m_backend, cells, planes, 1);
 }
 
-void GuardStage::testCells(const Box& cells) {
+void GuardStage::testCells(const Box& cells, const Box& parents) {
+    const Shape shape = m_plan.levels.voxels();
     const CellLimits limits = m_cellLimits->limits();
     const auto surround = m_surroundMean.view<float>();
     const auto flags = m_flags.view<std::uint8_t>();
-    m_backend.run(FilterCells::mirrored(CellFilter::Surround, GuardRule::surroundRadius,
-                                        m_plan.levels.voxels(), limits.fine.mean, cells, surround));
-    m_backend.run(TestCells{cells, flags, limits, surround});
-    m_backend.run(PackFlags{asWords(cells), m_levels.back().split.view<CellWord>(), flags, cells.x.end});
+    const auto parentLimits = m_levels[m_levels.size() - 2].limits.view<LimitedMean>();
+    m_backend.runInParts(cells, [&](const Box& part) {
+        m_backend.run(FilterCells::mirrored(CellFilter::Surround, GuardRule::surroundRadius, shape,
+                                            limits.fine.mean, part, surround));
+        m_backend.run(TestCells{part, flags, limits, surround});
+        m_backend.run(PackFlags{asWords(part), m_levels.back().split.view<CellWord>(), flags, part.x.end});
+        if (const Box halved = intersection(cellsCovering(part, 2), parents); !halved.empty()) {
+            m_backend.run(HalveLimits<CellLimits>{halved, parentLimits, limits, 2, shape});
+        }
+    });
 }
 
 void GuardStage::settle(int level, Progress& own, const Progress& children) {
-    const int childSide = m_plan.levels.cellSide(level + 1);
-    const Shape shape = m_plan.levels.voxels();
     const auto limits = m_levels[level].limits.view<LimitedMean>();
     const Level& finer = m_levels[level + 1];
     if (const Box cells = own.limits.follow(children.limits, 0, 2); !cells.empty()) {
-        if (childSide == 2) {
-            m_backend.run(HalveLimits<CellLimits>{cells, limits, m_cellLimits->limits(), childSide, shape});
-        } else {
-            m_backend.run(HalveLimits<GridView<LimitedMean>>{cells, limits, finer.limits.view<LimitedMean>(),
-                                                             childSide, shape});
-        }
+        m_backend.run(HalveLimits<GridView<LimitedMean>>{cells, limits, finer.limits.view<LimitedMean>(),
+                                                         m_plan.levels.cellSide(level + 1),
+                                                         m_plan.levels.voxels()});
     }
     // A cell waits for the first child of the next one.
     const Box cells =
@@ -90,7 +92,7 @@ void GuardStage::followLimits() {
         return;
     }
     done.back().limits = done.back().split;
-    testCells(cells);
+    testCells(cells, done[done.size() - 2].limits.follow(done.back().limits, 0, 2));
     for (int level = m_plan.levels.finest() - 2; level >= m_plan.keptLevel; --level) {
         settle(level, done[level], done[level + 1]);
     }

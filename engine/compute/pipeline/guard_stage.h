@@ -44,7 +44,8 @@ private:
     };
 
     void followLimits();
-    void testCells(const Box& cells);
+    /// Also finds the limits of `parents`, the cells of side 4 that they complete.
+    void testCells(const Box& cells, const Box& parents);
     void settle(int level, Progress& own, const Progress& children);
 
     Backend& m_backend;

@@ -154,7 +154,6 @@ auto sampleBytes(std::span<const DatasetSource> datasets, const std::vector<Enco
 }
 
 void chooseBySample(std::span<DatasetSource> datasets, std::uint64_t limit, const RunControl& control) {
-    constexpr double acceptedGrowth = 0.01;
     const auto leastEffort = [&](std::size_t index) {
         return datasets[index].kind == DatasetKind::RowEnds ? Effort::Quick : Effort::Tailored;
     };
@@ -171,11 +170,16 @@ void chooseBySample(std::span<DatasetSource> datasets, std::uint64_t limit, cons
         }
     }
     const auto bytes = sampleBytes(datasets, sample, control);
-    double excess = 0;
+    double least = 0;
+    double quick = 0;
+    double thorough = 0;
     for (const std::size_t index : tried) {
         datasets[index].effort = leastEffort(index);
-        excess += bytes(index, leastEffort(index)) - (1 + acceptedGrowth) * bytes(index, Effort::Thorough);
+        least += bytes(index, leastEffort(index));
+        quick += bytes(index, Effort::Quick);
+        thorough += bytes(index, Effort::Thorough);
     }
+    double excess = least - std::clamp(quick, 1.01 * thorough, 1.025 * thorough);
     // More effort goes first where it saves most for its time.
     while (excess > 0) {
         constexpr std::array timePerItem{1.0, 4.0, 12.0};

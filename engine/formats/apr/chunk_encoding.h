@@ -37,7 +37,7 @@ struct EncodedChunk {
 };
 
 /// Gives each dataset the least effort that, judged by a sample of the chunks, makes all of them together at
-/// most a percent larger than Thorough does.
+/// most 1% larger than Thorough does, or up to 2.5% where Quick is no smaller.
 void chooseEfforts(std::span<DatasetSource> datasets, const RunControl& control);
 
 /// Compresses all chunks, on the optional `card` or on all threads, and hands them to `store` one at a time,
