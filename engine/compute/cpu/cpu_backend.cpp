@@ -3,7 +3,7 @@
 #include "engine/base/run_control.h"
 #include "engine/compute/cpu/brick_layout.h"
 #include "engine/compute/cpu/kernels.h"
-#include "engine/compute/pipeline/backend.h"
+#include "engine/compute/pipeline/grid.h"
 
 #include <tbb/parallel_for_each.h>
 
@@ -63,14 +63,13 @@ public:
 
     void runInParts(const Box& cells, const std::function<void(const Box&)>& runPart) override {
         constexpr int cellsPerPlane = 1 << 14;
-        const std::vector<Range> planes = cutAtMultiples(cells.z, 2);
-        const std::vector<Range> rows =
-            cutAtMultiples(cells.y, roundUp(std::max(16, cellsPerPlane / cells.x.size()), 2));
+        constexpr int minRows = 16;
         cpu::Workers(stopToken())
-            .forEach(std::ssize(planes) * std::ssize(rows), cpu::Workers::count(),
-                     [&](std::int64_t index, int) {
-                         runPart({planes[index % planes.size()], rows[index / planes.size()], cells.x});
-                     });
+            .forEachPart(cellsCovering(cells, 2), cellsPerPlane / 4, minRows / 2, [&](const Box& pairs) {
+                for (int z = 2 * pairs.z.begin; z < 2 * pairs.z.end; z += 2) {
+                    runPart(intersection(cells, {{z, z + 2}, {2 * pairs.y.begin, 2 * pairs.y.end}, cells.x}));
+                }
+            });
     }
 
     void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,

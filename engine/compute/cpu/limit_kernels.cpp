@@ -55,6 +55,13 @@ HWY_FLATTEN void limitStretch(const LimitCells<Voxel>& step, int z, int y, Range
         columns.set(x - origin, columnAt(mirrorIndex(x, width)));
     }
 
+    // The next row of cells adds two rows of two planes. So many short streams defeat the processor's own
+    // prefetching.
+    for (int i = 0; i < 4; ++i) {
+        const Voxel* row = step.voxels.row(std::min(2 * z + 1 + i / 2, step.shape.z - 1), 2 * y + 3 + i % 2);
+        SoloTeam::prefetch(row + inside.begin, inside.size());
+    }
+
     const GuardRule rule = step.rule;
     float* const low = step.out.low.row(z, y);
     float* const high = step.out.high.row(z, y);

@@ -55,9 +55,12 @@ void Workers::forEachPart(const Box& items, int itemsPerTask, int minRows,
     const Shape shape = items.shape();
     const int rowParts = divideUp(shape.y, std::max({1, minRows, itemsPerTask / shape.x}));
     const int rows = divideUp(shape.y, rowParts);
-    const int planes = std::max(1, itemsPerTask / shape.x / rows);
+    // Stencils find the planes that they share in their own core's cache, so parts are as deep as an even
+    // load allows.
+    constexpr int partsPerThread = 8;
+    const int leastPlaneParts = std::min(shape.z, divideUp(partsPerThread * count(), rowParts));
+    const int planes = std::max(divideUp(shape.z, leastPlaneParts), itemsPerTask / shape.x / rows);
     const int planeParts = divideUp(shape.z, planes);
-    // Neighbouring planes go first, as stencils share them in the cache.
     forEach(std::int64_t{planeParts} * divideUp(shape.y, rows), count(), [&](std::int64_t index, int) {
         const int z = items.z.begin + static_cast<int>(index % planeParts) * planes;
         const int y = items.y.begin + static_cast<int>(index / planeParts) * rows;

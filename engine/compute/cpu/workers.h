@@ -20,8 +20,8 @@ public:
     void forEach(std::int64_t tasks, int maxWorkers,
                  const std::function<void(std::int64_t, int)>& task) const;
 
-    /// Runs `task` on parts of `items`, cut along z and y, of about `itemsPerTask` and at least `minRows`
-    /// each.
+    /// Runs `task` on parts of `items`, cut along z and y. Each has at least `minRows`, and about
+    /// `itemsPerTask` in a plane, or in all if planes are small.
     void forEachPart(const Box& items, int itemsPerTask, int minRows,
                      const std::function<void(const Box&)>& task) const;
 
