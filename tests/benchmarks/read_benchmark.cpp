@@ -1,5 +1,6 @@
-// read_benchmark INPUT…: the time to the first picture, and the speed of reading beside that of a plain
-// parallel pread of the same files. Run it twice, so that the files are in the page cache.
+// read_benchmark [--whole] INPUT…: the time to the first picture, and the speed of reading beside that of a
+// plain parallel pread of the same files. Run it twice, so that the files are in the page cache. --whole adds
+// the speed of opening a file and reading it into fresh memory, as readers in Python do.
 
 #include "engine/base/interleaved_volume.h"
 #include "engine/base/platform/input_file.h"
@@ -47,14 +48,14 @@ void readChannels(const std::vector<std::shared_ptr<const Volume>>& channels, co
 }
 
 /// As a conversion on the CPU does: one slab after the other into the same buffer, each on all threads.
-void readSlabs(const ImageSource& source, HostBuffer& slab) {
+void readSlabs(const ImageSource& source, HostBuffer& slab, int planes) {
     const SourceDescription& description = source.description();
     const ImageSeries series = selectSeries(source);
     for (int time = 0; time < description.timePoints; ++time) {
         const auto channels = series.channelsAt(time);
         const auto planesToFill =
             static_cast<int>(leastSlabVoxels / description.shape.y / description.shape.x);
-        const int step = roundUp(std::max(slabPlanes, planesToFill), channels.front()->chunkShape().z);
+        const int step = roundUp(std::max(planes, planesToFill), channels.front()->chunkShape().z);
         for (int z = 0; z < description.shape.z; z += step) {
             Box box = Box::whole(description.shape);
             box.z = Range{z, z + step}.clippedTo(box.z);
@@ -87,7 +88,12 @@ void readPlainly(const std::vector<fs::path>& files, const HostBuffer& slab) {
     });
 }
 
-void measure(const fs::path& path) {
+void readWhole(const fs::path& path) {
+    HostBuffer voxels;
+    readSlabs(*openSource(path), voxels, maxAxisLength);
+}
+
+void measure(const fs::path& path, bool alsoWhole) {
     std::shared_ptr<const ImageSource> source;
     HostBuffer slab;
     const double firstPicture = secondsOf([&] {
@@ -102,23 +108,30 @@ void measure(const fs::path& path) {
     double reading = 1e9;
     double plain = 1e9;
     for (int repeat = 0; repeat < 7; ++repeat) {
-        reading = std::min(reading, secondsOf([&] { readSlabs(*source, slab); }));
+        reading = std::min(reading, secondsOf([&] { readSlabs(*source, slab, slabPlanes); }));
         plain = std::min(plain, secondsOf([&] { readPlainly(files, slab); }));
     }
     const double gigabytes =
         1e-9 * static_cast<double>(description.shape.count() * bytesPerVoxel(description.type)) *
         description.timePoints * description.channelCount();
-    fmt::println("{:<28} {:>10.3f} {:>10.2f} {:>9.0f}%", path.filename().string(), firstPicture,
-                 gigabytes / reading, 100 * plain / reading);
+    double whole = 1e9;
+    for (int repeat = 0; alsoWhole && repeat < 5; ++repeat) {
+        whole = std::min(whole, secondsOf([&] { readWhole(path); }));
+    }
+    fmt::println("{:<28} {:>10.3f} {:>10.2f} {:>9.0f}%{}", path.filename().string(), firstPicture,
+                 gigabytes / reading, 100 * plain / reading,
+                 alsoWhole ? fmt::format(" {:>11.2f}", gigabytes / whole) : "");
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-    fmt::println("{:<28} {:>10} {:>10} {:>10}", "Input", "Picture, s", "GB/s", "Of pread");
-    for (const char* path : std::span(argv + 1, argc - 1)) {
+    const bool alsoWhole = argc > 1 && argv[1] == std::string_view("--whole");
+    fmt::println("{:<28} {:>10} {:>10} {:>10}{}", "Input", "Picture, s", "GB/s", "Of pread",
+                 alsoWhole ? " Whole, GB/s" : "");
+    for (const char* path : std::span(argv, argc).subspan(alsoWhole ? 2 : 1)) {
         try {
-            measure(path);
+            measure(path, alsoWhole);
         } catch (const Error& error) {
             fmt::println("{}", error.what());
         }

@@ -2,9 +2,11 @@
 
 Usage: vendor_benchmark.py PATH_TO_READ_BENCHMARK STACK.tif FOLDER [FILE...]
 It writes the planes of a 16-bit stack into FOLDER in each format, or in those named, unless they are there.
-The other readers have their default settings and return the whole image. Each time is the best of five.
+The other readers have their default settings. For the comparison, both sides open the file and read
+the whole image into fresh memory. Each of those times is the best of five.
 """
 
+import importlib
 import struct
 import subprocess
 import sys
@@ -13,10 +15,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import czifile
-import imagecodecs
-import liffile
-import nd2
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
@@ -26,6 +24,8 @@ Stack = NDArray[np.uint16]
 
 def czi(stack: Stack, side: int, zstd: bool) -> Iterator[bytes]:
     """Each plane has `side` × `side` tiles that overlap by a tenth."""
+
+    import imagecodecs
 
     def segment(name: str, data: bytes) -> bytes:
         data += bytes(-len(data) % 32)
@@ -142,24 +142,21 @@ WRITERS: dict[str, Callable[[Stack], Iterator[bytes]]] = {
     "two_channels.nd2": lambda stack: nd2_file(stack, 2),
     "stack.lif": lif,
 }
-READERS: dict[str, Callable[[Path], Stack]] = {
-    ".czi": czifile.imread,
-    ".nd2": nd2.imread,
-    ".lif": liffile.imread,
-}
+PEERS = {".czi": "czifile", ".nd2": "nd2", ".lif": "liffile"}
 
 
 def compare(benchmark: str, path: Path) -> None:
     sizes: list[int] = []
-    read = READERS[path.suffix]
+    read = importlib.import_module(PEERS[path.suffix]).imread
     seconds = timeit.repeat(lambda: sizes.append(read(path).nbytes), number=1)
     theirs = sizes[0] / min(seconds) / 1e9
-    line = subprocess.check_output([benchmark, path], text=True).splitlines()[-1]
-    print(f"{line} {theirs:10.2f} {float(line.split()[2]) / theirs:9.1f}×", flush=True)
+    output = subprocess.check_output([benchmark, "--whole", path], text=True)
+    line = output.splitlines()[-1]
+    print(f"{line} {theirs:10.2f} {float(line.split()[-1]) / theirs:9.1f}×", flush=True)
 
 
 def main(benchmark: str, stack: str, folder: str, *names: str) -> None:
-    header = subprocess.check_output([benchmark], text=True).strip()
+    header = subprocess.check_output([benchmark, "--whole"], text=True).strip()
     print(f"{header} {'Peer, GB/s':>10} {'Of peer':>10}")
     for name in names or WRITERS:
         path = Path(folder, name)
