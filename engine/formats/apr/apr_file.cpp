@@ -211,7 +211,9 @@ struct AprFile::State {
     AprContents contents;
     SourceDescription description;
     AprFacts facts;
-    /// By channel and time point, since opening them takes as long as reading a plane. Only in HDF5's turn.
+    /// Not HDF5's turn, which a writer may hold for a while.
+    mutable std::mutex openedMutex;
+    /// By channel and time point, since opening their datasets takes as long as reading a plane.
     mutable std::map<std::pair<int, int>, ParticleSet> opened;
 
     template <class Work>
@@ -332,10 +334,10 @@ bool AprFile::treeHasValues(int channel, int time) const {
 
 ParticleSet AprFile::particles(int channel, int time) const {
     const State& state = *m_state;
-    const auto turn = hdf5::takeTurn();
-    if (const auto found = state.opened.find({channel, time}); found != state.opened.end()) {
-        return found->second;
+    if (const std::scoped_lock lock(state.openedMutex); state.opened.contains({channel, time})) {
+        return state.opened.at({channel, time});
     }
+    const auto turn = hdf5::takeTurn();
     const std::string& group = state.groupName(channel, time);
     const std::string& dataset = state.contents.channels[channel].dataset;
     const std::optional<Quantization> coding = quantization(channel, time);
@@ -356,6 +358,7 @@ ParticleSet AprFile::particles(int channel, int time) const {
                                               treeHasValues(channel, time) ? dataset : "", set.type, coding);
         }
     });
+    const std::scoped_lock lock(state.openedMutex);
     if (constexpr std::size_t mostOpened = 16; state.opened.size() == mostOpened) {
         state.opened.clear();
     }
