@@ -76,6 +76,10 @@ struct CellImage {
     std::string fileName;
 
     [[nodiscard]] bool isVoxels() const { return level == Levels(set.shape).finest(); }
+    [[nodiscard]] bool isCompressedWithTree() const {
+        return dynamic_cast<const CompressedCells*>(set.particles.get()) != nullptr &&
+               dynamic_cast<const CompressedCells*>(set.tree.get()) != nullptr;
+    }
 };
 
 /// The cells of a whole row that are split, and so have their values in the tree or the finer levels.
@@ -389,8 +393,7 @@ public:
             return;
         }
         const CellGrid<Voxel> voxels{box, reinterpret_cast<Voxel*>(out), planeStrideBytes / sizeof(Voxel)};
-        if (Mode == ReconstructionMode::Constant &&
-            dynamic_cast<const CompressedCells*>(m_image.set.tree.get()) != nullptr) {
+        if (Mode == ReconstructionMode::Constant && m_image.isCompressedWithTree()) {
             // While it waits, this thread must not take up another of its caller's tasks.
             tbb::this_task_arena::isolate([&] { readWithHelp(voxels); });
             return;

@@ -1,7 +1,8 @@
 find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(hwy REQUIRED)
 
 apr_add_test(apr_file_test ${HDF5_C_LIBRARIES})
-apr_add_test(reconstruction_test)
+apr_add_test(reconstruction_test hwy::hwy)
 apr_add_test(export_test apr_job_test_support)
 if(APR_GUI)
     find_package(VTK REQUIRED COMPONENTS CommonDataModel IOHDF)

@@ -7,7 +7,9 @@
 #include "tests/support/test_apr_files.h"
 #include "tests/support/test_volumes.h"
 
+#include <QScopeGuard>
 #include <QTest>
+#include <hwy/targets.h>
 
 #include <climits>
 #include <cmath>
@@ -83,6 +85,24 @@ private slots:
             const ParticleSet set = blobs(shape);
             QVERIFY(voxelsOf(set, ReconstructionMode::Constant) == test::voxelsAsFloats(*lookUp(set, false)));
             QVERIFY(voxelsOf(set, ReconstructionMode::Levels) == test::voxelsAsFloats(*lookUp(set, true)));
+        }
+    }
+
+    void everyInstructionSetFillsTheSameGaps() {
+        const auto restore = qScopeGuard([] { hwy::SetSupportedTargetsForTest(0); });
+        const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
+        for (const VoxelType type : {VoxelType::UInt8, VoxelType::UInt16, VoxelType::Float32}) {
+            const ParticleSet set = test::particlesOf({test::makeBlobs({9, 47, 161}, type, 3)});
+            const std::vector<float> voxels = voxelsOf(withoutTree(set), ReconstructionMode::Constant);
+            const std::vector<float> means = voxelsOf(withoutTree(set), ReconstructionMode::Constant, 2);
+            for (const std::int64_t target : targets) {
+                hwy::SetSupportedTargetsForTest(target | HWY_STATIC_TARGET);
+                QVERIFY2(voxelsOf(set, ReconstructionMode::Constant) == voxels, hwy::TargetName(target));
+                QVERIFY2(std::ranges::equal(voxelsOf(set, ReconstructionMode::Constant, 2), means,
+                                            [](float a, float b) { return std::abs(a - b) <= 1; }),
+                         hwy::TargetName(target));
+            }
+            hwy::SetSupportedTargetsForTest(0);
         }
     }
 
