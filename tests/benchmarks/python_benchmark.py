@@ -77,7 +77,9 @@ def time_reader(name: str, file: str, *lengths: str) -> None:
     for what, (halvings, keys) in reads.items():
         firsts = [times_for(halvings, [key])[0] for key in keys]
         times[f"{what}, first, {name}"] = statistics.median(firsts)
-        times[f"{what}, next, {name}"] = statistics.median(times_for(halvings, keys)[1:])
+        times[f"{what}, next, {name}"] = statistics.median(
+            times_for(halvings, keys)[1:]
+        )
     print(json.dumps(times))
 
 
