@@ -2,6 +2,7 @@
 
 #include "engine/base/errors.h"
 #include "engine/base/geometry.h"
+#include "engine/base/interleaved_volume.h"
 
 #include <fmt/format.h>
 #include <tbb/parallel_for_each.h>
@@ -63,7 +64,7 @@ void MemoryVolume::read(const Box& box, std::byte* out, std::size_t planeStrideB
 
 namespace {
 
-class CroppedVolume final : public Volume {
+class CroppedVolume final : public InterleavedVolume {
 public:
     CroppedVolume(std::shared_ptr<const Volume> whole, const Box& region)
         : m_whole(std::move(whole)), m_region(region) {}
@@ -73,14 +74,29 @@ public:
     [[nodiscard]] Shape chunkShape() const override { return m_whole->chunkShape(); }
 
     void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
-        const auto shifted = [](Range range, Range region) {
-            return Range{range.begin + region.begin, range.end + region.begin};
-        };
-        m_whole->read({shifted(box.z, m_region.z), shifted(box.y, m_region.y), shifted(box.x, m_region.x)},
-                      out, planeStrideBytes);
+        m_whole->read(inWhole(box), out, planeStrideBytes);
+    }
+
+    [[nodiscard]] bool sharesPixelsWith(const Volume& volume) const override {
+        const auto* other = dynamic_cast<const CroppedVolume*>(&volume);
+        return other != nullptr && other->m_region == m_region && sharePixels(*m_whole, *other->m_whole);
+    }
+
+    void readTogether(const Box& box, std::span<const ChannelOutput> channels) const override {
+        std::vector wholes(channels.begin(), channels.end());
+        for (ChannelOutput& channel : wholes) {
+            channel.volume = dynamic_cast<const CroppedVolume&>(*channel.volume).m_whole.get();
+        }
+        readChannels(inWhole(box), wholes);
     }
 
 private:
+    [[nodiscard]] Box inWhole(const Box& box) const {
+        const auto shifted = [](Range range, Range region) {
+            return Range{range.begin + region.begin, range.end + region.begin};
+        };
+        return {shifted(box.z, m_region.z), shifted(box.y, m_region.y), shifted(box.x, m_region.x)};
+    }
     std::shared_ptr<const Volume> m_whole;
     Box m_region;
 };

@@ -59,9 +59,9 @@ public:
 
     void releaseIdleMemory() override { m_pool.releaseIdle(); }
 
-    void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
+    void load(std::span<const VoxelLoad> channels, const Box& box) override {
         beginLoad();
-        m_uploader.upload(volume, box, destination, stopToken());
+        m_uploader.upload(channels, box, stopToken());
     }
 
     void loadBytes(std::span<const ByteLoad> loads) override {

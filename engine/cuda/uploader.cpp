@@ -1,6 +1,7 @@
 #include "engine/cuda/uploader.h"
 
 #include "engine/base/geometry.h"
+#include "engine/base/interleaved_volume.h"
 #include "engine/base/run_control.h"
 
 #include <tbb/parallel_for_each.h>
@@ -18,12 +19,12 @@ bool isPinned(const void* memory) {
 }
 
 /// A row of large chunks is cut along x too, so that no slot grows beyond one chunk.
-std::vector<Box> piecesOf(const Volume& volume, const Box& box) {
+std::vector<Box> piecesOf(const Volume& volume, const Box& box, std::size_t pieceBytes) {
     std::vector<Box> pieces;
     const int chunkColumns = volume.chunkShape().x;
-    for (const Box& rows : splitForReading(volume, box, slotBytes)) {
+    for (const Box& rows : splitForReading(volume, box, pieceBytes)) {
         const std::size_t columnBytes = bytesPerVoxel(volume.type()) * rows.z.size() * rows.y.size();
-        const int chunks = std::max(1, static_cast<int>(slotBytes / columnBytes / chunkColumns));
+        const int chunks = std::max(1, static_cast<int>(pieceBytes / columnBytes / chunkColumns));
         for (const Range x : cutAtMultiples(rows.x, chunks * chunkColumns)) {
             pieces.push_back({rows.z, rows.y, x});
         }
@@ -47,9 +48,10 @@ std::size_t Uploader::pinnedBytes() const {
     return m_slots.size() * slotBytes;
 }
 
-void Uploader::upload(const Volume& volume, const Box& box, const GridView<std::byte>& destination,
-                      const std::stop_token& stop) {
+void Uploader::upload(std::span<const VoxelLoad> channels, const Box& box, const std::stop_token& stop) {
+    const Volume& volume = *channels.front().volume;
     if (isPinned(volume.memory())) {
+        const GridView<std::byte>& destination = channels.front().destination;
         const std::int64_t rowBytes = destination.rowStride;
         const std::int64_t planeBytes = rowBytes * volume.shape().y;
         copyRows(destination.row(box.z.begin, box.y.begin), destination.planeStride,
@@ -57,9 +59,9 @@ void Uploader::upload(const Volume& volume, const Box& box, const GridView<std::
                  rowBytes * box.y.size(), box.z.size(), stream());
         return;
     }
-    tbb::parallel_for_each(piecesOf(volume, box), [&](const Box& piece) {
-        withSlot(piece.shape().count() * bytesPerVoxel(volume.type()), stop,
-                 [&](std::byte* pinned) { uploadPiece(volume, piece, destination, pinned); });
+    tbb::parallel_for_each(piecesOf(volume, box, slotBytes / channels.size()), [&](const Box& piece) {
+        withSlot(channels.size() * piece.shape().count() * bytesPerVoxel(volume.type()), stop,
+                 [&](std::byte* pinned) { uploadPiece(channels, piece, pinned); });
     });
 }
 
@@ -86,19 +88,27 @@ void Uploader::withSlot(std::size_t bytes, const std::stop_token& stop,
     check(cudaEventRecord(slot->sent.get(), stream()), "uploading");
 }
 
-void Uploader::uploadPiece(const Volume& volume, const Box& piece, const GridView<std::byte>& destination,
-                           std::byte* pinned) const {
-    const std::int64_t voxelBytes = bytesPerVoxel(volume.type());
+void Uploader::uploadPiece(std::span<const VoxelLoad> channels, const Box& piece, std::byte* pinned) const {
+    const std::int64_t voxelBytes = bytesPerVoxel(channels.front().volume->type());
     const std::int64_t rowBytes = voxelBytes * piece.x.size();
     const std::size_t planeBytes = rowBytes * piece.y.size();
-    volume.read(piece, pinned, planeBytes);
-    if (rowBytes == destination.rowStride) {
-        copyRows(destination.row(piece.z.begin, piece.y.begin), destination.planeStride, pinned, planeBytes,
-                 planeBytes, piece.z.size(), stream());
-    } else {
+    std::vector<ChannelOutput> outputs;
+    for (const VoxelLoad& channel : channels) {
+        outputs.push_back(
+            {channel.volume, pinned + outputs.size() * piece.z.size() * planeBytes, planeBytes});
+    }
+    readChannels(piece, outputs);
+    for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+        const GridView<std::byte>& destination = channels[channel].destination;
+        const std::byte* voxels = outputs[channel].out;
+        if (rowBytes == destination.rowStride) {
+            copyRows(destination.row(piece.z.begin, piece.y.begin), destination.planeStride, voxels,
+                     planeBytes, planeBytes, piece.z.size(), stream());
+            continue;
+        }
         for (int z = piece.z.begin; z < piece.z.end; ++z) {
             copyRows(destination.row(z, piece.y.begin) + piece.x.begin * voxelBytes, destination.rowStride,
-                     pinned + (z - piece.z.begin) * planeBytes, rowBytes, rowBytes, piece.y.size(), stream());
+                     voxels + (z - piece.z.begin) * planeBytes, rowBytes, rowBytes, piece.y.size(), stream());
         }
     }
 }

@@ -19,8 +19,7 @@ public:
     [[nodiscard]] cudaStream_t stream() const { return m_stream.get(); }
 
     /// Returns once everything is read and queued on stream().
-    void upload(const Volume& volume, const Box& box, const GridView<std::byte>& destination,
-                const std::stop_token& stop);
+    void upload(std::span<const VoxelLoad> channels, const Box& box, const std::stop_token& stop);
 
     void upload(std::span<const ByteLoad> loads, const std::stop_token& stop);
 
@@ -33,8 +32,7 @@ private:
     /// `send` fills a pinned buffer of at least `bytes`, and queues its copies.
     void withSlot(std::size_t bytes, const std::stop_token& stop,
                   const std::function<void(std::byte*)>& send);
-    void uploadPiece(const Volume& volume, const Box& piece, const GridView<std::byte>& destination,
-                     std::byte* pinned) const;
+    void uploadPiece(std::span<const VoxelLoad> channels, const Box& piece, std::byte* pinned) const;
 
     int m_device;
     Stream m_stream;

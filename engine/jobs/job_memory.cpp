@@ -55,7 +55,7 @@ MemoryNeeds::MemoryNeeds(const OpenedJob& opened) : chunk(opened.source->decoded
     // covers the rounding of buffers and a card's pinned ones.
     mostParticles = 64 * mebibyte + voxels * (voxelBytes + sizeof(std::uint16_t)) * 8 / 7;
     if (opened.job.verifies() || opened.job.skipExisting) {
-        mostVerify = mostVerifyBytes(opened.outline.channels.front().volume, opened.outline.mask);
+        mostVerify = mostVerifyBytes(opened.outline.channels, opened.outline.mask);
     }
     if (opened.thresholdsNeedPasses()) {
         constexpr std::size_t cachedBytesPerVoxel = 24;

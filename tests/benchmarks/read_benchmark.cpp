@@ -4,6 +4,7 @@
 
 #include "engine/base/interleaved_volume.h"
 #include "engine/base/platform/input_file.h"
+#include "engine/compute/cpu/cpu_backend.h"
 #include "engine/formats/readers/image_series.h"
 #include "engine/formats/readers/image_source.h"
 
@@ -29,22 +30,18 @@ double secondsOf(Work work) {
 }
 
 /// `slab` has room for all channels, one after the other.
-void readChannels(const std::vector<std::shared_ptr<const Volume>>& channels, const Box& box,
-                  const HostBuffer& slab) {
-    const std::size_t rowBytes = box.x.size() * bytesPerVoxel(channels.front()->type());
-    const auto* first = dynamic_cast<const InterleavedVolume*>(channels.front().get());
-    std::vector<ChannelOutput> others;
-    for (std::size_t i = 1; i < channels.size(); ++i) {
-        const auto rowAt = [=, &slab](int z, int y) {
-            return slab.data() + ((i * box.z.size() + z - box.z.begin) * box.y.size() + y) * rowBytes;
-        };
-        if (first != nullptr && first->sharesPixelsWith(*channels[i])) {
-            others.push_back({channels[i].get(), rowAt});
-        } else {
-            readInParallel(*channels[i], box, rowAt(box.z.begin, 0));
+void readAllChannels(const std::vector<std::shared_ptr<const Volume>>& channels, const Box& box,
+                     const HostBuffer& slab) {
+    const std::int64_t rowBytes = box.x.size() * bytesPerVoxel(channels.front()->type());
+    std::vector<VoxelLoad> loads;
+    for (std::size_t i = 0; i < channels.size(); ++i) {
+        std::byte* const voxels = slab.data() + i * box.z.size() * box.y.size() * rowBytes;
+        loads.push_back(
+            {channels[i].get(), {voxels, box.z.begin, box.z.size(), 0, rowBytes, rowBytes * box.y.size()}});
+        if (i + 1 == channels.size() || !sharePixels(*channels[i], *channels[i + 1])) {
+            makeCpuBackend()->load(std::exchange(loads, {}), box);
         }
     }
-    readInParallel(*(others.empty() ? channels.front() : first->alongWith(others)), box, slab.data());
 }
 
 /// As a conversion on the CPU does: one slab after the other into the same buffer, each on all threads.
@@ -60,7 +57,7 @@ void readSlabs(const ImageSource& source, HostBuffer& slab, int planes) {
             Box box = Box::whole(description.shape);
             box.z = Range{z, z + step}.clippedTo(box.z);
             slab.reserve(channels.size() * box.shape().count() * bytesPerVoxel(description.type));
-            readChannels(channels, box, slab);
+            readAllChannels(channels, box, slab);
         }
     }
 }

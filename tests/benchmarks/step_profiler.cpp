@@ -104,10 +104,11 @@ void StepProfiler::record(const StageProfile& part, const std::function<void()>&
     stage->bytes += part.bytes;
 }
 
-void StepProfiler::load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) {
-    const auto bytes = static_cast<double>(box.shape().count() * bytesPerVoxel(volume.type()));
+void StepProfiler::load(std::span<const VoxelLoad> channels, const Box& box) {
+    const auto bytes = static_cast<double>(channels.size() * box.shape().count() *
+                                           bytesPerVoxel(channels.front().volume->type()));
     record({"load", 0, isGpu() ? bytes : 2 * bytes, isGpu()},
-           [&] { ForwardingBackend::load(volume, box, destination); });
+           [&] { ForwardingBackend::load(channels, box); });
 }
 
 void StepProfiler::run(const Step& step) {

@@ -22,7 +22,7 @@ public:
 
     [[nodiscard]] const std::vector<StageProfile>& stages() const { return m_stages; }
 
-    void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override;
+    void load(std::span<const VoxelLoad> channels, const Box& box) override;
     void run(const Step& step) override;
     void download(const void* source, std::size_t rowBytes, std::size_t rows, std::size_t strideBytes,
                   void* host) override;

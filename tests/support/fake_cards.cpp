@@ -23,14 +23,14 @@ public:
         return limits;
     }
 
-    void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
+    void load(std::span<const VoxelLoad> channels, const Box& box) override {
         m_cards.cardsUsed |= 1U << m_device;
         ++m_cards.heldJobs;
         while (m_cards.hold && !stopToken().stop_requested()) {
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
         }
         --m_cards.heldJobs;
-        m_cpu->load(volume, box, destination);
+        m_cpu->load(channels, box);
     }
 
     void run(const Step& step) override {

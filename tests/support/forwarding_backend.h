@@ -17,9 +17,7 @@ public:
     }
     [[nodiscard]] BackendMemory allocate(std::size_t bytes) override { return m_real.allocate(bytes); }
     void releaseIdleMemory() override { m_real.releaseIdleMemory(); }
-    void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
-        m_real.load(volume, box, destination);
-    }
+    void load(std::span<const VoxelLoad> channels, const Box& box) override { m_real.load(channels, box); }
     void loadBytes(std::span<const ByteLoad> loads) override { m_real.loadBytes(loads); }
     void awaitLoads() override { m_real.awaitLoads(); }
     void run(const Step& step) override { m_real.run(step); }

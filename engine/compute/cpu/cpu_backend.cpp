@@ -1,5 +1,6 @@
 #include "engine/compute/cpu/cpu_backend.h"
 
+#include "engine/base/interleaved_volume.h"
 #include "engine/base/run_control.h"
 #include "engine/compute/cpu/brick_layout.h"
 #include "engine/compute/cpu/kernels.h"
@@ -34,11 +35,17 @@ public:
     }
     void releaseIdleMemory() override { m_pool.releaseIdle(); }
 
-    void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) override {
-        tbb::parallel_for_each(splitForReading(volume, box, readBytes), [&](const Box& piece) {
-            RunControl{stopToken(), {}}.throwIfCancelled();
-            volume.read(piece, destination.row(piece.z.begin, piece.y.begin), destination.planeStride);
-        });
+    void load(std::span<const VoxelLoad> channels, const Box& box) override {
+        tbb::parallel_for_each(splitForReading(*channels.front().volume, box, readBytes),
+                               [&](const Box& piece) {
+                                   RunControl{stopToken(), {}}.throwIfCancelled();
+                                   std::vector<ChannelOutput> outputs;
+                                   for (const auto& [volume, ring] : channels) {
+                                       outputs.push_back({volume, ring.row(piece.z.begin, piece.y.begin),
+                                                          static_cast<std::size_t>(ring.planeStride)});
+                                   }
+                                   readChannels(piece, outputs);
+                               });
     }
 
     void loadBytes(std::span<const ByteLoad> loads) override {

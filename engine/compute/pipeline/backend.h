@@ -20,6 +20,12 @@ struct Step;
 /// Memory that a backend's steps can reach. It must not outlive the backend.
 using BackendMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
+/// A channel, and the ring in a backend's memory that takes its voxels.
+struct VoxelLoad {
+    const Volume* volume;
+    GridView<std::byte> destination;
+};
+
 /// Bytes that the host reads for a backend's memory.
 struct ByteLoad {
     static constexpr std::size_t mostBytes = std::size_t{512} << 10;
@@ -75,9 +81,10 @@ public:
     /// How many idle bytes of host memory may stay when a request fits none of them. At first, none do.
     void allowIdleHostBytes(std::size_t bytes) { m_allowedIdleBytes = bytes; }
 
-    /// Starts copying full rows of `volume` to packed rows that do not wrap around the ring. It may overlap
-    /// steps given since the last finish(), which therefore must not use the destination.
-    virtual void load(const Volume& volume, const Box& box, const GridView<std::byte>& destination) = 0;
+    /// Starts copying full rows of a channel, or of several that share their pixels, to packed rows that do
+    /// not wrap around the ring. It may overlap steps given since the last finish(), which therefore must not
+    /// use the destinations.
+    virtual void load(std::span<const VoxelLoad> channels, const Box& box) = 0;
     /// The same for plain bytes, which all threads read.
     virtual void loadBytes(std::span<const ByteLoad> loads) = 0;
     /// Makes later steps wait for all loads so far.

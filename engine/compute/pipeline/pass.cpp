@@ -92,15 +92,15 @@ void Pass::addGuards(int index, const PassGoal& goal) {
 }
 
 void Pass::addLimits(Channel& channel, const GuardSettings& settings) {
-    m_limits.emplace(m_backend, m_plan.levels.voxels(), settings, cellsCovering(m_region, 2),
-                     m_plan.slabPlanes);
-    m_limitReader = m_readers.size();
+    LimitStage& limits = channel.limits.emplace(m_backend, m_plan.levels.voxels(), settings,
+                                                cellsCovering(m_region, 2), m_plan.slabPlanes);
+    channel.limitReader = m_readers.size();
     m_readers.push_back(
         {&channel,
          {LimitStage::halo.ahead, LimitStage::lagVoxels},
-         m_limits->voxels(),
-         m_limits->planesLeft(),
-         [this](const VoxelRing& voxels, int end) { m_limits->advance(voxels, mask(), end); }});
+         limits.voxels(),
+         limits.planesLeft(),
+         [this, &limits](const VoxelRing& voxels, int end) { limits.advance(voxels, mask(), end); }});
 }
 
 void Pass::addMask(const PassGoal& goal) {
@@ -147,8 +147,10 @@ void Pass::giveRings(Channel& channel) {
 
 void Pass::prepare(const PassGoal& goal) {
     m_readers.clear();
-    m_limits.reset();
-    if (!goal.structures.empty() || goal.limits) {
+    for (Channel& channel : m_channels) {
+        channel.limits.reset();
+    }
+    if (!goal.structures.empty() || !goal.limits.empty()) {
         addMask(goal);
     }
     for (int index = 0; index < std::ssize(m_channels); ++index) {
@@ -172,8 +174,8 @@ void Pass::prepare(const PassGoal& goal) {
         if (!goal.structures.empty()) {
             addGuards(index, goal);
         }
-        if (goal.limits && goal.limits->first == index) {
-            addLimits(channel, goal.limits->second);
+        if (goal.limits.contains(index)) {
+            addLimits(channel, goal.limits.at(index));
         }
         giveRings(channel);
     }
@@ -251,8 +253,8 @@ void Pass::run(const PassGoal& goal, const RunControl& control, const std::funct
         }
         handOver();
     }
-    m_limits.reset();
     for (Channel& channel : m_channels) {
+        channel.limits.reset();
         channel.passing.reset();
     }
 }

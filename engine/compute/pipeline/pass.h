@@ -19,8 +19,8 @@ struct PassGoal {
     /// They have begun the pass's region, and their recipes have `fieldParameters` and `mask`. The pass
     /// adds the stages that they read.
     std::vector<StructureStage*> structures = {};
-    /// A channel whose limits are wanted after each slab, for the cells of the region.
-    std::optional<std::pair<int, GuardSettings>> limits = {};
+    /// Channels whose limits are wanted after each slab, for the cells of the region.
+    std::map<int, GuardSettings> limits = {};
     /// Optional, of any type.
     std::shared_ptr<const Volume> mask = {};
     /// Where the pass's volume lies in the mask, if it is only a part of it.
@@ -51,8 +51,10 @@ public:
     [[nodiscard]] const FieldStage& fields(int channel) const { return *m_channels[channel].fields; }
     [[nodiscard]] const ValueStage& values(int channel) const { return *m_channels[channel].values; }
     /// These two are valid during a run that asks for limits. The voxels are those of the limits' last cells.
-    [[nodiscard]] const VoxelRing& limitedVoxels() const { return *m_readers[m_limitReader].ring; }
-    [[nodiscard]] const LimitStage& limits() const { return *m_limits; }
+    [[nodiscard]] const VoxelRing& limitedVoxels(int channel) const {
+        return *m_readers[m_channels[channel].limitReader].ring;
+    }
+    [[nodiscard]] const LimitStage& limits(int channel) const { return *m_channels[channel].limits; }
     /// The most rows that it has read of a channel for this region, halos included.
     [[nodiscard]] int rowsRead() const { return m_rowsRead; }
 
@@ -65,6 +67,8 @@ private:
         std::optional<FieldStage> fields;
         /// One for each different guard among the structures of the last goal that had any.
         std::list<GuardStage> guards;
+        std::optional<LimitStage> limits;
+        std::size_t limitReader = 0;
     };
 
     /// A stage that reads voxels, and has work left in this run.
@@ -97,8 +101,6 @@ private:
     std::vector<Reader> m_readers;
     std::shared_ptr<const Volume> m_maskVolume;
     std::optional<VoxelRing> m_mask;
-    std::optional<LimitStage> m_limits;
-    std::size_t m_limitReader = 0;
     int m_rowsRead = 0;
 };
 

@@ -34,7 +34,7 @@ public:
     }
     [[nodiscard]] BackendMemory allocate(std::size_t bytes) override;
     void releaseIdleMemory() override {}
-    void load(const Volume& /*volume*/, const Box& /*box*/, const GridView<std::byte>& /*to*/) override {}
+    void load(std::span<const VoxelLoad> /*channels*/, const Box& /*box*/) override {}
     void loadBytes(std::span<const ByteLoad> /*loads*/) override {}
     void awaitLoads() override {}
     void run(const Step& /*step*/) override {}

@@ -48,36 +48,29 @@ VoxelRing::VoxelRing(Backend& backend, std::shared_ptr<const Volume> volume, con
       m_loaded(box) {}
 
 bool VoxelRing::loadsWith(const VoxelRing& other) const {
-    // Only the CPU's rings are memory that a reader can write to.
-    const auto* volume = m_backend.isGpu() ? nullptr : dynamic_cast<const InterleavedVolume*>(m_volume.get());
     const auto placeOf = [](const VoxelRing& ring) {
         return std::tuple(ring.m_grid.box(), ring.m_loaded.ready(),
                           ring.m_grid.view<std::byte>().planeCapacity);
     };
-    return volume != nullptr && &other != this && placeOf(other) == placeOf(*this) &&
-           volume->sharesPixelsWith(*other.m_volume);
+    return &other != this && placeOf(other) == placeOf(*this) && sharePixels(*m_volume, *other.m_volume);
 }
 
 void VoxelRing::loadTo(int end, std::span<VoxelRing* const> others) {
+    const GridView<std::byte> view = m_grid.view<std::byte>();
     std::vector<VoxelRing*> rings{this};
-    std::vector<ChannelOutput> outputs;
+    std::vector<VoxelLoad> loads{{m_volume.get(), view}};
     for (VoxelRing* other : others) {
         if (loadsWith(*other)) {
             rings.push_back(other);
-            outputs.push_back({other->m_volume.get(), [view = other->m_grid.view<std::byte>()](int z, int y) {
-                                   return view.row(z, y);
-                               }});
+            loads.push_back({other->m_volume.get(), other->m_grid.view<std::byte>()});
         }
     }
-    const auto volume =
-        outputs.empty() ? m_volume : dynamic_cast<const InterleavedVolume&>(*m_volume).alongWith(outputs);
-    const GridView<std::byte> view = m_grid.view<std::byte>();
     end = std::min(roundUp(end, m_chunkPlanes), m_grid.box().z.end);
     while (m_loaded.ready() < end) {
         const int ringEnd = m_loaded.ready() + view.planeCapacity - view.slot(m_loaded.ready());
         // The cursor moves only after the load, which may be cancelled and tried again.
         PlaneCursor next = m_loaded;
-        m_backend.load(*volume, next.advanceTo(std::min(end, ringEnd)), view);
+        m_backend.load(loads, next.advanceTo(std::min(end, ringEnd)));
         for (VoxelRing* ring : rings) {
             ring->m_loaded = next;
         }

@@ -52,7 +52,7 @@ void CoarseLevels::checkRow(RowReader& cells, int level, int z, int y, std::span
         for (const int x : row.columns) {
             if (const CellIndex cell{m_levels.finest() - level, z, y, x};
                 !m_rule.accepts(*value, sums[x], cell)) {
-                throwWrongValue(cell, *value, sums[x].mean());
+                throwWrongValue(m_image, cell, *value, sums[x].mean());
             }
             ++value;
         }

@@ -1,41 +1,60 @@
 #include "engine/jobs/verify/comparison.h"
 
+#include "engine/base/interleaved_volume.h"
 #include "engine/compute/cpu/cpu_backend.h"
 #include "engine/compute/pipeline/pass.h"
 #include "engine/compute/pipeline/pass_plan.h"
 #include "engine/jobs/verify/piece_check.h"
+
+#include <deque>
 
 namespace apr {
 namespace {
 
 constexpr int blockSide = LossRule::blockSide;
 
+using Channels = std::span<const ComparedChannel>;
+
+Volumes voxelsOf(Channels channels) {
+    Volumes volumes;
+    for (const ComparedChannel& channel : channels) {
+        volumes.push_back(channel.source.voxels);
+    }
+    return volumes;
+}
+
 /// A pass that brings the source and the guard's limits on it, and the check of what each slab has brought.
 class Comparison {
 public:
-    Comparison(Backend& backend, const StoredImage& image, const SourceImage& source, const PassPlan& plan)
+    Comparison(Backend& backend, Channels channels, const PassPlan& plan)
         : m_plan(plan),
-          m_goal{.limits = {{0, {source.deviations, image.noise, source.intensityThreshold}}},
-                 .mask = source.mask},
-          m_pass(backend, plan.levelPlan, {source.voxels}),
-          m_piece(pieceShapeOf(plan, backend.isGpu())),
-          m_check(backend, image, clippedTo(m_piece, source.voxels->shape())) {}
+          m_goal{.mask = channels.front().source.mask},
+          m_pass(backend, plan.levelPlan, voxelsOf(channels)),
+          m_piece(pieceShapeOf(plan, backend.isGpu())) {
+        for (const auto& [image, source] : channels) {
+            m_goal.limits.emplace(m_checks.size(),
+                                  GuardSettings{source.deviations, image.noise, source.intensityThreshold});
+            m_checks.emplace_back(backend, image, clippedTo(m_piece, source.voxels->shape()));
+        }
+    }
 
     /// Returns the host memory that it needs besides.
     std::size_t prepare(const Box& band) {
         m_pass.beginRegion(band, false);
         m_pass.prepare(m_goal);
-        return m_check.hostBytes();
+        return m_checks.size() * m_checks.front().hostBytes();
     }
 
-    ErrorTotals run(const RunControl& control) {
+    void run(const RunControl& control, std::vector<ErrorTotals>& errors) {
         const double rows = m_plan.levelPlan.levels.voxels().y;
         for (const Box& band : m_plan.bands()) {
             m_pass.beginRegion(band, false);
             m_pass.run(m_goal, spanOf(control, band.y.begin / rows, band.y.end / rows),
                        [&] { checkSlab(band); });
         }
-        return m_check.errors();
+        for (const PieceCheck& check : m_checks) {
+            errors.push_back(check.errors());
+        }
     }
 
 private:
@@ -58,13 +77,16 @@ private:
     }
 
     void checkSlab(const Box& band) {
-        const Range cells = m_pass.limits().lastCells().z;
+        const Range cells = m_pass.limits(0).lastCells().z;
         const Range planes = Range{2 * cells.begin, 2 * cells.end}.clippedTo(band.z);
         for (int z = planes.begin; z < planes.end; z += m_piece.z) {
             for (int y = band.y.begin; y < band.y.end; y += m_piece.y) {
-                m_check.check({Range{z, z + m_piece.z}.clippedTo(planes),
-                               Range{y, y + m_piece.y}.clippedTo(band.y), band.x},
-                              m_pass.limitedVoxels(), m_pass.limits().limits());
+                const Box piece{Range{z, z + m_piece.z}.clippedTo(planes),
+                                Range{y, y + m_piece.y}.clippedTo(band.y), band.x};
+                for (int channel = 0; channel < std::ssize(m_checks); ++channel) {
+                    m_checks[channel].check(piece, m_pass.limitedVoxels(channel),
+                                            m_pass.limits(channel).limits());
+                }
             }
         }
     }
@@ -73,45 +95,68 @@ private:
     PassGoal m_goal;
     Pass m_pass;
     Shape m_piece;
-    PieceCheck m_check;
+    std::deque<PieceCheck> m_checks;
 };
 
-/// `image` and `source` must outlive it.
-Planner plannerFor(const Backend& backend, const StoredImage& image, const SourceImage& source,
-                   std::size_t memoryBytes) {
-    return {backend, source.voxels->shape(), memoryBytes,
-            [&](Backend& tally, const PassPlan& plan, const Box& band, const auto& whileBuilt) {
-                Comparison trial(tally, image, source, plan);
+/// `channels` must outlive it.
+Planner plannerFor(const Backend& backend, Channels channels, std::size_t memoryBytes) {
+    return {backend, channels.front().source.voxels->shape(), memoryBytes,
+            [channels](Backend& tally, const PassPlan& plan, const Box& band, const auto& whileBuilt) {
+                Comparison trial(tally, channels, plan);
                 const std::size_t hostBytes = trial.prepare(band);
                 whileBuilt();
                 return hostBytes;
             }};
 }
 
-/// One that takes as much memory as any file of that source does.
-StoredImage largestImageOf(const Volume& voxels) {
-    StoredImage image;
-    image.particles = {voxels.shape(), VoxelType::Float32, 1, nullptr, nullptr};
-    return image;
+/// With an image that takes as much memory as any file of that source does.
+ComparedChannel largestOf(const SourceImage& source) {
+    ComparedChannel channel{{}, source};
+    channel.image.particles = {source.voxels->shape(), VoxelType::Float32, 1, nullptr, nullptr};
+    return channel;
+}
+
+/// The first channel, and those after it that share its pixels.
+Channels interleavedWithFirst(Channels channels) {
+    const auto other =
+        std::find_if(channels.begin() + 1, channels.end(), [&](const ComparedChannel& channel) {
+            return !sharePixels(*channels.front().source.voxels, *channel.source.voxels);
+        });
+    return {channels.begin(), other};
 }
 
 } // namespace
 
 std::size_t leastComparisonBytes(Shape shape, VoxelType type) {
-    const SourceImage source{std::make_shared<MemoryVolume>(shape, type, nullptr)};
-    return plannerFor(*makeCpuBackend(), largestImageOf(*source.voxels), source, 0).leastHostBytes();
+    const std::array channels{largestOf({std::make_shared<MemoryVolume>(shape, type, nullptr)})};
+    return plannerFor(*makeCpuBackend(), channels, 0).leastHostBytes();
 }
 
-std::size_t mostComparisonBytes(const SourceImage& source) {
-    return SIZE_MAX - plannerFor(*makeCpuBackend(), largestImageOf(*source.voxels), source, SIZE_MAX)
-                          .fastestOrThrow()
-                          .spoolBytes;
+std::size_t mostComparisonBytes(std::span<const SourceImage> channels) {
+    std::vector<ComparedChannel> largest;
+    std::ranges::transform(channels, std::back_inserter(largest), largestOf);
+    return SIZE_MAX -
+           plannerFor(*makeCpuBackend(), interleavedWithFirst(largest), SIZE_MAX).fastestOrThrow().spoolBytes;
 }
 
-ErrorTotals compareWithSource(Backend& backend, const StoredImage& image, const SourceImage& source,
-                              std::size_t memoryBytes, const RunControl& control) {
-    const PassPlan plan = plannerFor(backend, image, source, memoryBytes).fastestOrLeast();
-    return Comparison(backend, image, source, plan).run(control);
+std::vector<ErrorTotals> compareWithSource(Backend& backend, Channels channels, std::size_t memoryBytes,
+                                           const RunControl& control) {
+    std::vector<ErrorTotals> errors;
+    const auto shareOf = [&](std::size_t count) {
+        return static_cast<double>(count) / static_cast<double>(channels.size());
+    };
+    while (errors.size() < channels.size()) {
+        const Channels joined = interleavedWithFirst(channels.subspan(errors.size()));
+        const PassPlan alone = plannerFor(backend, joined.first(1), memoryBytes).fastestOrLeast();
+        const auto together =
+            joined.size() > 1 ? plannerFor(backend, joined, memoryBytes).fastest() : std::nullopt;
+        // Each band is a pass over the file too.
+        const bool joins = together && together->bands().size() <= joined.size() * alone.bands().size();
+        const Channels taken = joins ? joined : joined.first(1);
+        Comparison(backend, taken, joins ? *together : alone)
+            .run(spanOf(control, shareOf(errors.size()), shareOf(errors.size() + taken.size())), errors);
+    }
+    return errors;
 }
 
 } // namespace apr

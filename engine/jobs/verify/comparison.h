@@ -17,16 +17,23 @@ struct SourceImage {
     float deviations = defaultGuard;
 };
 
+/// A channel of a file, and what it stands for. Channels that are compared together have one mask.
+struct ComparedChannel {
+    StoredImage image;
+    SourceImage source;
+};
+
 /// What compareWithSource() takes even if `memoryBytes` is less, for a source that is read in place.
 [[nodiscard]] std::size_t leastComparisonBytes(Shape shape, VoxelType type);
 /// With this much it reads each voxel once, on all threads of the calling thread's oneTBB arena.
-[[nodiscard]] std::size_t mostComparisonBytes(const SourceImage& source);
+[[nodiscard]] std::size_t mostComparisonBytes(std::span<const SourceImage> channels);
 
-/// Streams `source`, which has the image's shape, past the image. Checks that the particles cover it and that
-/// each value is the mean of its voxels, measures the error and finds the lost places. Throws Mismatch,
+/// Streams each channel's source, which has the image's shape, past its image. Checks that the particles
+/// cover it and that each value is the mean of its voxels, measures the error and finds the lost places.
+/// Channels that share their pixels are read together if there is memory for that. Throws Mismatch,
 /// AprFileError, InputError for the source, DeviceError or Cancelled.
-[[nodiscard]] ErrorTotals compareWithSource(Backend& backend, const StoredImage& image,
-                                            const SourceImage& source, std::size_t memoryBytes,
-                                            const RunControl& control);
+[[nodiscard]] std::vector<ErrorTotals> compareWithSource(Backend& backend,
+                                                         std::span<const ComparedChannel> channels,
+                                                         std::size_t memoryBytes, const RunControl& control);
 
 } // namespace apr

@@ -21,7 +21,7 @@ void throwFault(const StoredImage& image, Fault::Kind kind, const CellIndex& cel
     const int level = Levels(image.particles.shape).finest() - cell.shift;
     switch (kind) {
     case Fault::WrongValue:
-        throwWrongValue(cell, value, mean);
+        throwWrongValue(image, cell, value, mean);
     case Fault::OutOfOrder:
         throwOutOfOrder(image.fileName, level);
     case Fault::TreeDisagrees:

@@ -21,11 +21,11 @@ MeanRule StoredImage::meanRule() const {
             coding.empty() ? nullptr : coding.data()};
 }
 
-void throwWrongValue(const CellIndex& cell, double value, double mean) {
+void throwWrongValue(const StoredImage& image, const CellIndex& cell, double value, double mean) {
     const int side = 1 << cell.shift;
     throw Mismatch(fmt::format(
-        "the particle of side {} at z {}, y {}, x {} holds {:.8g}, but the mean of its voxels is {:.8g}",
-        side, cell.z * side, cell.y * side, cell.x * side, value, mean));
+        "{}the particle of side {} at z {}, y {}, x {} holds {:.8g}, but the mean of its voxels is {:.8g}",
+        image.placeText, side, cell.z * side, cell.y * side, cell.x * side, value, mean));
 }
 
 } // namespace apr

@@ -23,6 +23,8 @@ struct StoredImage {
     /// Errors are in units of this noise, or of the positive `leastNoise` where that is more.
     NoiseCurve noise = {};
     float leastNoise = 1;
+    /// What begins a message on a wrong value, if the file has several images.
+    std::string placeText = {};
 
     [[nodiscard]] static std::vector<MeanRule::CodingSteps>
     stepsOf(const std::optional<Quantization>& coding);
@@ -33,6 +35,6 @@ struct StoredImage {
 };
 
 /// Throws the Mismatch for a value that the MeanRule does not accept.
-[[noreturn]] void throwWrongValue(const CellIndex& cell, double value, double mean);
+[[noreturn]] void throwWrongValue(const StoredImage& image, const CellIndex& cell, double value, double mean);
 
 } // namespace apr

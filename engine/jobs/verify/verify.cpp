@@ -3,7 +3,7 @@
 #include "engine/base/run_control.h"
 #include "engine/base/safe_output.h"
 #include "engine/compute/cpu/cpu_backend.h"
-#include "engine/compute/pipeline/backend.h"
+#include "engine/compute/pipeline/conversion.h"
 #include "engine/compute/statistics/noise.h"
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/studio_attribute.h"
@@ -100,48 +100,58 @@ struct ChannelCheck {
         return image;
     }
 
-    [[nodiscard]] ErrorTotals compare(const StoredImage& image, int channel,
-                                      const RunControl& control) const {
-        const ChannelSeries& series = original.series.channels[channel];
+    [[nodiscard]] ComparedChannel toCompare(int channel, int time, const RunControl& control) const {
+        StoredImage image = imageOf(channel, time, control);
+        if (file.description().timePoints * file.description().channelCount() > 1) {
+            image.placeText = fmt::format("in channel {} at time point {}, ", channel, time);
+        }
         const Thresholds& thresholds = file.facts().channels[channel].thresholds;
         // A lossless file is held to its voxels. The means around an exact cell may well differ from it.
         const bool isLossless = thresholds.guard == 0.0F && image.quantize <= 1;
-        const SourceImage voxels{series.timePoints[image.time], mask, thresholds.intensity,
-                                 isLossless ? 0 : defaultGuard};
-        ErrorTotals errors;
-        try {
-            errors = compareWithSource(backend, image, voxels, memoryBytes, control);
-        } catch (const Mismatch& mismatch) {
-            throw Mismatch(file.description().timePoints * file.description().channelCount() == 1
-                               ? mismatch.what()
-                               : fmt::format("in channel {} at time point {}, {}", channel, image.time,
-                                             mismatch.what()));
-        }
-        const std::string fault =
-            narrowingFault(source, series.index, original.origin.times[image.time], *voxels.voxels,
-                           thresholds.guard == 0.0F, {control.stop, {}});
-        if (!fault.empty()) {
-            throw AprFileError(image.fileName, "it does not hold its source, as " + fault);
-        }
-        return errors;
+        return {std::move(image),
+                {original.series.channels[channel].timePoints[time], mask, thresholds.intensity,
+                 isLossless ? 0 : defaultGuard}};
     }
 
-    [[nodiscard]] ChannelReport reportOn(int channel, const RunControl& control) const {
-        const SourceDescription& stored = file.description();
-        ChannelReport report;
-        report.name = stored.channels[channel].name;
-        report.channel = original.series.channels[channel].index;
-        report.noise = file.facts().origin ? file.facts().channels[channel].noise : 0;
-        ErrorTotals all;
-        for (int time = 0; time < stored.timePoints; ++time) {
-            const StoredImage image = imageOf(channel, time, control);
-            const ErrorTotals errors = compare(image, channel, partOf(control, time, stored.timePoints));
-            report.noise = report.noise > 0 ? report.noise : image.leastNoise;
-            report.lostPerTimePoint.push_back(errors.lostPlaces());
-            all.merge(errors);
+    void refuseNarrowing(int channel, int time, const RunControl& control) const {
+        const ChannelSeries& series = original.series.channels[channel];
+        const std::string fault =
+            narrowingFault(source, series.index, original.origin.times[time], *series.timePoints[time],
+                           file.facts().channels[channel].thresholds.guard == 0.0F, {control.stop, {}});
+        if (!fault.empty()) {
+            throw AprFileError(file.description().path.string(), "it does not hold its source, as " + fault);
         }
-        all.describe(report);
-        return report;
+    }
+
+    [[nodiscard]] std::vector<ChannelReport> reports(const RunControl& control) const {
+        const SourceDescription& stored = file.description();
+        const auto count = static_cast<int>(original.series.channels.size());
+        std::vector<ChannelReport> reports(count);
+        std::vector<ErrorTotals> all(count);
+        for (int channel = 0; channel < count; ++channel) {
+            reports[channel].name = stored.channels[channel].name;
+            reports[channel].channel = original.series.channels[channel].index;
+            reports[channel].noise = file.facts().origin ? file.facts().channels[channel].noise : 0;
+        }
+        for (int time = 0; time < stored.timePoints; ++time) {
+            std::vector<ComparedChannel> channels;
+            for (int channel = 0; channel < count; ++channel) {
+                channels.push_back(toCompare(channel, time, control));
+            }
+            const std::vector<ErrorTotals> errors =
+                compareWithSource(backend, channels, memoryBytes, partOf(control, time, stored.timePoints));
+            for (int channel = 0; channel < count; ++channel) {
+                refuseNarrowing(channel, time, control);
+                ChannelReport& report = reports[channel];
+                report.noise = report.noise > 0 ? report.noise : channels[channel].image.leastNoise;
+                report.lostPerTimePoint.push_back(errors[channel].lostPlaces());
+                all[channel].merge(errors[channel]);
+            }
+        }
+        for (int channel = 0; channel < count; ++channel) {
+            all[channel].describe(reports[channel]);
+        }
+        return reports;
     }
 };
 
@@ -184,15 +194,13 @@ std::vector<ChannelReport> compareChannels(const AprFile& file, const ImageSourc
                              recordedMask(file.facts(), original.series, report),
                              options.memoryBytes - cacheBytesOf(options.memoryBytes, &source),
                              options.backend != nullptr ? *options.backend : *cpu};
-    std::vector<ChannelReport> channels;
-    const auto count = static_cast<int>(original.series.channels.size());
-    for (int channel = 0; channel < count; ++channel) {
-        channels.push_back(check.reportOn(channel, partOf(control, channel, count)));
+    std::vector<ChannelReport> channels = check.reports(control);
+    for (std::size_t channel = 0; channel < channels.size(); ++channel) {
         if (const float least = file.facts().channels[channel].thresholds.intensity;
             least != Thresholds::noIntensityThreshold) {
             report.findings.push_back(fmt::format("In channel {}, what is no brighter than the background "
                                                   "level of {:g} does not count as lost.",
-                                                  channels.back().channel, least));
+                                                  channels[channel].channel, least));
         }
     }
     return channels;
@@ -276,11 +284,16 @@ std::size_t leastVerifyBytes(Shape shape, VoxelType type) {
     return leastCacheBytes + leastComparisonBytes(shape, type);
 }
 
-std::size_t mostVerifyBytes(const std::shared_ptr<const Volume>& volume,
+std::size_t mostVerifyBytes(std::span<const ChannelInput> channels,
                             const std::shared_ptr<const Volume>& mask) {
+    std::vector<SourceImage> sources;
+    for (const ChannelInput& channel : channels) {
+        sources.push_back({channel.volume, mask});
+    }
     // The file holds a value and a column for each voxel at most, and a seventh more for the tree.
-    const std::size_t cacheBytes = std::min(mostCacheBytes, leastCacheBytes + 7 * volume->shape().count());
-    const std::size_t comparison = mostComparisonBytes({volume, mask});
+    const std::size_t cacheBytes =
+        std::min(mostCacheBytes, leastCacheBytes + 7 * sources.front().voxels->shape().count());
+    const std::size_t comparison = mostComparisonBytes(sources);
     return comparison + std::clamp(comparison, cacheBytes, mostCacheBytes);
 }
 

@@ -7,6 +7,7 @@ namespace apr {
 
 class Backend;
 class SafeOutput;
+struct ChannelInput;
 
 /// In the coordinates of the .apr file.
 struct ErrorPlace {
@@ -71,8 +72,8 @@ struct VerifyOptions {
 
 /// The smallest VerifyOptions::memoryBytes that verification keeps to.
 [[nodiscard]] std::size_t leastVerifyBytes(Shape shape, VoxelType type);
-/// All that it has a use for with such a volume and optional mask, on the calling thread's oneTBB arena.
-[[nodiscard]] std::size_t mostVerifyBytes(const std::shared_ptr<const Volume>& volume,
+/// All that it has a use for with such channels and optional mask, on the calling thread's oneTBB arena.
+[[nodiscard]] std::size_t mostVerifyBytes(std::span<const ChannelInput> channels,
                                           const std::shared_ptr<const Volume>& mask);
 
 /// Checks the checksums and the structure of `file`, and with a `source` (the whole one, before any

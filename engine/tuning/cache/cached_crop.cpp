@@ -198,13 +198,13 @@ void CachedCrop::findLosses(int channel, const Recipe& recipe, const GuardSettin
                      (plan.slabPlanes + LimitStage::lagVoxels) / side, sizeof(BlockLoss), Grid::Rows::Packed);
     std::vector<BlockLoss> losses;
     reach({.limits = {{channel, settings}}, .mask = recipe.mask}, control, [&] {
-        if (m_pass->limits().lastCells().empty()) {
+        if (m_pass->limits(channel).lastCells().empty()) {
             return;
         }
-        const Box blocks = cellsCovering(m_pass->limits().lastCells(), side / 2);
+        const Box blocks = cellsCovering(m_pass->limits(channel).lastCells(), side / 2);
         visitVoxelType(m_input.type(), [&]<class Voxel>(Voxel) {
             m_input.backend().run(FindLosses<Voxel>{blocks, found.view<BlockLoss>(),
-                                                    m_pass->limits().limits(), rule,
+                                                    m_pass->limits(channel).limits(), rule,
                                                     lookup<Voxel>(*built, &sums, recipe.valueRule(channel))});
         });
         losses.resize(blocks.shape().count());

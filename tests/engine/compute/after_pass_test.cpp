@@ -1,3 +1,4 @@
+#include "engine/base/interleaved_volume.h"
 #include "engine/compute/pipeline/card_encoding.h"
 #include "engine/compute/pipeline/conversion.h"
 #include "engine/formats/apr/apr_file.h"
@@ -43,10 +44,37 @@ private:
     std::unique_ptr<CardEncoder> m_real;
 };
 
+/// One of the channels of a file that counts the pixels which are read from it.
+class CountedChannel final : public InterleavedVolume {
+public:
+    CountedChannel(std::shared_ptr<const Volume> voxels, std::atomic<std::int64_t>& pixelsRead)
+        : m_voxels(std::move(voxels)), m_pixelsRead(pixelsRead) {}
+
+    [[nodiscard]] Shape shape() const override { return m_voxels->shape(); }
+    [[nodiscard]] VoxelType type() const override { return m_voxels->type(); }
+    [[nodiscard]] bool sharesPixelsWith(const Volume& /*other*/) const override { return true; }
+
+    void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
+        readTogether(box, std::array{ChannelOutput{this, out, planeStrideBytes}});
+    }
+    void readTogether(const Box& box, std::span<const ChannelOutput> channels) const override {
+        m_pixelsRead += box.shape().count();
+        for (const auto& [volume, out, planeStrideBytes] : channels) {
+            dynamic_cast<const CountedChannel&>(*volume).m_voxels->read(box, out, planeStrideBytes);
+        }
+    }
+
+private:
+    std::shared_ptr<const Volume> m_voxels;
+    std::atomic<std::int64_t>& m_pixelsRead;
+};
+
 ChannelReport compare(Backend& backend, const StoredImage& image, const std::shared_ptr<const Volume>& source,
                       std::size_t memoryBytes = SIZE_MAX) {
     ChannelReport report;
-    compareWithSource(backend, image, {source}, memoryBytes, {}).describe(report);
+    compareWithSource(backend, std::array{ComparedChannel{image, {source}}}, memoryBytes, {})
+        .front()
+        .describe(report);
     return report;
 }
 
@@ -122,6 +150,38 @@ private slots:
                     QCOMPARE(found.error.rmse, wanted.error.rmse);
                     QCOMPARE(found.error.rmseInNoise, wanted.error.rmseInNoise);
                 }
+            }
+        }
+    }
+
+    void readsInterleavedChannelsOnceToConvertAndOnceToVerify() {
+        const Box region{{2, 43}, {5, 300}, {1, 1030}};
+        std::atomic<std::int64_t> pixelsRead = 0;
+        Conversion conversion;
+        Volumes apart;
+        for (const int seed : {3, 4, 5}) {
+            const auto voxels = test::makeBlobs({45, 301, 1031}, VoxelType::UInt16, seed);
+            apart.push_back(cropVolume(voxels, region));
+            conversion.channels.push_back(
+                {cropVolume(std::make_shared<CountedChannel>(voxels, pixelsRead), region), {}});
+        }
+        QVERIFY(convert(backend(), conversion).particles.particles->size() > 0);
+        QCOMPARE(pixelsRead.exchange(0), region.shape().count());
+
+        std::vector<ComparedChannel> channels;
+        for (const auto& voxels : apart) {
+            channels.push_back({{"a.apr", test::particlesOf({voxels}, true), {}},
+                                {conversion.channels[channels.size()].volume}});
+        }
+        for (const std::size_t memoryBytes : {SIZE_MAX, std::size_t{1}}) {
+            const std::vector<ErrorTotals> errors = compareWithSource(backend(), channels, memoryBytes, {});
+            QCOMPARE(pixelsRead.exchange(0) == region.shape().count(), memoryBytes == SIZE_MAX);
+            for (std::size_t channel = 0; channel < apart.size(); ++channel) {
+                ChannelReport found;
+                errors[channel].describe(found);
+                const ChannelReport wanted = compare(backend(), channels[channel].image, apart[channel]);
+                QCOMPARE(placesOf(found), placesOf(wanted));
+                QCOMPARE(found.error.rmse, wanted.error.rmse);
             }
         }
     }

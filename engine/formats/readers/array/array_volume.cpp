@@ -30,19 +30,10 @@ public:
     }
 
     void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
-        const NarrowingTally::Scope scope(m_narrowing.get());
-        const int planesAtOnce = m_axes[0] < 0 || !m_others.empty() ? 1 : box.z.size();
-        try {
-            for (int z = box.z.begin; z < box.z.end && !box.empty(); z += planesAtOnce) {
-                std::byte* const planes = out + (z - box.z.begin) * planeStrideBytes;
-                const Box part{{z, z + planesAtOnce}, box.y, box.x};
-                m_others.empty() ? m_image->array->read(regionOf(part, planes, planeStrideBytes))
-                                 : readWithOthers(part, planes);
-            }
-            publishVoxels();
-        } catch (...) {
-            rethrowNaming(m_image->description.path);
-        }
+        forPlanes(box, m_axes[0] < 0 ? 1 : box.z.size(), [&](const Box& part) {
+            m_image->array->read(
+                regionOf(part, out + (part.z.begin - box.z.begin) * planeStrideBytes, planeStrideBytes));
+        });
     }
 
     [[nodiscard]] bool sharesPixelsWith(const Volume& volume) const override {
@@ -56,13 +47,24 @@ public:
         return position == this->position(0);
     }
 
-    [[nodiscard]] std::shared_ptr<const Volume> alongWith(std::vector<ChannelOutput> others) const override {
-        const auto view = std::make_shared<ArrayVolume>(m_image, m_channel, m_time, m_narrowing);
-        view->m_others = std::move(others);
-        return view;
+    void readTogether(const Box& box, std::span<const ChannelOutput> channels) const override {
+        forPlanes(box, 1,
+                  [&](const Box& plane) { dealPixels(plane, plane.z.begin - box.z.begin, channels); });
     }
 
 private:
+    template <class Read>
+    void forPlanes(const Box& box, int planesAtOnce, const Read& readPart) const {
+        const NarrowingTally::Scope scope(m_narrowing.get());
+        try {
+            for (int z = box.z.begin; z < box.z.end && !box.empty(); z += planesAtOnce) {
+                readPart(Box{{z, z + planesAtOnce}, box.y, box.x});
+            }
+            publishVoxels();
+        } catch (...) {
+            rethrowNaming(m_image->description.path);
+        }
+    }
     [[nodiscard]] Index position(int z) const { return m_image->map.position(m_time, m_channel, z); }
 
     /// -1 unless the array has one, and the user has not made it an axis of space.
@@ -74,7 +76,7 @@ private:
 
     /// Reads whole pixels of one plane, as many as stay in the processor's cache, and deals them out to the
     /// channels.
-    void readWithOthers(const Box& plane, std::byte* out) const {
+    void dealPixels(const Box& plane, int outPlane, std::span<const ChannelOutput> outputs) const {
         const int axis = pixelAxis();
         const std::int64_t channels = m_image->array->chunkShape()[axis];
         const ElementType element{ElementType::Kind::Unsigned, static_cast<int>(bytesPerVoxel(type()))};
@@ -90,15 +92,13 @@ private:
             }
             region.axes[axis] = {0, channels, element.bytes};
             m_image->array->read(region);
-            const auto deal = [&](const ArrayVolume& channel, std::byte* voxels) {
+            for (const ChannelOutput& output : outputs) {
+                const Index channel =
+                    dynamic_cast<const ArrayVolume&>(*output.volume).position(plane.z.begin);
                 convertRows(
-                    element, pixels.data() + channel.position(plane.z.begin)[axis] * element.bytes, voxels,
-                    {},
+                    element, pixels.data() + channel[axis] * element.bytes,
+                    output.out + outPlane * output.planeStrideBytes + (y - plane.y.begin) * rowBytes, {},
                     {std::int64_t{rows.size()} * plane.x.size(), channels * element.bytes, element.bytes});
-            };
-            deal(*this, out + (y - plane.y.begin) * rowBytes);
-            for (const ChannelOutput& other : m_others) {
-                deal(dynamic_cast<const ArrayVolume&>(*other.volume), other.rowAt(plane.z.begin, y));
             }
         }
     }
@@ -126,7 +126,6 @@ private:
     int m_time;
     /// The stored axes of z, y and x, or -1.
     std::array<int, 3> m_axes;
-    std::vector<ChannelOutput> m_others;
 };
 
 } // namespace
