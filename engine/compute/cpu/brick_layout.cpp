@@ -7,8 +7,8 @@ namespace {
 
 constexpr int cacheLineFloats = 16;
 
-int brickColumns(const SmoothingRegion& region) {
-    const int segments = divideUp(region.x.length, segmentLength);
+int brickColumns(int width) {
+    const int segments = divideUp(width, segmentLength);
     return divideUp(segments, divideUp(segments, BrickLayout::maxSegments)) * segmentLength;
 }
 
@@ -38,14 +38,15 @@ std::ptrdiff_t staggered(std::ptrdiff_t floats) {
 } // namespace
 
 std::vector<Brick> cutIntoBricks(const SmoothingRegion& region, int threads) {
-    const Range allColumns = SplineAxis::segmentsCovering({0, region.x.length});
-    const int columns = brickColumns(region);
-    const int rows =
-        brickRows(region, region.planes.size() / segmentLength * divideUp(allColumns.end, columns), threads);
+    const Range allColumns = region.columns.clippedTo(SplineAxis::segmentsCovering({0, region.x.length}));
+    // The scratch memory is laid out for bricks of the full width.
+    const int columns = std::min(brickColumns(allColumns.size()), brickColumns(region.x.length));
+    const int rows = brickRows(
+        region, region.planes.size() / segmentLength * divideUp(allColumns.size(), columns), threads);
     std::vector<Brick> bricks;
     for (int y = region.rows.begin; y < region.rows.end; y += rows) {
         for (int z = region.planes.begin; z < region.planes.end; z += segmentLength) {
-            for (int x = 0; x < allColumns.end; x += columns) {
+            for (int x = allColumns.begin; x < allColumns.end; x += columns) {
                 bricks.push_back({z, Range{y, y + rows}.clippedTo(region.rows),
                                   Range{x, x + columns}.clippedTo(allColumns)});
             }
@@ -55,7 +56,7 @@ std::vector<Brick> cutIntoBricks(const SmoothingRegion& region, int threads) {
 }
 
 BrickLayout::BrickLayout(const SmoothingRegion& region) {
-    const int columns = brickColumns(region);
+    const int columns = brickColumns(region.x.length);
     const int readColumns =
         roundUp(std::min(region.x.length, columns + 2 * (region.x.filter.runIn + 1)), maxLaneCount);
     const int outputColumns = roundUp(columns / segmentLength * segmentOutputs, maxLaneCount);

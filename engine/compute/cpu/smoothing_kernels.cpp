@@ -118,12 +118,9 @@ void smoothVoxels(const GridView<Voxel>& voxels, Shape shape, float smoothing, c
                                  {shape.y, spline},
                                  {shape.x, spline},
                                  SplineAxis::segmentsCovering(box.z),
-                                 SplineAxis::segmentsCovering(box.y)};
-    std::vector<Brick> bricks = cutIntoBricks(region, Workers::count());
-    for (Brick& brick : bricks) {
-        brick.columns = brick.columns.clippedTo(SplineAxis::segmentsCovering(box.x));
-    }
-    std::erase_if(bricks, [](const Brick& brick) { return brick.columns.empty(); });
+                                 SplineAxis::segmentsCovering(box.y),
+                                 SplineAxis::segmentsCovering(box.x)};
+    const std::vector<Brick> bricks = cutIntoBricks(region, Workers::count());
     std::vector<HostBuffer> scratch(Workers::count());
     Workers(control.stop).forEach(std::ssize(bricks), Workers::count(), [&](std::int64_t index, int worker) {
         scratch[worker].reserve(BrickLayout(region).totalFloats * sizeof(float));

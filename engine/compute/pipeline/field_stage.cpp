@@ -38,7 +38,7 @@ FieldLayout::FieldLayout(Shape volumeShape, const FieldParameters& chosen, const
 }
 
 FieldStage::FieldStage(Backend& backend, const FieldLayout& layout, int slabPlanes, bool keepsAll,
-                       float constantScale)
+                       bool keepsMeans, float constantScale)
     : m_backend(backend),
       m_layout(layout),
       m_slabPlanes(std::min(slabPlanes, layout.smoothing.planes.size())),
@@ -49,7 +49,8 @@ FieldStage::FieldStage(Backend& backend, const FieldLayout& layout, int slabPlan
     const int slabAndLag = m_slabPlanes / 2 + 1 + layout.window.meanRadius + outerRadius;
     const int keptPlanes = keepsAll ? maxAxisLength : slabAndLag;
     m_gradient = Grid(backend, m_done.smoothed.box(), keptPlanes, sizeof(float));
-    m_coefficientMean = Grid(backend, m_done.smoothed.box(), m_slabPlanes / 2 + 2, sizeof(float));
+    m_coefficientMean = Grid(backend, m_done.smoothed.box(),
+                             keepsMeans ? maxAxisLength : m_slabPlanes / 2 + 2, sizeof(float));
     m_intensity = Grid(backend, layout.intensityCells, keptPlanes, sizeof(float));
     m_scale = Grid(backend, layout.cells, keptPlanes, sizeof(float));
     if (!layout.scaleIsConstant) {
@@ -62,11 +63,11 @@ FieldStage::FieldStage(Backend& backend, const FieldLayout& layout, int slabPlan
     m_scratch = backend.allocateScratch(m_scratchBytes);
 }
 
-void FieldStage::advance(const VoxelRing& voxels, int planeEnd) {
+void FieldStage::advance(const VoxelRing& voxels, int planeEnd, const SmoothingShortcut& shortcut) {
     const ScaleWindow& window = m_layout.window;
     Progress done = m_done;
     if (const Box cells = done.smoothed.advanceTo(planeEnd / 2); !cells.empty()) {
-        smooth(voxels, cells.z);
+        smooth(voxels, cells.z, shortcut);
     }
     filter(CellFilter::Intensity, 1, m_coefficientMean, done.intensity.follow(done.smoothed, 1), m_intensity);
     const Box deviations = done.deviation.follow(done.intensity, window.meanRadius);
@@ -81,14 +82,17 @@ void FieldStage::advance(const VoxelRing& voxels, int planeEnd) {
     m_lastCells = known;
 }
 
-void FieldStage::smooth(const VoxelRing& voxels, Range cellPlanes) {
-    SmoothingRegion slab = m_layout.smoothing;
-    slab.planes = segmentsOfCells(cellPlanes);
-    visitVoxelType(voxels.type(), [&]<class Voxel>(Voxel) {
-        m_backend.run(SmoothAndHalve<Voxel>{slab, m_layout.weights, voxels.grid().view<Voxel>(),
-                                            m_gradient.view<float>(), m_coefficientMean.view<float>(),
-                                            m_scratch.get(), m_scratchBytes});
-    });
+void FieldStage::smooth(const VoxelRing& voxels, Range cellPlanes, const SmoothingShortcut& shortcut) {
+    const SmoothingRegion& all = m_layout.smoothing;
+    const Box slab{segmentsOfCells(cellPlanes), all.rows, segmentsOfCells({0, m_layout.grid.x})};
+    for (const Box& part : shortcut ? shortcut(*this, slab) : std::vector{slab}) {
+        const SmoothingRegion region{all.z, all.y, all.x, part.z, part.y, part.x};
+        visitVoxelType(voxels.type(), [&]<class Voxel>(Voxel) {
+            m_backend.run(SmoothAndHalve<Voxel>{region, m_layout.weights, voxels.grid().view<Voxel>(),
+                                                m_gradient.view<float>(), m_coefficientMean.view<float>(),
+                                                m_scratch.get(), m_scratchBytes});
+        });
+    }
 }
 
 void FieldStage::filter(CellFilter filter, int radius, const Grid& source, const Box& items,

@@ -32,11 +32,18 @@ struct FieldLayout {
     Box voxels;
 };
 
+class FieldStage;
+
+/// Is given whole segments of voxels that a stage is about to smooth. It fills the stage's gradient() and
+/// coefficientMean() for some of them in another way, and returns the others.
+using SmoothingShortcut = std::function<std::vector<Box>(const FieldStage& stage, const Box& segments)>;
+
 /// Steps 1 to 4 for one channel, slab by slab: gradient, intensity and local intensity scale.
 class FieldStage {
 public:
     /// `slabPlanes` is a multiple of segmentLength. Unless it `keepsAll`, only lastCells() can be read.
-    FieldStage(Backend& backend, const FieldLayout& layout, int slabPlanes, bool keepsAll,
+    /// Unless it `keepsMeans`, coefficientMean() holds only the last slab.
+    FieldStage(Backend& backend, const FieldLayout& layout, int slabPlanes, bool keepsAll, bool keepsMeans,
                float constantScale);
 
     [[nodiscard]] const FieldLayout& layout() const { return m_layout; }
@@ -49,11 +56,12 @@ public:
 
     /// Works on the slab that ends at `planeEnd`, unless it has done so before. The ring must hold the slab
     /// and its halo. If it is cancelled, it can be called again.
-    void advance(const VoxelRing& voxels, int planeEnd);
+    void advance(const VoxelRing& voxels, int planeEnd, const SmoothingShortcut& shortcut);
     /// The cells whose fields the last advance() found. No fields are known beyond them yet.
     [[nodiscard]] const Box& lastCells() const { return m_lastCells; }
 
     [[nodiscard]] const Grid& gradient() const { return m_gradient; }
+    [[nodiscard]] const Grid& coefficientMean() const { return m_coefficientMean; }
     [[nodiscard]] const Grid& intensity() const { return m_intensity; }
     [[nodiscard]] const Grid& scale() const { return m_scale; }
 
@@ -65,7 +73,7 @@ private:
         PlaneCursor scale;
     };
 
-    void smooth(const VoxelRing& voxels, Range cellPlanes);
+    void smooth(const VoxelRing& voxels, Range cellPlanes, const SmoothingShortcut& shortcut);
     void filter(CellFilter filter, int radius, const Grid& source, const Box& items, const Grid& out);
 
     Backend& m_backend;

@@ -15,6 +15,8 @@ struct LevelPlan {
     int slabPlanes;
     /// No result is dropped: the rings are as deep as the region, of which there is only one.
     bool keepsAll = false;
+    /// Nor are the means of the smoothing, so that other passes can copy them.
+    bool keepsMeans = false;
 
     /// The coarsest level that a region works on.
     [[nodiscard]] int regionLevel() const { return std::max(keptLevel, 0); }

@@ -22,9 +22,14 @@ void Pass::beginRegion(const Box& region, bool isLast) {
     }
 }
 
-bool Pass::hasFields(int channel, const FieldParameters& parameters) const {
+const FieldStage* Pass::findFields(int channel, const FieldParameters& parameters) const {
     const std::optional<FieldStage>& fields = m_channels[channel].fields;
-    return fields && fields->layout().parameters == parameters && fields->finished();
+    return fields && fields->layout().parameters == parameters ? &*fields : nullptr;
+}
+
+bool Pass::hasFields(int channel, const FieldParameters& parameters) const {
+    const FieldStage* fields = findFields(channel, parameters);
+    return fields != nullptr && fields->finished();
 }
 
 /// A region that is both the first and the last stands for the volume, whose kept levels need every cell.
@@ -49,17 +54,21 @@ void Pass::addValues(Channel& channel) {
 
 void Pass::addFields(int index, const PassGoal& goal) {
     Channel& channel = m_channels[index];
-    if (!channel.fields || channel.fields->layout().parameters != goal.fieldParameters) {
+    if (findFields(index, goal.fieldParameters) == nullptr) {
         const FieldLayout layout(m_plan.levels.voxels(), goal.fieldParameters,
                                  cellsCovering(m_plan.neighbourhood(m_region), 2));
         const float scale = layout.scaleIsConstant && goal.constantScale ? goal.constantScale(index) : 0;
-        channel.fields.emplace(m_backend, layout, m_plan.slabPlanes, m_plan.keepsAll, scale);
+        channel.fields.emplace(m_backend, layout, m_plan.slabPlanes, m_plan.keepsAll, m_plan.keepsMeans,
+                               scale);
     }
     FieldStage& fields = *channel.fields;
     if (!fields.finished()) {
         const FieldLayout& layout = fields.layout();
+        const SmoothingShortcut shortcut = goal.shortcut ? goal.shortcut(index) : nullptr;
         m_readers.push_back({&channel, layout.halo(), layout.voxels, fields.planesLeft(),
-                             std::bind_front(&FieldStage::advance, &fields)});
+                             [&fields, shortcut](const VoxelRing& voxels, int end) {
+                                 fields.advance(voxels, end, shortcut);
+                             }});
     }
 }
 

@@ -27,6 +27,8 @@ struct PassGoal {
     std::optional<Box> maskCrop = {};
     /// Gives a channel's scale where that is one number for the whole volume. Without it that scale is 0.
     std::function<float(int channel)> constantScale = {};
+    /// Optional; gives a channel's.
+    std::function<SmoothingShortcut(int channel)> shortcut = {};
 };
 
 /// The one place where the stages of the method are wired together. It moves a region through them slab by
@@ -46,6 +48,8 @@ public:
     /// Computes what is missing of `goal`. After Cancelled it resumes, but the structures must be new.
     void run(const PassGoal& goal, const RunControl& control, const std::function<void()>& afterSlab = {});
 
+    /// Null unless a goal has asked for them. They may be unfinished.
+    [[nodiscard]] const FieldStage* findFields(int channel, const FieldParameters& parameters) const;
     [[nodiscard]] bool hasFields(int channel, const FieldParameters& parameters) const;
     /// These two are valid once a goal has asked for them.
     [[nodiscard]] const FieldStage& fields(int channel) const { return *m_channels[channel].fields; }

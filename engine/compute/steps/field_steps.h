@@ -8,13 +8,15 @@
 
 namespace apr {
 
-/// The smoothing of some whole segments along z and y, over the full width.
+/// The smoothing of some whole segments along each axis.
 struct SmoothingRegion {
     SplineAxis z;
     SplineAxis y;
     SplineAxis x;
     Range planes;
     Range rows;
+    /// A card smooths the full width regardless.
+    Range columns{0, roundUp(maxAxisLength, segmentLength)};
 };
 
 /// Voxels to gradient and mean coefficient per cell. The output rows are padded to whole segments.

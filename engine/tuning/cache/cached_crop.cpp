@@ -64,6 +64,15 @@ void CachedCrop::reach(PassGoal goal, const RunControl& control, const std::func
         return m_input.constantScale(channel, goal.fieldParameters, control);
     };
     goal.maskCrop = m_geometry.crop;
+    if (m_geometry.kind != CropGeometry::Kind::Sample && !m_input.backend().isGpu() &&
+        m_input.smoothedParts) {
+        goal.shortcut = [this](int channel) {
+            return [this, channel](const FieldStage& stage, const Box& segments) {
+                return takeSmoothed(m_input.smoothedParts(channel, stage.layout().parameters), m_geometry,
+                                    stage, segments);
+            };
+        };
+    }
     pass().run(goal, control, afterSlab);
     for (int channel = 0; channel < m_input.channelCount(); ++channel) {
         if (m_geometry.kind == CropGeometry::Kind::Whole && !m_input.backend().isGpu() &&
@@ -71,6 +80,11 @@ void CachedCrop::reach(PassGoal goal, const RunControl& control, const std::func
             m_input.readFromCopy(channel, m_voxels[channel]->grid().view<std::byte>());
         }
     }
+}
+
+std::optional<SmoothedPart> CachedCrop::smoothedPart(int channel, const FieldParameters& parameters) const {
+    const FieldStage* stage = m_pass ? m_pass->findFields(channel, parameters) : nullptr;
+    return stage != nullptr ? std::optional(SmoothedPart{m_geometry, stage}) : std::nullopt;
 }
 
 const VoxelRing& CachedCrop::voxels(int channel, const RunControl& control) {

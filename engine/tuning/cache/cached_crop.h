@@ -55,6 +55,9 @@ public:
     [[nodiscard]] bool hasFields(int channel, const FieldParameters& parameters) const {
         return m_pass && m_pass->hasFields(channel, parameters);
     }
+    /// What a tile has smoothed so far, if anything.
+    [[nodiscard]] std::optional<SmoothedPart> smoothedPart(int channel,
+                                                           const FieldParameters& parameters) const;
     [[nodiscard]] const VoxelRing& voxels(int channel, const RunControl& control);
     [[nodiscard]] const ValueStage& values(int channel, const RunControl& control);
     /// Replaces the fields for other parameters.

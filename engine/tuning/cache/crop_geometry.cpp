@@ -7,6 +7,8 @@ namespace {
 
 /// Cells of side 16 are the coarsest that a tile knows.
 constexpr int tileShift = 4;
+constexpr int tileReach = (1 << tileShift) + FieldLayout::maxLagVoxels;
+constexpr Shape tileMargin{tileReach, tileReach, tileReach};
 constexpr int sampleShift = 3;
 constexpr float largestSmoothing = 100;
 
@@ -22,13 +24,19 @@ CropGeometry CropGeometry::whole(Shape stack) {
 }
 
 CropGeometry CropGeometry::tile(Shape stack, const Box& region) {
-    constexpr int margin = (1 << tileShift) + FieldLayout::maxLagVoxels;
-    const Box smoothed = grownWithin(region, {margin, margin, margin}, stack);
+    const Box smoothed = grownWithin(region, tileMargin, stack);
     return {Kind::Tile, smoothingCrop(stack, smoothed, largestSmoothing), region};
 }
 
 CropGeometry CropGeometry::sample(Shape stack, const Box& region) {
     return {Kind::Sample, grownWithin(region, sampleMargin, stack), region};
+}
+
+Box CropGeometry::neededSegments() const {
+    const auto along = [](Range range, Range limits) {
+        return SplineAxis::segmentsCovering(range.grown(tileReach).clippedTo(limits));
+    };
+    return {along(region.z, crop.z), along(region.y, crop.y), along(region.x, crop.x)};
 }
 
 Box CropGeometry::localRegion() const {
@@ -47,7 +55,7 @@ LevelPlan CropGeometry::levelPlan(std::int64_t slabVoxels) const {
     const Shape shape = heldVoxels().shape();
     const auto planes = std::clamp<std::int64_t>(slabVoxels / shape.y / shape.x, 1, divideUp(shape.z, 8));
     return {levels, std::max(keptLevel, std::min(0, levels.finest() - 2)),
-            roundUp(static_cast<int>(planes), segmentLength), true};
+            roundUp(static_cast<int>(planes), segmentLength), true, kind == Kind::Tile};
 }
 
 Box smoothingCrop(Shape stack, const Box& box, float smoothing) {

@@ -28,6 +28,9 @@ struct CropGeometry {
     /// `region` begins and ends on multiples of 8, or at the stack's end.
     [[nodiscard]] static CropGeometry sample(Shape stack, const Box& region);
 
+    /// The segments whose smoothing the region needs. Except in a sample, they have the whole stack's bits.
+    [[nodiscard]] Box neededSegments() const;
+
     /// These are in the crop's voxels, and span its width.
     [[nodiscard]] Box localRegion() const;
     [[nodiscard]] Box heldVoxels() const;

@@ -3,6 +3,7 @@
 #include "engine/base/run_control.h"
 #include "engine/compute/pipeline/backend.h"
 #include "engine/compute/pipeline/conversion.h"
+#include "engine/tuning/cache/shared_smoothing.h"
 
 #include <mutex>
 #include <optional>
@@ -36,6 +37,9 @@ public:
 
     /// 0 unless the scale is constant; then it takes a pass over the channel, once.
     [[nodiscard]] float constantScale(int channel, const FieldParameters& fields, const RunControl& control);
+
+    /// What the tiles that are kept have smoothed of a channel. Whoever keeps them sets this.
+    std::function<std::vector<SmoothedPart>(int channel, const FieldParameters&)> smoothedParts;
 
     /// Backend memory that is valid until the next call.
     [[nodiscard]] float* scratch(std::size_t count);

@@ -97,6 +97,22 @@ Box middleOf(const LatticeRequest& request, const StackSample& sample) {
 
 } // namespace
 
+StackView::StackView(StackSample& sample) : m_sample(sample) {
+    sample.input().smoothedParts = [this](int channel, const FieldParameters& parameters) {
+        std::vector<SmoothedPart> parts;
+        for (const CachedCrop& kept : m_tiles) {
+            if (const auto part = kept.smoothedPart(channel, parameters)) {
+                parts.push_back(*part);
+            }
+        }
+        return parts;
+    };
+}
+
+StackView::~StackView() {
+    m_sample.input().smoothedParts = nullptr;
+}
+
 bool StackView::isWholeQuick(const LatticeRequest& request, const Recipe& recipe) const {
     constexpr std::int64_t smallStackVoxels = std::int64_t{1} << 24;
     const CachedCrop& whole = *m_sample.whole();

@@ -13,7 +13,11 @@ namespace apr {
 /// otherwise from tiles around the points, of which it keeps the most recent.
 class StackView {
 public:
-    explicit StackView(StackSample& sample) : m_sample(sample) {}
+    /// While it lives, the crops of the sample's input copy what its tiles have smoothed.
+    explicit StackView(StackSample& sample);
+    ~StackView();
+    StackView(const StackView&) = delete;
+    StackView& operator=(const StackView&) = delete;
 
     /// For a field, a recipe with the method alone will do. If much must be computed, the first of the
     /// `parts` is a small tile in the middle, and each other one is a tile or the whole stack.

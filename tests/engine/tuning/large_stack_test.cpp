@@ -1,6 +1,8 @@
+#include "engine/compute/steps/step.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/formats/specimen/specimen.h"
 #include "tests/engine/tuning/preview_checks.h"
+#include "tests/support/forwarding_backend.h"
 #include "tests/support/watched_volume.h"
 
 #include <QTemporaryDir>
@@ -59,6 +61,30 @@ public:
 private:
     std::shared_ptr<const Volume> m_unit;
     Shape m_shape;
+};
+
+std::int64_t inWholeSegments(Shape voxels) {
+    return Shape{roundUp(voxels.z, segmentLength), roundUp(voxels.y, segmentLength),
+                 roundUp(voxels.x, segmentLength)}
+        .count();
+}
+
+/// Adds up the voxels that are smoothed.
+class CountingBackend final : public ForwardingBackend {
+public:
+    CountingBackend(Backend& real, std::int64_t& smoothed) : ForwardingBackend(real), m_smoothed(smoothed) {}
+
+    void run(const Step& step) override {
+        ForwardingBackend::run(step);
+        if (const auto* smoothing = std::get_if<SmoothAndHalve<std::uint16_t>>(&step)) {
+            const SmoothingRegion& region = smoothing->region;
+            m_smoothed += inWholeSegments({region.planes.size(), region.rows.size(),
+                                           region.columns.clippedTo({0, region.x.length}).size()});
+        }
+    }
+
+private:
+    std::int64_t& m_smoothed;
 };
 
 } // namespace
@@ -146,6 +172,73 @@ private slots:
         QVERIFY(!image.provisional && !image.unfinished);
         QVERIFY(preview.counts().exact);
         QCOMPARE_LT(watched->voxelsRead - sampled, shape.count() * 5 / 4);
+    }
+
+    void aNewSmoothingSmoothsEachPlaceOnce_data() {
+        QTest::addColumn<int>("width");
+        QTest::addColumn<float>("smoothing");
+        QTest::addColumn<bool>("stops");
+        QTest::newRow("tiles of the full width") << 395 << 9.0F << false;
+        QTest::newRow("narrower tiles") << 901 << 100.0F << false;
+        QTest::newRow("the first tile is stopped halfway") << 901 << 0.5F << true;
+    }
+
+    void aNewSmoothingSmoothsEachPlaceOnce() {
+        QFETCH(int, width);
+        QFETCH(float, smoothing);
+        QFETCH(bool, stops);
+        const ImageSeries series = seriesOf({repeated({301, 590, width})});
+        const auto cpu = makeCpuBackend();
+        std::int64_t smoothed = 0;
+        Preview preview(series, 2 * ampleBytes);
+        preview.setBackend(std::make_unique<CountingBackend>(*cpu, smoothed));
+        QVERIFY(preview.counts().exact);
+        Settings settings;
+        settings.method.fields.smoothing = smoothing;
+        preview.setSettings(settings);
+        smoothed = 0;
+
+        const int x = width / 2;
+        if (stops) {
+            std::stop_source stop;
+            const RunControl control{stop.get_token(), [&](double) { smoothed > 0 && stop.request_stop(); }};
+            QVERIFY_THROWS_EXCEPTION(
+                Cancelled, static_cast<void>(preview.slice(
+                               Layer::Levels, 0, {Orientation::XY, 200, {x, x + 50}, {20, 90}}, control)));
+        }
+        const Converted file(series, settings);
+        compareFineLevels(preview, file, {Orientation::XY, 150, {x, x + 50}, {270, 390}});
+        QCOMPARE_LT(smoothed, series.shape().count() / 3);
+        compareFineLevels(preview, file, {Orientation::XZ, 300, {x, x + 50}, {100, 200}});
+        QCOMPARE(preview.counts().total, file.particles.particles->size());
+        QCOMPARE(smoothed, inWholeSegments(series.shape()));
+
+        Preview untiled(series, 2 * ampleBytes);
+        untiled.setSettings(settings);
+        QVERIFY(untiled.counts().exact);
+        for (const Cut& cut : cutsThrough(150, 300, x)) {
+            const SliceImage image = preview.slice(Layer::Reconstruction, 0, cut);
+            QCOMPARE(countDifferences(image.pixels, shownBy(image, cut, *file.values())), 0);
+            for (const Layer layer : {Layer::Gradient, Layer::Intensity, Layer::Scale}) {
+                QCOMPARE(countDifferences(preview.slice(layer, 0, cut).pixels,
+                                          untiled.slice(layer, 0, cut).pixels),
+                         0);
+            }
+        }
+    }
+
+    void theTilesOfAVastStackSmoothEachPlaceOnce() {
+        const auto cpu = makeCpuBackend();
+        std::int64_t smoothed = 0;
+        Preview preview(seriesOf({repeated({30000, 1100, 1500})}), 2 * ampleBytes);
+        preview.setBackend(std::make_unique<CountingBackend>(*cpu, smoothed));
+        // A tile is one segment thick, and needs one more on either side.
+        const Cut cut{Orientation::XY, 1000};
+        QVERIFY(preview.slice(Layer::Gradient, 0, cut, {}, 1).unfinished);
+        QVERIFY(!preview.slice(Layer::Gradient, 0, cut).unfinished);
+        QCOMPARE(smoothed, inWholeSegments({3 * segmentLength, 1100, 1500}));
+        QVERIFY(!preview.slice(Layer::Gradient, 0, {Orientation::XY, 1000 + segmentLength}).unfinished);
+        QCOMPARE(smoothed, inWholeSegments({4 * segmentLength, 1100, 1500}));
     }
 
     void aWideViewFillsInFromItsMiddle_data() {
