@@ -62,6 +62,9 @@ public:
         if (m_part == "projection") {
             measureProjections();
         }
+        if (m_part == "aim" || m_part == "curve") {
+            measureAiming();
+        }
         if (!m_part.isEmpty()) {
             return;
         }
@@ -84,6 +87,7 @@ public:
         measure(vary(ParameterId::RelativeError, 0.1F), {{"E: view and count", count}});
         measure(vary(ParameterId::Smoothing, 3),
                 {{"λ: view", view}, {"λ: count", count}, {"λ: size and error", cost}});
+        measureZoomedIn(vary(ParameterId::Smoothing, 4), view, count);
         for (const auto orientation : {Orientation::XY, Orientation::XZ, Orientation::YZ}) {
             m_workspace.view.setOrientation(orientation);
             const PlaneAxes axes = axesOf(orientation);
@@ -158,6 +162,45 @@ private:
                    m_workspace.preview.counts()->voxelsPerParticle);
     }
 
+    void measureZoomedIn(const std::function<void(int)>& change, const Condition& view,
+                         const Condition& count) {
+        const double before = m_workspace.view.zoom();
+        m_workspace.view.setZoom(4);
+        measure(change, {{"λ at 400%: view", view}, {"λ at 400%: count", count}});
+        m_workspace.view.setZoom(before);
+    }
+
+    /// Each run has other thresholds, so that nothing is kept from the last.
+    void measureAiming() {
+        SettingsModel& settings = m_workspace.settings;
+        const PreviewModel& preview = m_workspace.preview;
+        CurvesModel& curves = m_workspace.curves;
+        const double ratio = preview.counts()->voxelsPerParticle;
+        measure([&](int) { curves.setTradeOffsWanted(true); },
+                {{"Curve of error against size", [this] { return m_workspace.isIdle(); }}},
+                [&, error = 0.1F]() mutable {
+                    curves.setTradeOffsWanted(false);
+                    settings.set(ParameterId::RelativeError, error *= 1.02F);
+                });
+        curves.setTradeOffsWanted(false);
+        if (m_part == "aim") {
+            measure(
+                [&](int run) {
+                    settings.set(ParameterId::TargetRatio, static_cast<float>(ratio * (2 << run)));
+                },
+                {{"Target ratio: view and count",
+                  [&] { return isViewCurrent() && preview.countsAreCurrent(); }}});
+            return;
+        }
+        for (const TradeOff& point : curves.tradeOffs()) {
+            settings.takeThresholdsOf(point.settings);
+            waitFor([&] { return preview.costIsCurrent(); });
+            fmt::print("Point of {:10} bytes, error {:6.2f}; when picked {:10} bytes, error {:6.2f}\n",
+                       point.cost.fileBytes, point.cost.rmsInNoise, preview.cost()->fileBytes,
+                       preview.cost()->rmsInNoise);
+        }
+    }
+
     /// Each run has one plane fewer, so that nothing is kept from the last.
     void measureProjections() {
         ViewModel& view = m_workspace.view;
@@ -222,7 +265,10 @@ int main(int argc, char** argv) try {
          {"shape", "Of the sample.", "Z,Y,X", "256,512,512"},
          {"pane", "The size of each pane in pixels.", "W,H", "512,512"},
          {"compare", "Show before and after, and the levels, in place of the four default panes."},
-         {"only", "start: up to the first estimate; opening: up to the count; projection: that too.", "part"},
+         {"only",
+          "start: up to the first estimate; opening: up to the count. After the opening, projection: the "
+          "maximum projection; aim: the curve and a target ratio; curve: how near the curve's points are.",
+          "part"},
          {"converting", "Keep a conversion running meanwhile."},
          {"repeats", "Runs, of which the median counts.", "count", "9"}});
     options.process(application);

@@ -73,10 +73,11 @@ void StackSample::choose(const RunControl& control) {
     }
     const Volumes& channels = m_input.volumes();
     if (m_regions.empty()) {
+        const int multiple = m_size == SampleSize::Medium ? 3 : 1;
         m_regions =
-            m_size == SampleSize::Small
-                ? chooseRegions(channels, smallestRegion, fewRegionsOf(*channels.front()), fewScoutedVoxels,
-                                control)
+            m_size != SampleSize::Full
+                ? chooseRegions(channels, smallestRegion, multiple * fewRegionsOf(*channels.front()),
+                                multiple * fewScoutedVoxels, control)
                 : chooseRegions(channels, regionShapeFor(m_input), sampledRegions, scoutedVoxels, control);
     }
     // Where many crops lie in one compressed chunk, they are read together and held twice.

@@ -7,8 +7,9 @@
 
 namespace apr {
 
-/// A small sample is for a first estimate, which takes a tenth of the time.
-enum class SampleSize : std::uint8_t { Small, Full };
+/// A small sample is for a first estimate, which takes a tenth of the time. A medium one has three times
+/// as many crops.
+enum class SampleSize : std::uint8_t { Small, Medium, Full };
 
 /// The crops from which figures for a whole stack come: the stack itself if it fits the budget, and
 /// otherwise a weighted sample.

@@ -105,14 +105,13 @@ ParticleCounts Preview::counts(const RunControl& control) {
 }
 
 std::optional<FirstEstimate> Preview::firstEstimate(int channel, const RunControl& control) {
-    constexpr std::int64_t soonCountedVoxels = std::int64_t{1} << 27;
-    if (m_state->series.shape().count() * std::ssize(m_state->series.channels) <= soonCountedVoxels ||
-        m_state->backend->isGpu()) {
-        return {};
-    }
-    return m_state->withWork([&] {
+    return m_state->withWork([&]() -> std::optional<FirstEstimate> {
+        std::optional<StackSample> quick = m_state->quickSample(SampleSize::Small);
+        if (!quick) {
+            return {};
+        }
+        StackSample& sample = *quick;
         const Recipe recipe = m_state->recipe(control);
-        StackSample sample(m_state->work->input, 0, SampleSize::Small);
         const auto histogram = [&](Quantity field) {
             return histogramOfField(sample, field, channel, recipe.method, control);
         };
@@ -182,8 +181,9 @@ std::vector<TradeOff> Preview::tradeOffs(int channel, const RunControl& control)
     return m_state->withWork([&] {
         PreviewState::Work& work = *m_state->work;
         const Recipe onScreen = m_state->recipe(control);
-        return work.curve.compute(work.sample, onScreen, m_state->series, m_state->settings, *m_state->found,
-                                  channel, control);
+        std::optional<StackSample> quick = m_state->quickSample(SampleSize::Medium);
+        return work.curve.compute(work.sample, quick ? &*quick : nullptr, onScreen, m_state->series,
+                                  m_state->settings, *m_state->found, channel, control);
     });
 }
 

@@ -58,7 +58,8 @@ public:
     [[nodiscard]] Histogram histogram(Layer layer, int channel, const RunControl& control = {});
     [[nodiscard]] std::vector<PlaneNoise> noiseProfile(int channel, const RunControl& control = {});
 
-    /// From the largest file to the smallest.
+    /// From the largest file to the smallest. For a stack with a firstEstimate(), the figures come from a
+    /// sample.
     [[nodiscard]] std::vector<TradeOff> tradeOffs(int channel, const RunControl& control = {});
 
     /// Of Original or Reconstruction, with at most `maxVoxels` values and `maxSide` along each axis.

@@ -48,14 +48,26 @@ void PreviewState::forgetThresholds() {
                   [](const auto& entry) { return std::get<Layer>(entry.first) != Layer::Original; });
 }
 
+std::optional<StackSample> PreviewState::quickSample(SampleSize size) const {
+    constexpr std::int64_t soonCountedVoxels = std::int64_t{1} << 27;
+    if (series.shape().count() * std::ssize(series.channels) <= soonCountedVoxels || backend->isGpu()) {
+        return {};
+    }
+    return std::optional<StackSample>(std::in_place, work->input, 0, size);
+}
+
 const SeriesThresholds& PreviewState::thresholds(const RunControl& control) {
     if (found) {
         return *found;
     }
     const std::size_t bytes = backend->isGpu() ? memoryBytes : work->sample.spareBytes();
+    std::optional<StackSample> quick = settings.targetRatio ? quickSample(SampleSize::Small) : std::nullopt;
     const auto find = [&](ThresholdFinder& own, const ImageSeries& part, int timeInView) {
         StackSample* cache = Range{0, part.timeCount()}.contains(timeInView) ? &work->sample : nullptr;
-        return own.find(settings, {*backend, part, bytes, cache, timeInView, quickPassVoxels, true}, control);
+        return own.find(settings,
+                        {*backend, part, bytes, cache, timeInView, quickPassVoxels, true,
+                         cache != nullptr && quick ? &*quick : nullptr},
+                        control);
     };
     const Range times = convertedTimes.clippedTo({0, series.timeCount()});
     found = settings.targetRatio && !times.empty()

@@ -48,6 +48,8 @@ struct PreviewState {
 
     /// These run within withWork().
     const SeriesThresholds& thresholds(const RunControl& control);
+    /// A few small crops, for figures that would otherwise take long. Empty if the stack is soon counted.
+    [[nodiscard]] std::optional<StackSample> quickSample(SampleSize size) const;
     /// Also pins the recipe's particles, as they are the ones on screen.
     Recipe recipe(const RunControl& control);
     [[nodiscard]] LatticeValues layer(Layer which, int channel, const Lattice& points,

@@ -43,6 +43,22 @@ Settings withThresholdsOf(const Recipe& recipe, Settings settings, const ImageSe
     return settings;
 }
 
+/// Scales each figure by the factor that takes `rough` to `exact`.
+TradeOff calibrated(TradeOff point, const TradeOff& exact, const TradeOff& rough) {
+    const auto scale = []<class Number>(Number& figure, Number to, Number from) {
+        if (from > 0 && to > 0) {
+            figure = static_cast<Number>(static_cast<double>(figure) * static_cast<double>(to) /
+                                         static_cast<double>(from));
+        }
+    };
+    scale(point.voxelsPerParticle, exact.voxelsPerParticle, rough.voxelsPerParticle);
+    point.voxelsPerParticle = std::max(1.0, point.voxelsPerParticle);
+    scale(point.cost.fileBytes, exact.cost.fileBytes, rough.cost.fileBytes);
+    scale(point.cost.rmsError, exact.cost.rmsError, rough.cost.rmsError);
+    scale(point.cost.rmsInNoise, exact.cost.rmsInNoise, rough.cost.rmsInNoise);
+    return point;
+}
+
 } // namespace
 
 std::size_t TradeOffCurve::widestGap() const {
@@ -56,7 +72,7 @@ std::size_t TradeOffCurve::widestGap() const {
     return std::ranges::max(std::views::iota(std::size_t{1}, m_points.size()), {}, width);
 }
 
-const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, Recipe current,
+const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, StackSample* quick, Recipe current,
                                                     const ImageSeries& series, const Settings& settings,
                                                     const SeriesThresholds& thresholds, int channel,
                                                     const RunControl& control) {
@@ -65,6 +81,16 @@ const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, Recipe 
         m_channel = channel;
         m_points.clear();
         m_octaves.clear();
+        m_calibration.reset();
+    }
+    const auto tryOn = [&](StackSample& crops, const Recipe& recipe) {
+        const double particles = crops.particleCount(recipe, {control.stop, {}});
+        return TradeOff{withThresholdsOf(recipe, settings, series),
+                        static_cast<double>(series.shape().count()) / particles,
+                        estimateCost(crops, recipe, channel, thresholds.channels[channel].estimate, control)};
+    };
+    if (quick != nullptr && !m_calibration) {
+        m_calibration = {tryOn(sample, current), tryOn(*quick, current)};
     }
     // A point's settings give its thresholds as numbers, and those do not follow the noise.
     for (std::optional<Thresholds>& own : current.steering) {
@@ -81,12 +107,10 @@ const std::vector<TradeOff>& TradeOffCurve::compute(StackSample& sample, Recipe 
         const double octave =
             place == m_points.size() ? firstOctaves[place] : (m_octaves[place - 1] + m_octaves[place]) / 2;
         const Recipe recipe = family.at(anchor * std::exp2(octave), 0);
-        const double particles = sample.particleCount(recipe, {control.stop, {}});
-        const CostEstimate cost =
-            estimateCost(sample, recipe, channel, thresholds.channels[channel].estimate, control);
         m_points.insert(m_points.begin() + place,
-                        {withThresholdsOf(recipe, settings, series),
-                         static_cast<double>(series.shape().count()) / particles, cost});
+                        quick != nullptr
+                            ? calibrated(tryOn(*quick, recipe), m_calibration->first, m_calibration->second)
+                            : tryOn(sample, recipe));
         m_octaves.insert(m_octaves.begin() + place, octave);
     }
     return m_points;

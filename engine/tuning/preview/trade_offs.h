@@ -11,9 +11,11 @@ namespace apr {
 /// in size.
 class TradeOffCurve {
 public:
-    /// Goes on where a cancelled call with the same settings and channel stopped.
-    [[nodiscard]] const std::vector<TradeOff>& compute(StackSample& sample, Recipe current,
-                                                       const ImageSeries& series, const Settings& settings,
+    /// Goes on where a cancelled call with the same settings and channel stopped. With a `quick` sample, the
+    /// points are tried on that, and scaled so that the curve meets the figures of the `current` recipe.
+    [[nodiscard]] const std::vector<TradeOff>& compute(StackSample& sample, StackSample* quick,
+                                                       Recipe current, const ImageSeries& series,
+                                                       const Settings& settings,
                                                        const SeriesThresholds& thresholds, int channel,
                                                        const RunControl& control);
 
@@ -23,6 +25,8 @@ private:
 
     Settings m_settings;
     int m_channel = 0;
+    /// The figures of the current recipe, from the sample and from the quick one.
+    std::optional<std::pair<TradeOff, TradeOff>> m_calibration;
     std::vector<TradeOff> m_points;
     /// The base-2 logarithm of each point's factor.
     std::vector<double> m_octaves;

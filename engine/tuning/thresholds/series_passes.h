@@ -17,6 +17,8 @@ struct SeriesPasses {
     std::int64_t mostCountedVoxels = INT64_MAX;
     /// Automatic thresholds are found even where the user's replace them, so that both can be shown.
     bool findsReplaced = false;
+    /// Far fewer crops of the cache's time point, which give a search its first guess; may be null.
+    StackSample* quickCache = nullptr;
 
     /// The cache's crop if it holds the entire series, so that its fields can stand in for a pass.
     [[nodiscard]] CachedCrop* heldSeries() const {

@@ -93,6 +93,9 @@ TargetOutcome reachRatio(const SeriesPasses& passes, const RecipeFamily& family,
         }
         StackSample& sample = ownSample ? *ownSample : *passes.cache;
         const int time = ownSample ? series.timeCount() / 2 : passes.cacheTime;
+        if (passes.quickCache != nullptr) {
+            search.guess = searchSample(search, *passes.quickCache, time, family, control).factor;
+        }
         const RatioSearch::Result found = searchSample(search, sample, time, family, control);
         const bool exact = sample.whole() != nullptr && series.timeCount() == 1;
         if (exact || voxels > passes.mostCountedVoxels) {
