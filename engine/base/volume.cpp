@@ -72,6 +72,7 @@ public:
     [[nodiscard]] Shape shape() const override { return m_region.shape(); }
     [[nodiscard]] VoxelType type() const override { return m_whole->type(); }
     [[nodiscard]] Shape chunkShape() const override { return m_whole->chunkShape(); }
+    void prefetch(const Box& box) const override { m_whole->prefetch(inWhole(box)); }
 
     void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const override {
         m_whole->read(inWhole(box), out, planeStrideBytes);

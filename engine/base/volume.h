@@ -22,6 +22,10 @@ public:
     /// `planeStrideBytes` apart. Many threads may call at once, and idle ones may help. Throws InputError.
     virtual void read(const Box& box, std::byte* out, std::size_t planeStrideBytes) const = 0;
 
+    /// Asks the system to bring what `box` needs from the disk into its cache. It may wait for the disk, and
+    /// throw as read() does. See ReadAhead.
+    virtual void prefetch(const Box& /*box*/) const {}
+
     /// The unit that is decoded at once: a box aligned to it wastes no work.
     [[nodiscard]] virtual Shape chunkShape() const { return {}; }
 

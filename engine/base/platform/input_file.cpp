@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +55,16 @@ void InputFile::read(std::uint64_t offset, std::span<std::byte> out) const {
     }
 }
 
+void InputFile::prefetch(std::uint64_t offset, std::uint64_t bytes) const {
+    // Linux cuts a request short at the disk's own read-ahead, which is this much by default.
+    constexpr std::uint64_t step = 128 << 10;
+    const std::uint64_t end = holds(offset, bytes) ? offset + bytes : m_size;
+    for (; offset < end; offset += step) {
+        ::posix_fadvise(m_descriptor, static_cast<off_t>(offset),
+                        static_cast<off_t>(std::min(step, end - offset)), POSIX_FADV_WILLNEED);
+    }
+}
+
 std::string InputFile::text(std::uint64_t offset, std::uint64_t bytes) const {
     if (!holds(offset, bytes)) {
         failPastEnd();
@@ -65,6 +76,13 @@ std::string InputFile::text(std::uint64_t offset, std::uint64_t bytes) const {
     std::string text(bytes, '\0');
     read(offset, std::as_writable_bytes(std::span(text)));
     return text;
+}
+
+std::uint64_t bytesReadFromDisks() {
+    constexpr std::uint64_t blockBytes = 512;
+    rusage usage{};
+    ::getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_inblock * blockBytes;
 }
 
 } // namespace apr

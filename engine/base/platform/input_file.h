@@ -36,6 +36,8 @@ public:
 
     /// Fills all of `out`.
     void read(std::uint64_t offset, std::span<std::byte> out) const;
+    /// Has the system start to read these bytes into its cache. Any outside the file are ignored.
+    void prefetch(std::uint64_t offset, std::uint64_t bytes) const;
     /// Checks `bytes` against the file and mostTextBytes before it allocates.
     [[nodiscard]] std::string text(std::uint64_t offset, std::uint64_t bytes) const;
     /// Up to `bytes` from the start.
@@ -46,5 +48,8 @@ private:
     int m_descriptor;
     std::uint64_t m_size = 0;
 };
+
+/// By all threads of this process so far, without what came from the system's cache.
+[[nodiscard]] std::uint64_t bytesReadFromDisks();
 
 } // namespace apr

@@ -45,7 +45,8 @@ VoxelRing::VoxelRing(Backend& backend, std::shared_ptr<const Volume> volume, con
       m_chunkPlanes(chunkPlanesOf(*m_volume)),
       m_grid(backend, box, roundUp(planeCapacity + m_chunkPlanes - 1, m_chunkPlanes),
              bytesPerVoxel(m_volume->type()), Grid::Rows::Packed),
-      m_loaded(box) {}
+      m_loaded(box),
+      m_readAhead(m_volume) {}
 
 bool VoxelRing::loadsWith(const VoxelRing& other) const {
     const auto placeOf = [](const VoxelRing& ring) {
@@ -66,6 +67,7 @@ void VoxelRing::loadTo(int end, std::span<VoxelRing* const> others) {
         }
     }
     end = std::min(roundUp(end, m_chunkPlanes), m_grid.box().z.end);
+    const int planes = end - m_loaded.ready();
     while (m_loaded.ready() < end) {
         const int ringEnd = m_loaded.ready() + view.planeCapacity - view.slot(m_loaded.ready());
         // The cursor moves only after the load, which may be cancelled and tried again.
@@ -74,6 +76,9 @@ void VoxelRing::loadTo(int end, std::span<VoxelRing* const> others) {
         for (VoxelRing* ring : rings) {
             ring->m_loaded = next;
         }
+    }
+    if (const Box& box = m_grid.box(); planes > 0) {
+        m_readAhead.expect({Range{end, end + planes}.clippedTo(box.z), box.y, box.x});
     }
 }
 

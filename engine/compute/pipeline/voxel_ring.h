@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/read_ahead.h"
 #include "engine/compute/pipeline/grid.h"
 
 namespace apr {
@@ -39,6 +40,7 @@ private:
     int m_chunkPlanes;
     Grid m_grid;
     PlaneCursor m_loaded;
+    ReadAhead m_readAhead;
 };
 
 /// `mask` as uint8, which is what StructureStage takes.

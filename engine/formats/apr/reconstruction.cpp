@@ -423,7 +423,7 @@ private:
         const std::size_t slabBytes = mostPrefetchedCells * sizeof(Voxel) * voxels.box.x.size() / shape().x;
         tbb::enumerable_thread_specific<Builder> builders(std::cref(m_image));
         for (const Box& slab : splitForReading(*this, voxels.box, slabBytes)) {
-            prefetch(m_image, slab);
+            apr::prefetch(m_image, slab);
             tbb::parallel_for_each(piecesOf(voxels.part(slab.z, slab.y)),
                                    [&](const CellGrid<Voxel>& piece) { builders.local().build(piece); });
         }

@@ -36,6 +36,21 @@ public:
         });
     }
 
+    void prefetch(const Box& box) const override {
+        const int planesAtOnce = m_axes[0] < 0 ? 1 : box.z.size();
+        try {
+            for (int z = box.z.begin; z < box.z.end && !box.empty(); z += planesAtOnce) {
+                Region region = regionOf({{z, z + planesAtOnce}, box.y, box.x}, nullptr, 0);
+                for (AxisRange& range : region.axes) {
+                    range.outStride = 0;
+                }
+                m_image->array->read(region);
+            }
+        } catch (...) {
+            rethrowNaming(m_image->description.path);
+        }
+    }
+
     [[nodiscard]] bool sharesPixelsWith(const Volume& volume) const override {
         const auto* other = dynamic_cast<const ArrayVolume*>(&volume);
         const int axis = pixelAxis();

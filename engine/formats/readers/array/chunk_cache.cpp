@@ -19,6 +19,9 @@ void ChunkCache::expect(ReadPattern pattern, std::size_t capacityBytes) {
 
 void ChunkCache::read(std::int64_t owner, const PackedArray& packed, const ChunkPart& part,
                       const ChunkDecoder& decode) {
+    if (part.region.isPrefetch()) {
+        return;
+    }
     ChunkCache& keeper = m_whole ? *m_whole : *this;
     if (const std::shared_ptr<Entry> entry =
             keeper.entryToRead({m_file, {owner, part.number}}, packed.bytes(), part)) {

@@ -26,7 +26,7 @@ public:
 
     void expect(ReadPattern pattern, std::size_t capacityBytes);
 
-    /// Delivers `part` of a chunk that decodes to `packed`.
+    /// Delivers `part` of a chunk that decodes to `packed`. Prefetching is left to the caller.
     void read(std::int64_t owner, const PackedArray& packed, const ChunkPart& part,
               const ChunkDecoder& decode);
 

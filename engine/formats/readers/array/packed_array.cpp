@@ -103,7 +103,26 @@ void readWalk(const InputFile& file, std::uint64_t offset, ElementType type, Wal
     }
 }
 
+void prefetchWalk(Prefetcher& file, std::uint64_t offset, ElementType type, Walk walk) {
+    if (const std::optional<std::int64_t> span = denseSpan(walk, type)) {
+        file.add(offset, *span);
+        return;
+    }
+    const Loop whole = std::exchange(walk.slowest(), {1, 0, 0});
+    for (std::int64_t i = 0; i < whole.count; ++i) {
+        prefetchWalk(file, offset + i * whole.inStride, type, walk);
+    }
+}
+
 } // namespace
+
+void Prefetcher::add(std::uint64_t offset, std::uint64_t bytes) {
+    if (offset < m_end || offset - m_end > skipBytes || m_begin == m_end) {
+        m_file->prefetch(m_begin, m_end - m_begin);
+        m_begin = offset;
+    }
+    m_end = offset + bytes;
+}
 
 Bytes readBytes(const InputFile& file, std::uint64_t offset, std::uint64_t count) {
     if (!file.holds(offset, count)) {
@@ -131,14 +150,27 @@ PackedArray PackedArray::withStrides(Index strideBytes, ElementType type, std::i
 }
 
 void PackedArray::copy(const std::byte* elements, const Region& region) const {
+    if (region.isPrefetch()) {
+        return;
+    }
     const Walk walk = planWalk(m_strideBytes, m_type, region);
     copyWalk(m_type, elements + walk.first, walk, region.out);
 }
 
 void PackedArray::read(const InputFile& file, std::uint64_t offset, const Region& region) const {
+    if (region.isPrefetch()) {
+        Prefetcher prefetcher(file);
+        prefetch(prefetcher, offset, region);
+        return;
+    }
     const Walk walk = planWalk(m_strideBytes, m_type, region);
     Bytes buffer;
     readWalk(file, offset + walk.first, m_type, walk, region.out, buffer);
+}
+
+void PackedArray::prefetch(Prefetcher& file, std::uint64_t offset, const Region& region) const {
+    const Walk walk = planWalk(m_strideBytes, m_type, region);
+    prefetchWalk(file, offset + walk.first, m_type, walk);
 }
 
 void PackedArray::fill(const std::byte* element, const Region& region) const {
@@ -158,6 +190,10 @@ bool PackedArray::equalsOutput(const Region& region) const {
 }
 
 void RawChunks::read(std::uint64_t offset, const ChunkPart& part) {
+    if (part.region.isPrefetch()) {
+        m_packed->prefetch(m_prefetcher, offset, part.region);
+        return;
+    }
     const std::int64_t bytes = m_packed->bytes();
     if (!part.isWhole() || bytes > PackedArray::pieceBytes / 2) {
         m_packed->read(*m_file, offset, part.region);

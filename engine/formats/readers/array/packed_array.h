@@ -26,6 +26,23 @@ private:
 /// Reads stored bytes, after checking their count against the file.
 [[nodiscard]] Bytes readBytes(const InputFile& file, std::uint64_t offset, std::uint64_t count);
 
+/// Joins ranges of a file that follow each other, so that the disk gets few and long requests.
+class Prefetcher {
+public:
+    /// `file` must outlive it.
+    explicit Prefetcher(const InputFile& file) : m_file(&file) {}
+    Prefetcher(const Prefetcher&) = delete;
+    Prefetcher& operator=(const Prefetcher&) = delete;
+    ~Prefetcher() { m_file->prefetch(m_begin, m_end - m_begin); }
+
+    void add(std::uint64_t offset, std::uint64_t bytes);
+
+private:
+    const InputFile* m_file;
+    std::uint64_t m_begin = 0;
+    std::uint64_t m_end = 0;
+};
+
 /// Elements that lie together, in memory or in a file: a chunk, a page, a whole dataset.
 class PackedArray {
 public:
@@ -45,6 +62,7 @@ public:
     void copy(const std::byte* elements, const Region& region) const;
     /// Likewise for an array in a file, reading straight into the output where the types allow.
     void read(const InputFile& file, std::uint64_t offset, const Region& region) const;
+    void prefetch(Prefetcher& file, std::uint64_t offset, const Region& region) const;
     /// Gives all of a region the value of one element.
     void fill(const std::byte* element, const Region& region) const;
     void fillWithZeros(const Region& region) const;
@@ -62,7 +80,8 @@ private:
 class RawChunks {
 public:
     /// Both must outlive it.
-    RawChunks(const InputFile& file, const PackedArray& packed) : m_file(&file), m_packed(&packed) {}
+    RawChunks(const InputFile& file, const PackedArray& packed)
+        : m_file(&file), m_packed(&packed), m_prefetcher(file) {}
 
     /// The voxels may arrive only with finish().
     void read(std::uint64_t offset, const ChunkPart& part);
@@ -71,6 +90,7 @@ public:
 private:
     const InputFile* m_file;
     const PackedArray* m_packed;
+    Prefetcher m_prefetcher;
     std::uint64_t m_firstOffset = 0;
     std::vector<Region> m_waiting;
 };

@@ -82,7 +82,7 @@ void forEachChunk(const Index& shape, const Index& chunk, const Region& region,
 void forEachChunkInParallel(const Index& shape, const Index& chunk, const Region& region,
                             const std::function<void(const ChunkPart&)>& visit) {
     constexpr std::int64_t elementsWorthATask = 1 << 16;
-    if (product(chunk) < elementsWorthATask) {
+    if (product(chunk) < elementsWorthATask || region.isPrefetch()) {
         forEachChunk(shape, chunk, region, visit);
         return;
     }

@@ -27,6 +27,8 @@ struct Region {
     std::vector<AxisRange> axes;
     std::byte* out = nullptr;
 
+    /// Reading a region that has no output, and strides of 0, only prefetches its stored bytes.
+    [[nodiscard]] bool isPrefetch() const { return out == nullptr; }
     [[nodiscard]] std::int64_t elements() const;
 };
 

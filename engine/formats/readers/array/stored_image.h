@@ -13,7 +13,7 @@ class StoredArray {
 public:
     virtual ~StoredArray() = default;
 
-    /// Delivers voxels. Many threads may call at once. Failures are ReadFailure.
+    /// Delivers voxels, or prefetches them. Many threads may call at once. Failures are ReadFailure.
     virtual void read(const Region& region) const = 0;
     /// The unit that is decoded at once.
     [[nodiscard]] virtual Index chunkShape() const = 0;

@@ -55,7 +55,6 @@ Dataset::Dataset(Handle dataset, std::shared_ptr<ChunkCache> cache, std::int64_t
 }
 
 void Dataset::planChunks(const Index& storedShape) {
-    constexpr std::int64_t mostAddresses = 1 << 20;
     constexpr std::int64_t libraryChunkElements = 1 << 20;
     const bool plain = call(H5Tequal, m_memoryType, own(H5Dget_type, m_dataset)) > 0;
     m_chunk = storedShape;
@@ -73,12 +72,8 @@ void Dataset::planChunks(const Index& storedShape) {
         if (!plain || options != 0) {
             m_decoders.reset();
         }
-        const Index grid = chunkCounts(m_shape, m_chunk);
-        if (m_decoders && m_decoders->empty() && product(grid) <= mostAddresses && canListChunks(m_dataset)) {
-            m_addresses.resize(product(grid));
-            forEachStoredChunk([&](const Index& position, std::uint64_t address) {
-                m_addresses[ravel(position, grid)] = address;
-            });
+        if (m_decoders && m_decoders->empty()) {
+            m_addresses = chunkAddresses();
         }
     } else if (const haddr_t address = H5Dget_offset(m_dataset);
                plain && address != HADDR_UNDEF && H5Dget_storage_size(m_dataset) > 0) {
@@ -160,6 +155,19 @@ void Dataset::forEachStoredChunk(const ChunkVisitor& visit) const {
     call(H5Dchunk_iter, m_dataset, H5P_DEFAULT, forward, &located);
 }
 
+std::vector<std::uint64_t> Dataset::chunkAddresses() const {
+    constexpr std::int64_t mostAddresses = 1 << 20;
+    const Index grid = chunkCounts(m_shape, m_chunk);
+    std::vector<std::uint64_t> addresses;
+    if (m_layout == H5D_CHUNKED && product(grid) <= mostAddresses && canListChunks(m_dataset)) {
+        addresses.resize(product(grid));
+        forEachStoredChunk([&](const Index& position, std::uint64_t address) {
+            addresses[ravel(position, grid)] = address;
+        });
+    }
+    return addresses;
+}
+
 std::vector<hsize_t> Dataset::originOf(const Index& position) const {
     std::vector<hsize_t> origin(position.size());
     std::ranges::transform(position, m_chunk, origin.begin(), std::multiplies());
@@ -179,7 +187,8 @@ void Dataset::read(const Region& region) const {
         m_cache->read(m_owner, packed, part, [&](std::span<std::byte> out) { decode(part.position, out); });
     };
     if (m_addresses.empty()) {
-        forEachChunkInParallel(m_shape, m_chunk, region, readEncoded);
+        region.isPrefetch() ? prefetchEncoded(region)
+                            : forEachChunkInParallel(m_shape, m_chunk, region, readEncoded);
         return;
     }
     RawChunks chunks(*m_file, packed);
@@ -187,6 +196,18 @@ void Dataset::read(const Region& region) const {
         m_addresses[part.number] != 0 ? chunks.read(m_addresses[part.number], part) : readEncoded(part);
     });
     chunks.finish();
+}
+
+void Dataset::prefetchEncoded(const Region& region) const {
+    std::call_once(m_encodedListed, [this] { m_encodedAddresses = chunkAddresses(); });
+    if (m_encodedAddresses.empty()) {
+        return;
+    }
+    const InputFile file(fileOf(m_dataset));
+    Prefetcher prefetcher(file);
+    forEachChunk(m_shape, m_chunk, region, [&](const ChunkPart& part) {
+        prefetcher.add(m_encodedAddresses[part.number], storedBytes(part.position));
+    });
 }
 
 void Dataset::decode(const Index& position, std::span<std::byte> out) const {

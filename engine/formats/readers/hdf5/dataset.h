@@ -34,8 +34,11 @@ private:
 
     void planChunks(const Index& storedShape);
     void forEachStoredChunk(const ChunkVisitor& visit) const;
+    /// Empty if the chunks cannot be listed, or are too many.
+    [[nodiscard]] std::vector<std::uint64_t> chunkAddresses() const;
     [[nodiscard]] std::vector<hsize_t> originOf(const Index& position) const;
     [[nodiscard]] std::uint64_t storedBytes(const Index& position) const;
+    void prefetchEncoded(const Region& region) const;
     void decode(const Index& position, std::span<std::byte> out) const;
     void readThroughLibrary(const Index& position, std::span<std::byte> out) const;
 
@@ -53,6 +56,9 @@ private:
     /// Of each chunk that is stored raw, and 0 for the others. A contiguous dataset is one chunk.
     std::vector<std::uint64_t> m_addresses;
     std::optional<InputFile> m_file;
+    /// Only prefetching needs to know where encoded chunks are.
+    mutable std::once_flag m_encodedListed;
+    mutable std::vector<std::uint64_t> m_encodedAddresses;
 };
 
 } // namespace apr::readers

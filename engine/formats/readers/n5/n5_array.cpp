@@ -126,6 +126,9 @@ void N5Array::readChunk(const fs::path& path, const ChunkPart& part) const {
         return;
     }
     requirePlausibleChunk(packed.bytes(), bytes);
+    if (part.region.isPrefetch()) {
+        file.prefetch(header.size(), bytes);
+    }
     m_cache->read(m_owner, packed, part, [&](std::span<std::byte> out) {
         decodeChunk(m_codecs, readBytes(file, header.size(), bytes).span(), out);
     });

@@ -121,6 +121,10 @@ public:
     [[nodiscard]] std::int64_t decodedChunkBytes() const override { return m_packed.bytes(); }
 
     void read(const Region& region) const override {
+        if (region.isPrefetch()) {
+            const InputFile file(m_file);
+            file.prefetch(0, file.size());
+        }
         m_cache->read(0, m_packed, {{}, 0, region, product(chunkShape())}, [this](std::span<std::byte> out) {
             PngReader reader(m_file);
             if (reader.readHeader().summary() != m_format.summary()) {

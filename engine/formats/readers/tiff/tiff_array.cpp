@@ -64,6 +64,7 @@ public:
         const InputFile& file = m_directory.stream().file;
         const auto byteCounts = m_directory.integers(m_layout.byteCountsTag, m_first, m_offsets.size());
         std::optional<TiffDecoder> decoder;
+        Prefetcher prefetcher(file);
         forEachChunk(m_shape, m_layout.chunk, *m_region, [&](const ChunkPart& part) {
             const PackedArray packed(m_layout.shapeOfChunk(part.number), m_layout.format.type());
             const std::uint64_t offset = m_offsets[part.number - m_first];
@@ -73,6 +74,9 @@ public:
                 stored = std::min<std::uint64_t>(packed.bytes() * 3 / 2 + 64, file.size() - offset);
             }
             requirePlausibleChunk(packed.bytes(), stored);
+            if (part.region.isPrefetch()) {
+                prefetcher.add(offset, stored);
+            }
             cache.read(plane, packed, part, [&](std::span<std::byte> out) {
                 if (!decoder) {
                     decoder.emplace(m_directory, m_layout);

@@ -178,6 +178,9 @@ void ZarrArray::requireSound(const StoreFile& file, Extent extent) const {
 void ZarrArray::decode(const StoreFile& file, Extent extent, std::int64_t owner,
                        const ChunkPart& part) const {
     requirePlausibleChunk(m_packed.bytes(), extent.bytes);
+    if (part.region.isPrefetch() && file.inPlace() != nullptr) {
+        file.inPlace()->prefetch(extent.offset, extent.bytes);
+    }
     m_cache->read(owner, m_packed, part, [&](std::span<std::byte> out) {
         decodeChunk(m_metadata.codecs, file.read(extent.offset, extent.bytes).span(), out);
     });

@@ -26,6 +26,7 @@ std::string boxMismatch(const Volume& volume, const Box& box, Place place, const
     const std::size_t stride = planeVoxels + (whole ? 0 : 1);
     std::vector<Voxel> voxels(stride * box.z.size(), untouched);
     auto* out = reinterpret_cast<std::byte*>(voxels.data());
+    volume.prefetch(box);
     whole ? readInParallel(volume, box, out) : volume.read(box, out, stride * sizeof(Voxel));
     for (std::size_t i = 0; i < voxels.size(); ++i) {
         place.z = box.z.begin + static_cast<int>(i / stride);
