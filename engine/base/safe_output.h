@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string_view>
 
 namespace apr {
@@ -23,6 +24,9 @@ public:
     [[nodiscard]] const std::filesystem::path& destination() const { return m_destination; }
     /// An empty hidden file beside the destination.
     [[nodiscard]] const std::filesystem::path& temporaryPath() const { return m_temporary; }
+
+    /// Appends to what earlier calls wrote, for those who do not open temporaryPath() themselves.
+    void write(std::span<const std::byte> bytes);
 
     /// Sends what has been written so far on its way to the disk, so that commit() has little to wait for.
     void startSyncing();

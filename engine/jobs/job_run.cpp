@@ -221,6 +221,7 @@ std::size_t JobRun::prepare(const Lease& lease, const JobControl& control) {
         m_outcome.thresholds.push_back(channel.thresholds);
     }
     m_record = recordFor(m_opened, m_thresholds);
+    m_skeleton = std::make_shared<AprSkeleton>();
     m_metadata = MetadataShares(m_opened.source->description());
     return m_missing->size();
 }
@@ -244,7 +245,7 @@ void JobRun::write(std::size_t index, const Lease& lease, const JobControl& cont
     double readFactor = 1;
     bool isFlat = false;
     {
-        AprWriter writer(file, recordOf(output));
+        AprWriter writer(file, recordOf(output), m_skeleton);
         std::vector<Conversion> conversions;
         for (const int time : output.times) {
             conversions.push_back(

@@ -11,6 +11,8 @@
 
 namespace apr {
 
+struct AprSkeleton;
+
 struct JobControl {
     std::stop_token stop;
     /// Gets the finished share of the whole job. May be empty.
@@ -51,6 +53,7 @@ private:
     /// What every output keeps of how it was made.
     AprRecord m_record;
     MetadataShares m_metadata;
+    std::shared_ptr<AprSkeleton> m_skeleton;
     double m_allWork = 1;
     std::atomic<double> m_workDone = 0;
 

@@ -10,7 +10,6 @@
 #include <charconv>
 #include <csignal>
 #include <cstdio>
-#include <fstream>
 #include <random>
 #include <utility>
 
@@ -119,6 +118,16 @@ SafeOutput::~SafeOutput() {
     fs::remove(m_temporary, ignored);
 }
 
+void SafeOutput::write(std::span<const std::byte> bytes) {
+    while (!bytes.empty()) {
+        if (const ssize_t written = ::write(m_descriptor, bytes.data(), bytes.size()); written >= 0) {
+            bytes = bytes.subspan(written);
+        } else if (errno != EINTR) {
+            throwCannotWrite(m_destination, errno);
+        }
+    }
+}
+
 void SafeOutput::startSyncing() {
 #ifdef __linux__
     const off_t size = lseek(m_descriptor, 0, SEEK_END);
@@ -187,12 +196,7 @@ void SafeOutput::commit(const RunControl& control) {
 
 void writeFileSafely(const fs::path& destination, std::string_view contents, bool overwrite) {
     SafeOutput output(destination, overwrite);
-    std::ofstream stream(output.temporaryPath(), std::ios::binary);
-    stream << contents;
-    stream.close();
-    if (!stream) {
-        throwCannotWrite(destination, errno);
-    }
+    output.write(std::as_bytes(std::span(contents)));
     output.commit();
 }
 

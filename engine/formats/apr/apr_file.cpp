@@ -126,9 +126,13 @@ AprContents findContents(hid_t file, const std::string& fileName) {
 /// The particles or the tree in one group of a file, with one channel. Throws AprFileError.
 class StoredCells final : public CompressedCells {
 public:
-    /// Checks that the datasets have the lengths that `shape` calls for. `valuesName` may be empty.
-    StoredCells(const std::shared_ptr<StoredFile>& file, const std::string& group, Shape shape, bool tree,
+    /// `valuesName` may be empty.
+    StoredCells(const std::shared_ptr<StoredFile>& file, const std::string& group,
                 const std::string& valuesName, VoxelType type, std::optional<Quantization> quantization);
+
+    /// Whether the datasets have the lengths that `shape` calls for. It decodes, so it is not for HDF5's
+    /// turn.
+    void checkLengths(const std::string& fileName, Shape shape, bool tree) const;
 
     [[nodiscard]] std::uint64_t size() const override { return m_columns.size(); }
     [[nodiscard]] std::uint64_t rowEndCount() const override { return m_rowEnds.size(); }
@@ -141,25 +145,30 @@ public:
     }
 
 private:
+    std::string m_group;
     StoredDataset m_rowEnds;
     StoredDataset m_columns;
     std::optional<StoredDataset> m_values;
     std::optional<Quantization> m_quantization;
 };
 
-StoredCells::StoredCells(const std::shared_ptr<StoredFile>& file, const std::string& group, Shape shape,
-                         bool tree, const std::string& valuesName, VoxelType type,
+StoredCells::StoredCells(const std::shared_ptr<StoredFile>& file, const std::string& group,
+                         const std::string& valuesName, VoxelType type,
                          std::optional<Quantization> quantization)
-    : m_rowEnds(file, group + "/" + layout::rowEndsDataset, H5T_NATIVE_UINT64),
+    : m_group(group),
+      m_rowEnds(file, group + "/" + layout::rowEndsDataset, H5T_NATIVE_UINT64),
       m_columns(file, group + "/" + layout::columnsDataset, H5T_NATIVE_UINT16),
       m_quantization(std::move(quantization)) {
     if (!valuesName.empty()) {
         m_values.emplace(file, group + "/" + valuesName, hdf5::nativeType(type));
     }
+}
+
+void StoredCells::checkLengths(const std::string& fileName, Shape shape, bool tree) const {
     const Levels levels(shape);
     const std::uint64_t rows = layout::firstRow(levels, layout::storedLevels(levels, tree).end, tree);
     if (m_rowEnds.size() != rows + 1) {
-        throwDamaged(file->name, "the rows of " + group + " do not fit the size of the image");
+        throwDamaged(fileName, "the rows of " + m_group + " do not fit the size of the image");
     }
     const auto rowEnd = [this](std::uint64_t row) {
         std::uint64_t end = 0;
@@ -168,7 +177,7 @@ StoredCells::StoredCells(const std::shared_ptr<StoredFile>& file, const std::str
     };
     if (rowEnd(0) != 0 || rowEnd(rows) != m_columns.size() ||
         (m_values && m_values->size() != m_columns.size())) {
-        throwDamaged(file->name, "the datasets of " + group + " disagree on the number of particles");
+        throwDamaged(fileName, "the datasets of " + m_group + " disagree on the number of particles");
     }
 }
 
@@ -190,10 +199,6 @@ void StoredCells::readValues(int /*channel*/, std::uint64_t first, std::span<std
 namespace fs = std::filesystem;
 
 std::shared_ptr<StoredFile> openAprFile(const fs::path& path, std::size_t cacheBytes, ReadPattern pattern) {
-    std::error_code error;
-    if (fs::file_size(path, error) == 0 || error) {
-        throw AprFileError(path, error ? error.message() : "the file is empty");
-    }
     return hdf5::explainFailure<AprFileError>(
         {"it cannot be opened as an .apr file", Remedy::None, path}, [&] {
             try {
@@ -204,6 +209,20 @@ std::shared_ptr<StoredFile> openAprFile(const fs::path& path, std::size_t cacheB
         });
 }
 
+/// What the attributes of a time point's group say about its datasets.
+struct GroupFacts {
+    Shape shape;
+    std::uint64_t particleCount = 0;
+    bool hasTree = false;
+    std::optional<Quantization> quantization;
+};
+
+GroupFacts readGroupFacts(hid_t group) {
+    return {readShape(group), hdf5::readUnsigned(group, "total_number_particles"),
+            hdf5::exists(group, layout::treeGroup + std::string("/") + layout::columnsDataset),
+            readQuantization(group)};
+}
+
 } // namespace
 
 struct AprFile::State {
@@ -211,6 +230,8 @@ struct AprFile::State {
     AprContents contents;
     SourceDescription description;
     AprFacts facts;
+    std::optional<StudioAttribute> studio;
+    GroupFacts firstGroup;
     /// Not HDF5's turn, which a writer may hold for a while.
     mutable std::mutex openedMutex;
     /// By channel and time point, since opening their datasets takes as long as reading a plane.
@@ -235,13 +256,79 @@ struct AprFile::State {
         return hdf5::own(H5Gopen2, file->handle, groupName(channel, time).c_str(), H5P_DEFAULT);
     }
 
-    [[nodiscard]] bool hasTree(int channel, int time) const {
-        return hdf5::exists(group(channel, time),
-                            layout::treeGroup + std::string("/") + layout::columnsDataset);
+    [[nodiscard]] GroupFacts factsOfGroup(int channel, int time) const {
+        GroupFacts stated = firstGroup;
+        if (groupName(channel, time) != groupName(0, 0)) {
+            const auto turn = hdf5::takeTurn();
+            stated = explainFailure([&] { return readGroupFacts(group(channel, time)); });
+        }
+        if (stated.quantization && description.type != VoxelType::UInt16) {
+            throw AprFileError(file->name, "it has quantized values that are not uint16");
+        }
+        return stated;
     }
 
-    void describe(const fs::path& path) {
-        const std::optional<StudioAttribute> studio = StudioAttribute::read(file->handle, file->name);
+    [[nodiscard]] bool treeHasValues(int channel, int time) const {
+        const std::string& name = groupName(channel, time);
+        return facts.checksums.contains(
+            fmt::format("{}/{}/{}", name, layout::treeGroup, contents.channels[channel].dataset));
+    }
+
+    /// Gives up the `turn` before it decodes anything.
+    ParticleSet open(int channel, int time, std::unique_lock<std::recursive_mutex> turn) const {
+        const std::string& name = groupName(channel, time);
+        const std::string& dataset = contents.channels[channel].dataset;
+        const GroupFacts stated = factsOfGroup(channel, time);
+        if (stated.shape != description.shape) {
+            throw AprFileError(file->name, name + " differs in size from the first image");
+        }
+        const auto cellsOf = [&](const std::string& path, const std::string& values) {
+            return std::make_shared<StoredCells>(file, path, values, description.type, stated.quantization);
+        };
+        const auto particles = cellsOf(name, dataset);
+        const auto tree = stated.hasTree ? cellsOf(name + "/" + layout::treeGroup,
+                                                   treeHasValues(channel, time) ? dataset : "")
+                                         : nullptr;
+        turn.unlock();
+        particles->checkLengths(file->name, stated.shape, false);
+        if (stated.particleCount != particles->size()) {
+            throwDamaged(file->name, name + " states a wrong number of particles");
+        }
+        if (tree) {
+            tree->checkLengths(file->name, stated.shape, true);
+        }
+        const std::scoped_lock lock(openedMutex);
+        if (constexpr std::size_t mostOpened = 16; opened.size() == mostOpened) {
+            opened.clear();
+        }
+        return opened[{channel, time}] = {stated.shape, description.type, 1, particles, tree};
+    }
+
+    /// Gives up the `turn` before it parses the JSON, which takes as long as all the rest.
+    void describe(const fs::path& path, std::unique_lock<std::recursive_mutex> turn) {
+        const std::optional<std::string> studioText = hdf5::readText(file->handle, layout::studioAttribute);
+        const auto parseStudioText = [&] {
+            turn.unlock();
+            studio =
+                studioText ? std::optional(StudioAttribute::parse(*studioText, file->name)) : std::nullopt;
+        };
+        try {
+            describeFromGroups(path);
+        } catch (const Error&) {
+            // A newer format version is the better explanation.
+            parseStudioText();
+            throw;
+        }
+        parseStudioText();
+        if (studio) {
+            studio->describe(description, facts);
+        }
+        const auto isKnown = [](const std::optional<double>& length) { return length.has_value(); };
+        description.voxelSizeOrigin =
+            std::ranges::any_of(description.voxelSizeUm, isKnown) ? "APR attributes" : "";
+    }
+
+    void describeFromGroups(const fs::path& path) {
         contents = findContents(file->handle, file->name);
         description.path = path;
         description.files = {path};
@@ -254,27 +341,16 @@ struct AprFile::State {
         description.notes.assign(contents.notes.begin(), contents.notes.end());
         description.timePoints = static_cast<int>(contents.channels.front().groups.size());
         description.channels.resize(contents.channels.size());
-        describeFromGroups();
-        if (studio) {
-            studio->describe(description, facts);
-            description.metadata = readSourceMetadata(file->handle, facts.checksums);
-        }
-        const auto isKnown = [](const std::optional<double>& length) { return length.has_value(); };
-        description.voxelSizeOrigin =
-            std::ranges::any_of(description.voxelSizeUm, isKnown) ? "APR attributes" : "";
-        facts.fileBytes = fs::file_size(path);
-    }
-
-    void describeFromGroups() {
         const hdf5::Handle first = group(0, 0);
-        description.shape = readShape(first);
+        firstGroup = readGroupFacts(first);
+        description.shape = firstGroup.shape;
         description.voxelSizeUm = readVoxelSize(first);
         facts.writtenBy = "LibAPR " + hdf5::readText(first, "githash").value_or("");
         facts.method = readMethod(first);
-        facts.particleCount = hdf5::readUnsigned(first, "total_number_particles");
-        facts.hasTree = hasTree(0, 0);
-        if (const auto quantization = readQuantization(first)) {
-            facts.quantization = quantization->factor();
+        facts.particleCount = firstGroup.particleCount;
+        facts.hasTree = firstGroup.hasTree;
+        if (firstGroup.quantization) {
+            facts.quantization = firstGroup.quantization->factor();
         }
         for (int channel = 0; channel < description.channelCount(); ++channel) {
             facts.channels.push_back(readChannelRecord(group(channel, 0)));
@@ -291,18 +367,36 @@ bool isAprFile(const fs::path& path) {
 }
 
 AprFile::AprFile(const fs::path& path, std::size_t cacheBytes, ReadPattern pattern) {
-    const auto turn = hdf5::takeTurn();
-    auto state = std::make_unique<State>();
-    state->file = openAprFile(path, cacheBytes, pattern);
-    state->explainFailure([&] { state->describe(path); });
-    m_state = std::move(state);
+    auto owned = std::make_unique<State>();
+    State& state = *owned;
+    m_state = std::move(owned);
+    std::error_code error;
+    state.facts.fileBytes = fs::file_size(path, error);
+    if (state.facts.fileBytes == 0 || error) {
+        throw AprFileError(path, error ? error.message() : "the file is empty");
+    }
+    auto turn = hdf5::takeTurn();
+    state.file = openAprFile(path, cacheBytes, pattern);
+    state.explainFailure([&] {
+        state.describe(path, std::move(turn));
+        turn = hdf5::takeTurn();
+        state.description.metadata = readSourceMetadata(state.file->handle, state.facts.checksums);
+    });
     // Refuses at once a file whose datasets do not fit its attributes.
-    static_cast<void>(particles(0, 0));
+    static_cast<void>(state.open(0, 0, std::move(turn)));
 }
 
 AprFile::~AprFile() {
+    // Only HDF5's handles are given back in its turn, and the caches after it.
     const auto turn = hdf5::takeTurn();
-    m_state.reset();
+    m_state->opened.clear();
+    if (m_state->file.use_count() == 1) {
+        m_state->file->handle = {};
+    }
+}
+
+const std::optional<StudioAttribute>& AprFile::studioAttribute() const {
+    return m_state->studio;
 }
 
 const SourceDescription& AprFile::description() const {
@@ -327,9 +421,7 @@ std::shared_ptr<const Volume> AprImage::volume(int channel, int time, Reconstruc
 }
 
 bool AprFile::treeHasValues(int channel, int time) const {
-    const std::string& group = m_state->groupName(channel, time);
-    return facts().checksums.contains(
-        fmt::format("{}/{}/{}", group, layout::treeGroup, m_state->contents.channels[channel].dataset));
+    return m_state->treeHasValues(channel, time);
 }
 
 ParticleSet AprFile::particles(int channel, int time) const {
@@ -337,32 +429,7 @@ ParticleSet AprFile::particles(int channel, int time) const {
     if (const std::scoped_lock lock(state.openedMutex); state.opened.contains({channel, time})) {
         return state.opened.at({channel, time});
     }
-    const auto turn = hdf5::takeTurn();
-    const std::string& group = state.groupName(channel, time);
-    const std::string& dataset = state.contents.channels[channel].dataset;
-    const std::optional<Quantization> coding = quantization(channel, time);
-    ParticleSet set{state.description.shape, state.description.type, 1, nullptr, nullptr};
-    state.explainFailure([&] {
-        if (readShape(state.group(channel, time)) != set.shape) {
-            throw AprFileError(state.file->name, group + " differs in size from the first image");
-        }
-        set.particles =
-            std::make_shared<StoredCells>(state.file, group, set.shape, false, dataset, set.type, coding);
-        if (hdf5::readUnsigned(state.group(channel, time), "total_number_particles") !=
-            set.particles->size()) {
-            throwDamaged(state.file->name, group + " states a wrong number of particles");
-        }
-        if (state.hasTree(channel, time)) {
-            set.tree =
-                std::make_shared<StoredCells>(state.file, group + "/" + layout::treeGroup, set.shape, true,
-                                              treeHasValues(channel, time) ? dataset : "", set.type, coding);
-        }
-    });
-    const std::scoped_lock lock(state.openedMutex);
-    if (constexpr std::size_t mostOpened = 16; state.opened.size() == mostOpened) {
-        state.opened.clear();
-    }
-    return state.opened[{channel, time}] = set;
+    return state.open(channel, time, hdf5::takeTurn());
 }
 
 std::vector<std::uint64_t> AprImage::particlesPerLevel(int channel, int time) const {
@@ -383,12 +450,7 @@ std::vector<std::uint64_t> AprImage::particlesPerLevel(int channel, int time) co
 }
 
 std::optional<Quantization> AprFile::quantization(int channel, int time) const {
-    const auto turn = hdf5::takeTurn();
-    auto coding = m_state->explainFailure([&] { return readQuantization(m_state->group(channel, time)); });
-    if (coding && description().type != VoxelType::UInt16) {
-        throw AprFileError(m_state->file->name, "it has quantized values that are not uint16");
-    }
-    return coding;
+    return m_state->factsOfGroup(channel, time).quantization;
 }
 
 bool AprFile::shareParticles(int channel, int otherChannel) const {

@@ -8,6 +8,8 @@
 
 namespace apr {
 
+class StudioAttribute;
+
 /// Judges by the name alone.
 [[nodiscard]] bool isAprFile(const std::filesystem::path& path);
 
@@ -56,6 +58,9 @@ public:
     [[nodiscard]] bool treeHasValues(int channel, int time) const override;
     [[nodiscard]] std::optional<Quantization> quantization(int channel, int time) const;
     [[nodiscard]] bool shareParticles(int channel, int otherChannel) const override;
+
+    /// None in LibAPR's files.
+    [[nodiscard]] const std::optional<StudioAttribute>& studioAttribute() const;
 
     /// Reads every dataset that has a checksum, on all threads, and throws if one differs.
     void checkChecksums(const RunControl& control = {}) const;

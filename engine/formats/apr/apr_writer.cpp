@@ -18,17 +18,30 @@ std::span<Item> itemsIn(std::span<std::byte> bytes) {
     return {reinterpret_cast<Item*>(bytes.data()), bytes.size() / sizeof(Item)};
 }
 
-/// The datasets of one time point, which refer to `particles`.
+/// The datasets of one time point, whose sources refer to `particles`.
 struct TimePointDatasets {
     std::vector<DatasetSource> sources;
+    Shape shape;
+    VoxelType type;
+    std::uint64_t particleCount;
+    std::optional<std::uint64_t> treeCount;
+    int time;
 
-    TimePointDatasets(const ParticleSet& particles, const std::string& group, const RunControl& control) {
-        add(particles, *particles.particles, group + "/");
+    TimePointDatasets(const ParticleSet& particles, int timePoint, const RunControl& control)
+        : shape(particles.shape),
+          type(particles.type),
+          particleCount(particles.particles->size()),
+          time(timePoint) {
+        add(particles, *particles.particles, group() + "/");
         if (particles.tree) {
-            add(particles, *particles.tree, group + "/" + layout::treeGroup + "/");
+            treeCount = particles.tree->size();
+            add(particles, *particles.tree, treeGroup() + "/");
         }
         chooseEfforts(sources, control);
     }
+
+    [[nodiscard]] std::string group() const { return layout::timePointGroup(time); }
+    [[nodiscard]] std::string treeGroup() const { return group() + "/" + layout::treeGroup; }
 
     void add(const ParticleSet& set, const CellList& cells, const std::string& prefix) {
         sources.push_back({prefix + layout::rowEndsDataset, DatasetKind::RowEnds, sizeof(std::uint64_t),
@@ -66,84 +79,157 @@ hdf5::Handle createChunkedDataset(hid_t file, const DatasetSource& source, Voxel
     return hdf5::createDataset(file, source.path, type, std::array{hsize_t{source.size}}, properties);
 }
 
+/// With all attributes that do not depend on the particles.
+void createGroups(hid_t file, const TimePointDatasets& datasets, const AprRecord& record) {
+    if (datasets.time == 0) {
+        hdf5::createGroup(file, layout::rootGroup).close();
+    }
+    const hdf5::Handle group = hdf5::createGroup(file, datasets.group());
+    writeTimePointAttributes(group, record, datasets.shape, datasets.time);
+    writeCodingAttributes(group);
+    if (datasets.treeCount) {
+        writeCodingAttributes(hdf5::createGroup(file, datasets.treeGroup()));
+    }
+}
+
+std::vector<hdf5::Handle> createDatasets(hid_t file, const TimePointDatasets& datasets) {
+    writeCellCount(hdf5::own(H5Gopen2, file, datasets.group().c_str(), H5P_DEFAULT), datasets.particleCount);
+    if (datasets.treeCount) {
+        writeCellCount(hdf5::own(H5Gopen2, file, datasets.treeGroup().c_str(), H5P_DEFAULT),
+                       *datasets.treeCount);
+    }
+    std::vector<hdf5::Handle> handles;
+    for (const DatasetSource& source : datasets.sources) {
+        handles.push_back(createChunkedDataset(file, source, datasets.type));
+    }
+    return handles;
+}
+
+/// A small time point is compressed first and then stored in one turn, since HDF5 is several times as slow
+/// when it hops between cores.
+struct EncodedTimePoint {
+    struct Chunk {
+        std::size_t dataset;
+        std::uint64_t firstItem;
+        std::vector<std::byte> frame;
+    };
+
+    /// Its sources can no longer be read.
+    TimePointDatasets datasets;
+    std::vector<Chunk> chunks = {};
+    std::size_t bytes = 0;
+
+    void store(hid_t file) const {
+        std::vector<hdf5::Handle> handles = createDatasets(file, datasets);
+        for (const Chunk& chunk : chunks) {
+            hdf5::writeChunk(handles[chunk.dataset], chunk.firstItem, chunk.frame);
+        }
+        std::ranges::for_each(handles, &hdf5::Handle::close);
+    }
+};
+
+std::size_t metadataBytes(const SourceDescription& source) {
+    std::size_t bytes = 0;
+    for (const MetadataText& metadata : source.metadata) {
+        bytes += metadata.text.size();
+    }
+    return bytes;
+}
+
 } // namespace
 
 struct AprWriter::State {
     SafeOutput& output;
     AprRecord record;
-    hdf5::Handle file;
-    std::vector<int> sourceTimes;
-    Checksums checksums;
+    std::shared_ptr<AprSkeleton> skeleton;
+    Checksums checksums = checksumsOfMetadata(record.source.metadata);
+    hdf5::Handle file = {};
+    std::vector<int> sourceTimes = {};
+    /// The last time point, if it is small. It may turn out to be all of the file.
+    std::optional<EncodedTimePoint> waiting = {};
 
     template <class Work>
     void explainFailure(Work&& work) const {
         hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), work);
     }
 
-    /// Not before it is needed, so that a small file is made in one turn.
+    void noteChecksum(const TimePointDatasets& datasets, const EncodedChunk& chunk) {
+        std::uint32_t& checksum = checksums[datasets.sources[chunk.dataset].path];
+        checksum = joinChecksums(checksum, chunk.checksum, chunk.rawBytes);
+    }
+
+    void encodeForLater(TimePointDatasets datasets, const RunControl& control) {
+        EncodedTimePoint encoded{std::move(datasets)};
+        const auto keep = [&](const EncodedChunk& chunk) {
+            encoded.chunks.push_back(
+                {chunk.dataset, chunk.firstItem, {chunk.frame.begin(), chunk.frame.end()}});
+            encoded.bytes += chunk.frame.size();
+            noteChecksum(encoded.datasets, chunk);
+        };
+        encodeChunks(encoded.datasets.sources, nullptr, keep, control);
+        waiting = std::move(encoded);
+    }
+
     void createFile() {
         if (file < 0) {
-            auto turn = hdf5::takeTurn();
             file = hdf5::createFile(output.temporaryPath());
-            hdf5::createGroup(file, layout::rootGroup).close();
-            turn.unlock();
-            checksums = writeSourceMetadata(file, record.source.metadata);
+            writeSourceMetadata(file, record.source.metadata);
         }
     }
 
-    /// `encode` hands all chunks to the function that it is given.
-    template <class Encode>
-    void writeTimePoint(const ParticleSet& particles, std::span<const DatasetSource> sources,
-                        const Encode& encode) {
+    void storeWaiting() {
+        createFile();
+        if (const std::optional<EncodedTimePoint> encoded = std::exchange(waiting, std::nullopt)) {
+            const auto turn = hdf5::takeTurn();
+            createGroups(file, encoded->datasets, record);
+            encoded->store(file);
+        }
+        output.startSyncing();
+    }
+
+    void encodeAndStore(const TimePointDatasets& datasets, CardEncoder* card, const RunControl& control) {
         createFile();
         auto turn = hdf5::takeTurn();
-        const int time = static_cast<int>(sourceTimes.size());
-        const hdf5::Handle group = hdf5::createGroup(file, layout::timePointGroup(time));
-        writeTimePointAttributes(group, record, particles.shape, time);
-        writeCellAttributes(group, particles.particles->size());
-        if (particles.tree) {
-            writeCellAttributes(hdf5::createGroup(group, layout::treeGroup), particles.tree->size());
-        }
-        std::vector<hdf5::Handle> datasets;
-        for (const DatasetSource& source : sources) {
-            datasets.push_back(createChunkedDataset(file, source, particles.type));
-        }
+        createGroups(file, datasets, record);
+        std::vector<hdf5::Handle> handles = createDatasets(file, datasets);
         turn.unlock();
-        encode([&](const EncodedChunk& chunk) {
-            hdf5::writeChunk(datasets[chunk.dataset], chunk.firstItem, chunk.frame);
-            std::uint32_t& checksum = checksums[sources[chunk.dataset].path];
-            checksum = joinChecksums(checksum, chunk.checksum, chunk.rawBytes);
+        const auto store = [&](const EncodedChunk& chunk) {
+            hdf5::writeChunk(handles[chunk.dataset], chunk.firstItem, chunk.frame);
+            noteChecksum(datasets, chunk);
             output.startSyncing();
-        });
+        };
+        encodeChunks(datasets.sources, card, store, control);
         turn.lock();
-        for (hdf5::Handle& dataset : datasets) {
-            dataset.close();
-        }
+        std::ranges::for_each(handles, &hdf5::Handle::close);
     }
 
-    /// Compresses first and then keeps the turn, since HDF5 is several times as slow when it hops between
-    /// cores.
-    void writeSmallTimePoint(const ParticleSet& particles, std::span<const DatasetSource> sources,
-                             const RunControl& control) {
-        std::vector<std::pair<EncodedChunk, std::vector<std::byte>>> chunks;
-        encodeChunks(
-            sources, nullptr,
-            [&](const EncodedChunk& chunk) {
-                chunks.emplace_back(chunk, std::vector(chunk.frame.begin(), chunk.frame.end()));
-            },
-            control);
-        const auto turn = hdf5::takeTurn();
-        writeTimePoint(particles, sources, [&](const auto& store) {
-            for (auto& [chunk, frame] : chunks) {
-                chunk.frame = frame;
-                store(chunk);
-            }
+    /// In a series of small files, all threads queue for HDF5. So it gets as little to do as can be.
+    void writeFromSkeleton(const EncodedTimePoint& only, const std::string& studioText) {
+        std::call_once(skeleton->made, [&] {
+            const auto turn = hdf5::takeTurn();
+            hdf5::Handle bare = hdf5::createFile(skeleton->image);
+            createGroups(bare, only.datasets, record);
+            bare.close();
         });
+        constexpr std::size_t headerBytes = 16 << 10;
+        hdf5::FileImage image;
+        image.reserve(skeleton->image.size() + only.bytes + metadataBytes(record.source) + studioText.size() +
+                      headerBytes);
+        image = skeleton->image;
+        {
+            const auto turn = hdf5::takeTurn();
+            hdf5::Handle inMemory = hdf5::openFileForUpdate(image);
+            writeSourceMetadata(inMemory, record.source.metadata);
+            only.store(inMemory);
+            hdf5::writeText(inMemory, layout::studioAttribute, studioText);
+            inMemory.close();
+        }
+        output.write(image);
     }
 };
 
-AprWriter::AprWriter(SafeOutput& output, AprRecord record)
-    : m_state(new State{output, std::move(record), {}, {}, {}}) {}
+AprWriter::AprWriter(SafeOutput& output, AprRecord record, std::shared_ptr<AprSkeleton> skeleton)
+    : m_state(new State{output, std::move(record), std::move(skeleton)}) {}
 
 AprWriter::~AprWriter() = default;
 
@@ -153,21 +239,21 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
     if (particles.channelCount != std::ssize(state.record.channels)) {
         throw std::invalid_argument("the record and the particles differ in their number of channels");
     }
-    const TimePointDatasets datasets(
-        particles, layout::timePointGroup(static_cast<int>(state.sourceTimes.size())), control);
+    TimePointDatasets datasets(particles, static_cast<int>(state.sourceTimes.size()), control);
     for (std::size_t channel = 0; channel < particles.noise.size(); ++channel) {
         ChannelRecord& record = state.record.channels[channel];
         record.noiseCurves.push_back(particles.noise[channel]);
         record.thresholds.ownNoise = record.noiseCurves.front();
     }
     state.explainFailure([&] {
+        if (state.waiting) {
+            state.storeWaiting();
+        }
         constexpr std::uint64_t fewParticles = 1 << 18;
-        if (particles.particles->size() * particles.channelCount <= fewParticles) {
-            state.writeSmallTimePoint(particles, datasets.sources, control);
+        if (datasets.particleCount * particles.channelCount <= fewParticles) {
+            state.encodeForLater(std::move(datasets), control);
         } else {
-            state.writeTimePoint(particles, datasets.sources, [&](const auto& store) {
-                encodeChunks(datasets.sources, card, store, control);
-            });
+            state.encodeAndStore(datasets, card, control);
         }
     });
     state.sourceTimes.push_back(sourceTime);
@@ -176,10 +262,17 @@ void AprWriter::addTimePoint(const ParticleSet& particles, int sourceTime, const
 std::uint64_t AprWriter::finish() {
     State& state = *m_state;
     state.explainFailure([&] {
-        state.createFile();
-        const StudioAttribute attribute(state.record, state.sourceTimes, state.checksums);
+        // Longer metadata is compressed, which would keep others waiting.
+        constexpr std::size_t shortMetadataBytes = 64 << 10;
+        const std::string studioText =
+            StudioAttribute(state.record, state.sourceTimes, state.checksums).text();
+        if (state.file < 0 && state.waiting && metadataBytes(state.record.source) <= shortMetadataBytes) {
+            state.writeFromSkeleton(*state.waiting, studioText);
+            return;
+        }
+        state.storeWaiting();
         const auto turn = hdf5::takeTurn();
-        attribute.write(state.file);
+        hdf5::writeText(state.file, layout::studioAttribute, studioText);
         state.file.close();
     });
     std::error_code vanished;
@@ -193,19 +286,15 @@ std::size_t aprWriterBytes(const SourceDescription& source, std::size_t channels
     constexpr std::size_t cachedBytesPerDataset = 16 << 10;
     constexpr std::size_t mostCachedBytes = std::size_t{24} << 20;
     const std::size_t datasets = timePoints * 2 * (2 + channels);
-    std::size_t bytes = bytesPerFile + datasets * bytesPerDataset +
-                        std::min(datasets * cachedBytesPerDataset, mostCachedBytes);
     // The metadata is held in the record, compressed, and read back twice over.
-    for (const MetadataText& metadata : source.metadata) {
-        bytes += 4 * metadata.text.size();
-    }
-    return bytes;
+    return bytesPerFile + datasets * bytesPerDataset +
+           std::min(datasets * cachedBytesPerDataset, mostCachedBytes) + 4 * metadataBytes(source);
 }
 
 std::uint64_t estimateAprBytes(const ParticleSet& particles, const RunControl& control) {
     constexpr std::size_t attributeBytes = 8000;
     constexpr std::size_t bytesPerDataset = 900;
-    const TimePointDatasets datasets(particles, "", control);
+    const TimePointDatasets datasets(particles, 0, control);
     return static_cast<std::uint64_t>(estimateEncodedBytes(datasets.sources, control)) + attributeBytes +
            bytesPerDataset * datasets.sources.size();
 }

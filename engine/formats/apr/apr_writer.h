@@ -5,10 +5,19 @@
 #include "engine/formats/apr/apr_record.h"
 
 #include <memory>
+#include <mutex>
 
 namespace apr {
 
 class CardEncoder;
+
+/// The groups and attributes that the small files of one series have in common. The first writer makes them
+/// and the others copy them, so their records may differ only in fingerprint, metadata and noise curves, and
+/// their particles must have one shape, and all or none a tree. Writers on any threads may share it.
+struct AprSkeleton {
+    std::once_flag made;
+    std::vector<std::byte> image;
+};
 
 /// Writes an .apr file to the temporary name of `output`, which must outlive it:
 ///
@@ -21,7 +30,8 @@ class CardEncoder;
 /// Throws OutputError or Cancelled.
 class AprWriter {
 public:
-    AprWriter(SafeOutput& output, AprRecord record);
+    AprWriter(SafeOutput& output, AprRecord record,
+              std::shared_ptr<AprSkeleton> skeleton = std::make_shared<AprSkeleton>());
     ~AprWriter();
 
     /// Stores the groups t, t1, t2, … in the order of the calls. `sourceTime` is the source's index for it.

@@ -75,8 +75,11 @@ void writeTimePointAttributes(hid_t group, const AprRecord& record, Shape shape,
     }
 }
 
-void writeCellAttributes(hid_t group, std::uint64_t cellCount) {
+void writeCellCount(hid_t group, std::uint64_t cellCount) {
     hdf5::writeNumber(group, "total_number_particles", cellCount);
+}
+
+void writeCodingAttributes(hid_t group) {
     hdf5::writeNumber<std::int32_t>(group, "lzxy_order", 1);
     hdf5::writeNumber<std::int32_t>(group, "compress_type", 0);
     // LibAPR's defaults, which it reads even for plain values.

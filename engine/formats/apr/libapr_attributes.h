@@ -9,8 +9,9 @@
 namespace apr {
 
 void writeTimePointAttributes(hid_t group, const AprRecord& record, Shape shape, int time);
-/// For the group of a time point and for its tree.
-void writeCellAttributes(hid_t group, std::uint64_t cellCount);
+/// Both are for the group of a time point and for its tree.
+void writeCodingAttributes(hid_t group);
+void writeCellCount(hid_t group, std::uint64_t cellCount);
 
 [[nodiscard]] Shape readShape(hid_t group);
 /// Unknown if all lengths are LibAPR's default of 1.

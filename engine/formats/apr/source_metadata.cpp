@@ -14,18 +14,25 @@ std::uint32_t checksumOfText(const std::string& text) {
 
 } // namespace
 
-Checksums writeSourceMetadata(hid_t file, const std::vector<MetadataText>& metadata) {
-    Checksums checksums;
+void writeSourceMetadata(hid_t file, const std::vector<MetadataText>& metadata) {
+    hdf5::Handle group;
     for (const auto& [name, text] : metadata) {
         if (text.empty()) {
             continue;
         }
-        if (checksums.empty()) {
-            hdf5::createGroup(file, std::string(groupPrefix)).close();
+        if (group < 0) {
+            group = hdf5::createGroup(file, std::string(groupPrefix));
         }
-        const std::string path = std::string(groupPrefix) + name;
-        hdf5::writeTextDataset(file, path, text);
-        checksums[path] = checksumOfText(text);
+        hdf5::writeTextDataset(group, name, text);
+    }
+}
+
+Checksums checksumsOfMetadata(const std::vector<MetadataText>& metadata) {
+    Checksums checksums;
+    for (const auto& [name, text] : metadata) {
+        if (!text.empty()) {
+            checksums[std::string(groupPrefix) + name] = checksumOfText(text);
+        }
     }
     return checksums;
 }

@@ -110,6 +110,10 @@ void StoredDataset::findChunks() {
         return int{H5_ITER_CONT};
     };
     hdf5::call(H5Dchunk_iter, m_dataset, H5P_DEFAULT, +note, &m_places);
+    // Each is also looked up as other readers do, since a damaged index may hide a chunk from them alone.
+    for (auto& [first, place] : m_places) {
+        hdf5::call(H5Dget_chunk_storage_size, m_dataset, &first, &place.bytes);
+    }
 }
 
 /// Fetches a chunk from the file when it is first needed. For one thread.
@@ -154,23 +158,26 @@ private:
         if (m_stored || !m_dataset.m_isBlosc) {
             return;
         }
-        std::unique_lock lock(m_dataset.m_file->fetching);
-        // Always looked up as other readers do, since a damaged index may hide a chunk from them alone.
-        hsize_t storedBytes = 0;
-        hdf5::call(H5Dget_chunk_storage_size, m_dataset.m_dataset, &m_first, &storedBytes);
+        const auto place = m_dataset.m_places.find(m_first);
+        const bool isPlaced = place != m_dataset.m_places.end();
+        std::unique_lock lock(m_dataset.m_file->fetching, std::defer_lock);
+        hsize_t storedBytes = isPlaced ? place->second.bytes : 0;
+        if (!isPlaced) {
+            lock.lock();
+            hdf5::call(H5Dget_chunk_storage_size, m_dataset.m_dataset, &m_first, &storedBytes);
+        }
         if (storedBytes == 0 || storedBytes > 2 * largestChunkBytes) {
             throw hdf5::Failure("a chunk is missing");
         }
         m_stored = std::make_unique_for_overwrite<std::byte[]>(storedBytes);
         const std::span stored(m_stored.get(), storedBytes);
         std::uint32_t skippedFilters = 0;
-        if (const auto place = m_dataset.m_places.find(m_first); place == m_dataset.m_places.end()) {
+        if (!isPlaced) {
             std::size_t frameBytes = storedBytes;
             hdf5::call(H5Dread_chunk2, m_dataset.m_dataset, H5P_DEFAULT, &m_first, &skippedFilters,
                        stored.data(), &frameBytes);
             lock.unlock();
         } else {
-            lock.unlock();
             skippedFilters = place->second.skippedFilters;
             m_dataset.m_file->bytes.read(place->second.address, stored);
         }

@@ -67,6 +67,7 @@ private:
     struct ChunkPlace {
         haddr_t address = 0;
         unsigned skippedFilters = 0;
+        hsize_t bytes = 0;
     };
 
     class Chunk;

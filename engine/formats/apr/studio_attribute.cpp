@@ -184,17 +184,13 @@ StudioAttribute::StudioAttribute(const AprRecord& record, std::span<const int> s
     }
 }
 
-std::optional<StudioAttribute> StudioAttribute::read(hid_t file, const std::string& fileName) {
-    const std::optional<std::string> text = hdf5::readText(file, layout::studioAttribute);
-    if (!text) {
-        return std::nullopt;
-    }
+StudioAttribute StudioAttribute::parse(const std::string& text, const std::string& fileName) {
     // Copying and printing JSON recurse, so unbounded nesting would overflow the stack.
     const auto refuseDeepNesting = [](int depth, Json::parse_event_t, const Json&) {
         return depth < 32 ? true : throw hdf5::Failure("its settings are nested too deeply");
     };
     return failOnBadJson([&] {
-        Json json = Json::parse(*text, refuseDeepNesting);
+        Json json = Json::parse(text, refuseDeepNesting);
         if (const int formatVersion = json.at("format_version"); formatVersion > aprFormatVersion) {
             throw AprFileError(
                 fileName, fmt::format("it has format version {}, which is newer than the version {} that APR "
@@ -205,13 +201,9 @@ std::optional<StudioAttribute> StudioAttribute::read(hid_t file, const std::stri
     });
 }
 
-void StudioAttribute::write(hid_t file) const {
-    if (hdf5::call(H5Aexists, file, layout::studioAttribute) > 0) {
-        hdf5::call(H5Adelete, file, layout::studioAttribute);
-    }
+std::string StudioAttribute::text() const {
     // ASCII suits every HDF5 reader, and a file name need not be valid UTF-8.
-    hdf5::writeText(file, layout::studioAttribute,
-                    m_json->dump(-1, ' ', true, Json::error_handler_t::replace));
+    return m_json->dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 void StudioAttribute::describe(SourceDescription& description, AprFacts& facts) const {
@@ -233,10 +225,16 @@ void StudioAttribute::describe(SourceDescription& description, AprFacts& facts) 
     }
 }
 
-void StudioAttribute::setMeasuredErrors(std::span<const MeasuredError> errors) {
+void StudioAttribute::recordErrors(const std::filesystem::path& file, std::span<const MeasuredError> errors) {
     for (std::size_t index = 0; index < errors.size(); ++index) {
         m_json->at("channels").at(index)["measured_error"] = measuredErrorToJson(errors[index]);
     }
+    const std::string newText = text();
+    const auto turn = hdf5::takeTurn();
+    hdf5::Handle handle = hdf5::openFileForUpdate(file);
+    hdf5::call(H5Adelete, handle, layout::studioAttribute);
+    hdf5::writeText(handle, layout::studioAttribute, newText);
+    handle.close();
 }
 
 } // namespace apr

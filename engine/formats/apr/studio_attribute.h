@@ -12,14 +12,15 @@ class StudioAttribute {
 public:
     StudioAttribute(const AprRecord& record, std::span<const int> sourceTimes, const Checksums& checksums);
 
-    /// None in LibAPR's files. Throws AprFileError for a newer format version.
-    [[nodiscard]] static std::optional<StudioAttribute> read(hid_t file, const std::string& fileName);
-    void write(hid_t file) const;
+    /// Throws AprFileError for a newer format version.
+    [[nodiscard]] static StudioAttribute parse(const std::string& text, const std::string& fileName);
+    [[nodiscard]] std::string text() const;
 
     /// Completes what was read from the groups, and checks that the two agree.
     void describe(SourceDescription& description, AprFacts& facts) const;
 
-    void setMeasuredErrors(std::span<const MeasuredError> errors);
+    /// Replaces the attribute in a closed `file` by this one with `errors`, one for each channel.
+    void recordErrors(const std::filesystem::path& file, std::span<const MeasuredError> errors);
 
 private:
     explicit StudioAttribute(nlohmann::json json);

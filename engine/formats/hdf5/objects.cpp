@@ -1,7 +1,6 @@
 #include "engine/formats/hdf5/objects.h"
 
 #include "engine/base/deflater.h"
-#include "engine/formats/hdf5/write_driver.h"
 
 #include <algorithm>
 #include <array>
@@ -10,6 +9,8 @@ namespace apr::hdf5 {
 namespace {
 
 constexpr std::size_t longestPlainText = 64 << 10;
+/// For a relative name, HDF5 would ask for the working folder.
+constexpr const char* imageName = "/image";
 
 Handle accessWithoutLocks() {
     Handle access = own(H5Pcreate, H5P_FILE_ACCESS);
@@ -21,13 +22,24 @@ Handle accessWithoutLocks() {
     call(H5Pget_mdc_config, access, &cache);
     cache.initial_size = cache.min_size = cache.max_size = 1 << 20;
     call(H5Pset_mdc_config, access, &cache);
+    // Each open dataset clears a table with this many slots, and nearly all chunks bypass its cache.
+    constexpr std::size_t chunkSlots = 127;
+    call(H5Pset_cache, access, 0, chunkSlots, 8 << 20, 0.75);
     return access;
 }
 
-Handle accessForWriting() {
-    Handle access = accessWithoutLocks();
-    call(H5Pset_libver_bounds, access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
-    call(H5Pset_driver, access, writeDriver(), nullptr);
+hid_t accessForReading() {
+    static const Handle access = accessWithoutLocks();
+    return access;
+}
+
+hid_t accessForWriting() {
+    static const Handle access = [] {
+        Handle writing = accessWithoutLocks();
+        call(H5Pset_libver_bounds, writing, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18);
+        call(H5Pset_driver, writing, writeDriver(), nullptr);
+        return writing;
+    }();
     return access;
 }
 
@@ -101,7 +113,7 @@ void writeAttribute(hid_t object, const std::string& name, hid_t type, hid_t spa
 } // namespace
 
 Handle openFile(const std::filesystem::path& path) {
-    return own(H5Fopen, path.string().c_str(), H5F_ACC_RDONLY, accessWithoutLocks());
+    return own(H5Fopen, path.string().c_str(), H5F_ACC_RDONLY, accessForReading());
 }
 
 Handle openFileForUpdate(const std::filesystem::path& path) {
@@ -115,12 +127,26 @@ Handle createFile(const std::filesystem::path& path) {
     return own(H5Fcreate, path.string().c_str(), H5F_ACC_TRUNC, properties, accessForWriting());
 }
 
+Handle createFile(FileImage& image) {
+    image.clear();
+    const ImageScope scope(image);
+    return createFile(imageName);
+}
+
+Handle openFileForUpdate(FileImage& image) {
+    const ImageScope scope(image);
+    return openFileForUpdate(imageName);
+}
+
 Handle createGroup(hid_t parent, const std::string& name) {
     // All of LibAPR's attributes then lie in the group's header, which is quicker and smaller than an index
     // of them.
-    constexpr unsigned mostPlainAttributes = 100;
-    const Handle properties = groupProperties(H5P_GROUP_CREATE);
-    call(H5Pset_attr_phase_change, properties, mostPlainAttributes, mostPlainAttributes);
+    static const Handle properties = [] {
+        constexpr unsigned mostPlainAttributes = 100;
+        Handle plain = groupProperties(H5P_GROUP_CREATE);
+        call(H5Pset_attr_phase_change, plain, mostPlainAttributes, mostPlainAttributes);
+        return plain;
+    }();
     return own(H5Gcreate2, parent, name.c_str(), H5P_DEFAULT, properties, H5P_DEFAULT);
 }
 

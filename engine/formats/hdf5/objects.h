@@ -2,6 +2,7 @@
 
 #include "engine/base/voxel_type.h"
 #include "engine/formats/hdf5/handle.h"
+#include "engine/formats/hdf5/write_driver.h"
 
 #include <filesystem>
 #include <optional>
@@ -16,6 +17,9 @@ namespace apr::hdf5 {
 [[nodiscard]] Handle openFileForUpdate(const std::filesystem::path& path);
 /// Replaces `path` by an empty file that HDF5 1.8 reads.
 [[nodiscard]] Handle createFile(const std::filesystem::path& path);
+/// The same two in memory. `image` must outlive the handle, and is complete once that is closed.
+[[nodiscard]] Handle createFile(FileImage& image);
+[[nodiscard]] Handle openFileForUpdate(FileImage& image);
 [[nodiscard]] Handle createGroup(hid_t parent, const std::string& name);
 /// Properties for a new dataset, to which the caller may add a layout and filters.
 [[nodiscard]] Handle datasetProperties();

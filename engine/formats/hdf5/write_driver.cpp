@@ -16,8 +16,11 @@ namespace {
 
 /// Set while this thread is in closeIdentifier().
 thread_local int* closingError = nullptr;
+thread_local FileImage* imageToOpen = nullptr;
 
 struct WrittenFile : H5FD_t {
+    /// If set, it stands for the path and the stream.
+    FileImage* image = nullptr;
     std::filesystem::path path;
     std::filebuf stream;
     haddr_t allocated = 0;
@@ -35,7 +38,21 @@ struct PendingChunk {
 };
 thread_local PendingChunk pendingChunk;
 
+bool resize(FileImage& image, std::size_t size) {
+    try {
+        image.resize(size);
+        return true;
+    } catch (const std::bad_alloc&) {
+        errno = ENOMEM;
+        return false;
+    }
+}
+
 bool put(WrittenFile& file, haddr_t address, const void* bytes, std::size_t size) {
+    if (FileImage* const image = file.image) {
+        return resize(*image, std::max<std::size_t>(image->size(), address + size)) &&
+               std::memcpy(image->data() + address, bytes, size) != nullptr;
+    }
     const auto count = static_cast<std::streamsize>(size);
     return file.stream.pubseekpos(static_cast<std::streamoff>(address)) >= 0 &&
            file.stream.sputn(static_cast<const char*>(bytes), count) == count;
@@ -62,6 +79,11 @@ herr_t failFile(WrittenFile& file, int error) {
 
 H5FD_t* openFile(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*largestAddress*/) {
     auto file = std::make_unique<WrittenFile>();
+    if (imageToOpen != nullptr) {
+        file->image = imageToOpen;
+        file->length = imageToOpen->size();
+        return file.release();
+    }
     file->path = name;
     file->stream.pubsetbuf(nullptr, 0);
     const auto mode = std::ios::in | std::ios::out | std::ios::binary;
@@ -75,7 +97,8 @@ H5FD_t* openFile(const char* name, unsigned flags, hid_t /*access*/, haddr_t /*l
 
 herr_t closeFile(H5FD_t* base) {
     const std::unique_ptr<WrittenFile> file(&written(base));
-    const int error = file->stream.close() == nullptr && file->error == 0 ? errno : file->error;
+    const bool closed = file->image != nullptr || file->stream.close() != nullptr;
+    const int error = !closed && file->error == 0 ? errno : file->error;
     if (closingError != nullptr && error != 0) {
         *closingError = error;
     }
@@ -87,6 +110,12 @@ herr_t readBytes(H5FD_t* base, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t 
     WrittenFile& file = written(base);
     // What was allocated but not yet written reads as zeros.
     std::memset(bytes, 0, size);
+    if (const FileImage* image = file.image) {
+        if (address < image->size()) {
+            std::memcpy(bytes, image->data() + address, std::min<std::size_t>(size, image->size() - address));
+        }
+        return 0;
+    }
     try {
         file.stream.pubseekpos(static_cast<std::streamoff>(address));
         file.stream.sgetn(static_cast<char*>(bytes), static_cast<std::streamsize>(size));
@@ -115,7 +144,11 @@ herr_t fitLength(H5FD_t* base, hid_t /*transfer*/, bool /*closing*/) {
     WrittenFile& file = written(base);
     std::error_code error;
     if (file.error == 0 && file.length != file.allocated) {
-        std::filesystem::resize_file(file.path, file.allocated, error);
+        if (file.image == nullptr) {
+            std::filesystem::resize_file(file.path, file.allocated, error);
+        } else if (!resize(*file.image, file.allocated)) {
+            error = std::make_error_code(std::errc::not_enough_memory);
+        }
         file.length = file.allocated;
     }
     return error ? failFile(file, error.value()) : 0;
@@ -158,6 +191,14 @@ hid_t registerDriver() {
 hid_t writeDriver() {
     static const hid_t driver = registerDriver();
     return driver;
+}
+
+ImageScope::ImageScope(FileImage& image) {
+    imageToOpen = &image;
+}
+
+ImageScope::~ImageScope() {
+    imageToOpen = nullptr;
 }
 
 void writeChunk(hid_t dataset, hsize_t firstItem, std::span<const std::byte> bytes) {

@@ -7,7 +7,6 @@
 #include "engine/compute/statistics/noise.h"
 #include "engine/formats/apr/apr_file_error.h"
 #include "engine/formats/apr/studio_attribute.h"
-#include "engine/formats/hdf5/objects.h"
 #include "engine/jobs/source_stamp.h"
 #include "engine/jobs/verify/comparison.h"
 #include "engine/jobs/verify/narrowing_check.h"
@@ -309,16 +308,18 @@ VerifyReport verifyApr(const fs::path& file, const fs::path& source, const Verif
 
 VerifyReport verifyAndRecord(const SafeOutput& output, const ImageSource& source,
                              const VerifyOptions& options, const RunControl& control) {
-    const std::string name = output.destination().string();
     // Only the cause is passed on, since the temporary name means nothing to the user.
     const auto refusal = [&](const Error& fault) {
         return OutputError(output.destination(),
                            "it was not written, as it failed verification: " + fault.message().cause);
     };
     VerifyReport report;
+    std::optional<StudioAttribute> attribute;
     try {
-        check(AprFile(output.temporaryPath(), cacheBytesOf(options.memoryBytes, &source), ReadPattern::Once),
-              &source, options, report, control);
+        const AprFile file(output.temporaryPath(), cacheBytesOf(options.memoryBytes, &source),
+                           ReadPattern::Once);
+        check(file, &source, options, report, control);
+        attribute = file.studioAttribute();
     } catch (const AprFileError& fault) {
         throw refusal(fault);
     } catch (const Mismatch& fault) {
@@ -329,13 +330,8 @@ VerifyReport verifyAndRecord(const SafeOutput& output, const ImageSource& source
     }
     std::vector<MeasuredError> errors;
     std::ranges::transform(report.channels, std::back_inserter(errors), &ChannelReport::error);
-    hdf5::explainFailure<OutputError>("cannot write " + name, [&] {
-        const auto turn = hdf5::takeTurn();
-        hdf5::Handle file = hdf5::openFileForUpdate(output.temporaryPath());
-        StudioAttribute attribute = StudioAttribute::read(file, name).value();
-        attribute.setMeasuredErrors(errors);
-        attribute.write(file);
-        file.close();
+    hdf5::explainFailure<OutputError>(cannotWrite(output.destination()), [&] {
+        attribute.value().recordErrors(output.temporaryPath(), errors);
     });
     return report;
 }
