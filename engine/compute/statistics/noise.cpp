@@ -63,9 +63,7 @@ StripeNoise measureStripe(const Volume& volume, const Volume* mask, const PatchG
             }
         }
         copyPatch(voxels, grid, column, patch);
-        for (const float voxel : patch) {
-            result.lowest = std::isfinite(voxel) ? std::min(result.lowest, voxel) : result.lowest;
-        }
+        result.lowest = std::min(result.lowest, finiteExtremes(patch).lowest);
         if (volume.type() == VoxelType::Float32) {
             result.magnitudes.add(patch);
         }
@@ -95,6 +93,7 @@ std::vector<StripeNoise> measureStripes(const Volume& volume, const Volume* mask
 
 StripeNoise pool(std::span<const StripeNoise> stripes) {
     StripeNoise all;
+    all.voxels.reserve(stripes.empty() ? 0 : stripes.size() * stripes.front().voxels.capacity());
     for (const StripeNoise& stripe : stripes) {
         all.patches.insert(all.patches.end(), stripe.patches.begin(), stripe.patches.end());
         all.voxels.insert(all.voxels.end(), stripe.voxels.begin(), stripe.voxels.end());

@@ -5,6 +5,7 @@
 #include <tbb/parallel_for.h>
 
 #include <array>
+#include <bit>
 #include <cfloat>
 #include <numeric>
 #include <vector>
@@ -25,36 +26,51 @@ struct Quad {
 
 using Octaves = std::array<std::vector<Quad>, octaveCount>;
 
+/// The mean of each quad, in rows whose first and last items are repeated beyond both ends.
+std::vector<float> paddedMeans(const float* voxels, Shape patch, int rows, int columns) {
+    const int nextRow = patch.y > 1 ? patch.x : 0;
+    std::vector<float> means(std::size_t{1} * rows * (columns + 2));
+    for (int y = 0; y < rows; ++y) {
+        float* row = &means[y * (columns + 2) + 1];
+        for (int x = 0; x < columns; ++x) {
+            const float* first = &voxels[2 * y * patch.x + 2 * x];
+            row[x] = (first[0] / 4 + first[1] / 4) + (first[nextRow] / 4 + first[nextRow + 1] / 4);
+        }
+        row[-1] = row[0];
+        row[columns] = row[columns - 1];
+    }
+    return means;
+}
+
 void addQuads(const float* voxels, Shape patch, const NoiseCurve& curve, Octaves& octaves) {
     const int rows = std::max(1, patch.y / 2);
     const int columns = patch.x / 2;
-    const int nextRow = patch.y > 1 ? patch.x : 0;
-    std::vector<float> means;
-    for (int y = 0; y < rows; ++y) {
-        for (int x = 0; x < columns; ++x) {
-            const float* first = &voxels[2 * y * patch.x + 2 * x];
-            means.push_back((first[0] / 4 + first[1] / 4) + (first[nextRow] / 4 + first[nextRow + 1] / 4));
-        }
-    }
+    const std::vector<float> means = paddedMeans(voxels, patch, rows, columns);
     std::vector<float> differences;
     appendDifferences(voxels, patch, differences);
+    // Filled for a whole row before any is sorted into an octave, so that the loop is vectorised.
+    std::vector<float> brightness(columns);
+    std::vector<float> relief(columns);
     for (int y = 0; y < rows; ++y) {
+        const auto rowAt = [&](int row) { return &means[std::clamp(row, 0, rows - 1) * (columns + 2)]; };
+        const std::array around{rowAt(y - 1), rowAt(y), rowAt(y + 1)};
         for (int x = 0; x < columns; ++x) {
             float mean = 0;
             float lowest = FLT_MAX;
             float highest = -FLT_MAX;
-            for (const int row : {std::max(y - 1, 0), y, std::min(y + 1, rows - 1)}) {
-                for (const int column : {std::max(x - 1, 0), x, std::min(x + 1, columns - 1)}) {
-                    const float near = means[row * columns + column];
-                    mean += near * (1.0F / 9);
-                    lowest = std::min(lowest, near);
-                    highest = std::max(highest, near);
-                }
+            for (int index = 0; index < 9; ++index) {
+                const float near = around[index / 3][x + index % 3];
+                mean += near * (1.0F / 9);
+                lowest = near < lowest ? near : lowest;
+                highest = near > highest ? near : highest;
             }
-            const float brightness = mean - curve.background;
-            if (const float steps = brightness / curve.dark; steps >= 1 && steps < 1 << octaveCount) {
-                octaves[std::ilogb(steps)].push_back(
-                    {differences[y * columns + x], brightness, highest - lowest});
+            brightness[x] = mean - curve.background;
+            relief[x] = highest - lowest;
+        }
+        for (int x = 0; x < columns; ++x) {
+            if (const float steps = brightness[x] / curve.dark; steps >= 1 && steps < 1 << octaveCount) {
+                octaves[std::bit_width(static_cast<unsigned>(steps)) - 1].push_back(
+                    {differences[y * columns + x], brightness[x], relief[x]});
             }
         }
     }

@@ -2,6 +2,7 @@
 
 #include "engine/compute/statistics/statistics_plan.h"
 
+#include <array>
 #include <bit>
 #include <numbers>
 #include <numeric>
@@ -83,7 +84,7 @@ bool mostlyZero(std::span<const float> differences) {
 /// between values. Noise does that only where it is clipped, so the lowest and the highest value do not
 /// count.
 bool isPiecewiseConstant(std::span<const float> voxels, double deviation) {
-    const auto [lowest, highest] = std::ranges::minmax(voxels);
+    const auto [lowest, highest] = finiteExtremes(voxels);
     int unclipped = 0;
     int repeated = 0;
     for (std::size_t i = 1; i < voxels.size(); ++i) {
@@ -108,14 +109,37 @@ StatisticsPlan planPerPatch(std::size_t values, int patches) {
 
 } // namespace
 
+Extremes finiteExtremes(std::span<const float> values) {
+    // In lanes, since a compiler may not reorder the comparisons of a single running minimum.
+    constexpr std::size_t lanes = 32;
+    std::array<float, lanes> lowest{};
+    std::array<float, lanes> highest{};
+    lowest.fill(INFINITY);
+    highest.fill(-INFINITY);
+    for (std::size_t start = 0; start < values.size(); start += lanes) {
+        const auto row = values.subspan(start, std::min(lanes, values.size() - start));
+        for (std::size_t lane = 0; lane < row.size(); ++lane) {
+            // An infinity becomes NaN, which loses every comparison.
+            const float value = row[lane] + 0 * row[lane];
+            lowest[lane] = value < lowest[lane] ? value : lowest[lane];
+            highest[lane] = value > highest[lane] ? value : highest[lane];
+        }
+    }
+    return {std::ranges::min(lowest), std::ranges::max(highest)};
+}
+
 void appendDifferences(const float* voxels, Shape patch, std::vector<float>& out) {
-    for (int y = 0; y < std::max(1, patch.y - 1); y += 2) {
-        const float* row = voxels + y * patch.x;
-        for (int x = 0; x + 1 < patch.x; x += 2) {
-            const double upper = double{row[x]} - row[x + 1];
-            out.push_back(static_cast<float>(patch.y == 1
-                                                 ? upper / std::numbers::sqrt2
-                                                 : (upper - row[patch.x + x] + row[patch.x + x + 1]) / 2));
+    const int columns = patch.x / 2;
+    const int rows = std::max(1, patch.y / 2);
+    out.resize(out.size() + std::size_t{1} * rows * columns);
+    float* differences = out.data() + out.size() - std::size_t{1} * rows * columns;
+    for (int y = 0; y < rows; ++y, differences += columns) {
+        const float* row = voxels + 2 * y * patch.x;
+        for (int x = 0; x < columns; ++x) {
+            const double upper = double{row[2 * x]} - row[2 * x + 1];
+            differences[x] = static_cast<float>(
+                patch.y == 1 ? upper / std::numbers::sqrt2
+                             : (upper - row[patch.x + 2 * x] + row[patch.x + 2 * x + 1]) / 2);
         }
     }
 }

@@ -28,4 +28,12 @@ void appendDifferences(const float* voxels, Shape patch, std::vector<float>& out
 /// For packed patches, one after the other.
 [[nodiscard]] std::vector<PatchNoise> measurePatches(std::span<const float> patches, Shape patch);
 
+struct Extremes {
+    float lowest;
+    float highest;
+};
+
+/// With no finite value, the lowest is infinity and the highest its negative.
+[[nodiscard]] Extremes finiteExtremes(std::span<const float> values);
+
 } // namespace apr

@@ -92,6 +92,24 @@ private slots:
         }
     }
 
+    void aSharedSkeletonGivesTheSameFiles() {
+        const test::BlobSource source({1, 65, 33}, VoxelType::UInt16, 1, 3);
+        const auto written = [&](int time, const std::shared_ptr<AprSkeleton>& skeleton) {
+            SafeOutput output(m_file, true);
+            AprWriter writer(output, test::recordOf(source), skeleton);
+            writer.addTimePoint(test::particlesOf({source.volume(0, time)}), time);
+            writer.finish();
+            output.commit();
+            return bytesOf(m_file);
+        };
+        const auto shared = std::make_shared<AprSkeleton>();
+        for (int time = 0; time < 3; ++time) {
+            QCOMPARE(written(time, shared), written(time, std::make_shared<AprSkeleton>()));
+            QVERIFY(!shared->image.empty());
+            QCOMPARE(verifyApr(m_file, &source).fault, "");
+        }
+    }
+
     void manyChunksAreTheSameOnAnyNumberOfThreads() {
         test::BlobSource source({24, 200, 250}, VoxelType::UInt16);
         source.volumes = {test::makeVolume(source.facts.shape, VoxelType::UInt16, [](int z, int y, int x) {
