@@ -11,8 +11,11 @@ ReadAhead::ReadAhead(std::shared_ptr<const Volume> volume)
 
 void ReadAhead::expect(const Box& box) {
     m_asking = {};
+    if (box.empty()) {
+        return;
+    }
     const std::uint64_t before = std::exchange(m_bytesFromDisks, bytesReadFromDisks());
-    if (m_bytesFromDisks == before || box.empty()) {
+    if (m_bytesFromDisks == before) {
         return;
     }
     m_asking = std::jthread([volume = m_volume, box](const std::stop_token& stop) {

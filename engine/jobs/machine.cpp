@@ -1,5 +1,6 @@
 #include "engine/jobs/machine.h"
 
+#include "engine/base/platform/system_memory.h"
 #include "engine/compute/cpu/cpu_backend.h"
 
 #include <tbb/info.h>
@@ -46,6 +47,7 @@ Machine::Machine(Gpus gpus, const ResourceLimits& limits)
       m_gpus(std::move(gpus)),
       m_chosenDevices(limits.devices) {
     m_ledger.setLimit(limits.memoryBytes);
+    keepFreedHeap();
 }
 
 /// A job that alone does not repay the start stays on the CPU, while the cards start for the jobs behind it.

@@ -201,7 +201,8 @@ void writeFileSafely(const fs::path& destination, std::string_view contents, boo
 }
 
 std::string temporaryFileName() {
-    std::random_device random;
+    // Making one asks the processor what it can do, which is slow in a virtual machine.
+    thread_local std::random_device random;
     return fmt::format("{}{}-{:08x}{:08x}{}", machinePrefix(), getpid(), random(), random(), suffix);
 }
 

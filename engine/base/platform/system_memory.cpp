@@ -50,6 +50,13 @@ std::size_t residentBytes() {
     return numberIn("/proc/self/status", "VmRSS:").value_or(0) * 1024;
 }
 
+void keepFreedHeap() {
+    // glibc keeps twice the largest mapped block that has been freed. mallopt() would stop it from adapting
+    // to larger ones.
+    void* volatile block = std::malloc(std::size_t{2} << 20);
+    std::free(block);
+}
+
 std::optional<std::size_t> grantedBytes() {
     const auto number = [](const char* variable) {
         const char* text = std::getenv(variable);

@@ -16,4 +16,8 @@ namespace apr {
 /// `root` holds the folders proc and sys.
 [[nodiscard]] std::optional<std::size_t> availableBytes(const std::filesystem::path& root = "/");
 
+/// Lets each thread's heap keep about 4 MB that were freed. Otherwise every small task gives its pages back
+/// to the system and faults them in again, and the threads queue for the address space.
+void keepFreedHeap();
+
 } // namespace apr

@@ -8,6 +8,7 @@
 #include <tbb/task_arena.h>
 
 #include <cstring>
+#include <numeric>
 #include <random>
 #include <utility>
 
@@ -32,8 +33,12 @@ bool SpoolSpace::addBuffer(std::size_t leastBytes) {
     constexpr std::size_t firstBufferBytes = std::size_t{256} << 10;
     const std::size_t largestBufferBytes =
         HostBuffer::hugePageBytes * std::clamp(tbb::this_task_arena::max_concurrency(), 2, 32);
+    // A frame of a time-lapse gets no huge page, since unmapping one interrupts all threads.
+    const bool holdsLittle =
+        std::transform_reduce(m_buffers.begin(), m_buffers.end(), std::size_t{0}, std::plus(),
+                              std::mem_fn(&HostBuffer::size)) < 4 * firstBufferBytes;
     const std::size_t grownBytes =
-        m_buffers.empty() ? firstBufferBytes : std::min(8 * m_buffers.back().size(), largestBufferBytes);
+        holdsLittle ? firstBufferBytes : std::min(8 * m_buffers.back().size(), largestBufferBytes);
     // Little is left over if a large request gets a buffer of its own.
     const std::size_t bytes = HostBuffer::footprint(leastBytes > grownBytes / 8 ? leastBytes : grownBytes);
     if (bytes > m_memoryLeft) {
