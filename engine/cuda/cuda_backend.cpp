@@ -5,6 +5,7 @@
 #include "engine/compute/pipeline/backend.h"
 #include "engine/cuda/downloader.h"
 #include "engine/cuda/kernels.h"
+#include "engine/cuda/statistics/cuda_statistics_plan.h"
 #include "engine/cuda/uploader.h"
 
 namespace apr::cuda {
@@ -83,6 +84,11 @@ public:
         step.visit([&]<class Specific>(const Specific& specific) {
             if constexpr (std::is_same_v<Specific, AccumulateCounts>) {
                 accumulate(specific, m_scanScratch, stream);
+            } else if constexpr (std::is_same_v<Specific, MeasureValues>) {
+                if (!m_statistics || m_statistics->task() != specific.task) {
+                    m_statistics.emplace(specific.task);
+                }
+                m_statistics->run(specific.values, specific.results, stream);
             } else if constexpr (HasOwnKernel<Specific>) {
                 launch(specific, stream);
             } else {
@@ -133,6 +139,7 @@ private:
     /// Converting, compressing and verifying take turns, and freeing memory makes the whole card wait.
     std::size_t m_allowedIdleBytes = 0;
     DeviceBuffer m_scanScratch;
+    std::optional<CudaStatisticsPlan> m_statistics;
     bool m_loadsPending = false;
     bool m_mayReuseMemory = false;
 };

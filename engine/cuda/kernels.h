@@ -42,8 +42,9 @@ void accumulate(const AccumulateCounts& step, DeviceBuffer& scratch, cudaStream_
 
 /// Steps with a launch() of their own. For any other, item_kernels.cu must compile a kernel.
 template <class Specific>
-concept HasOwnKernel = std::is_same_v<Specific, AccumulateCounts> ||
-                       requires(const Specific& step, cudaStream_t stream) { launch(step, stream); };
+concept HasOwnKernel =
+    std::is_same_v<Specific, AccumulateCounts> || std::is_same_v<Specific, MeasureValues> ||
+    requires(const Specific& step, cudaStream_t stream) { launch(step, stream); };
 
 /// The steps that compute each of their items on its own.
 void launchItemStep(const Step& step, cudaStream_t stream);

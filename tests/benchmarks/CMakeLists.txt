@@ -19,7 +19,7 @@ target_compile_definitions(convert_benchmark PRIVATE QT_NO_EMIT)
 
 apr_add_benchmark(preview_benchmark)
 if(APR_CUDA)
-    apr_add_benchmark(statistics_benchmark apr_cuda_statistics apr_machine_limits)
+    apr_add_benchmark(statistics_benchmark apr_cuda CUDA::cudart_static apr_machine_limits)
 endif()
 apr_add_benchmark(read_benchmark)
 

@@ -153,6 +153,7 @@ private:
 };
 
 /// Finds the stretches that a row of columns shares with earlier rows, by tables of where bytes were seen.
+template <int TeamSize>
 class RepeatFinder {
 public:
     template <class Team>
@@ -186,7 +187,8 @@ public:
     }
 
 private:
-    static constexpr int tableBits = 12;
+    /// Larger tables would halve the number of warps that fit a card.
+    static constexpr int tableBits = TeamSize == 1 ? 12 : 11;
 
     static constexpr int lastStart = streamBytes - 16;
 

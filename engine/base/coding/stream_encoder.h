@@ -51,6 +51,7 @@ APR_HOST_DEVICE std::uint32_t frameChecksum(const std::uint8_t* content, int cou
 }
 
 /// The small tables for one stream, which are needed one after the other.
+template <int TeamSize>
 union StreamEncoder {
     /// Fills `buffers.frame` with the zstd frames of `buffers.stream`, and returns their size, which is never
     /// that of the stream: Blosc would take it to be uncompressed.
@@ -112,7 +113,7 @@ union StreamEncoder {
     }
 
     RunFinder runs;
-    RepeatFinder repeats;
+    RepeatFinder<TeamSize> repeats;
     LiteralCoder literalCoder;
     MatchCoder matchCoder;
 };

@@ -66,6 +66,41 @@ std::array<const Voxel*, std::size_t{Side} * Side> voxelRowsOf(const CellValues<
     return rows;
 }
 
+/// Sets `count` items, in a loop that vectorises.
+template <class Item, class ItemAt>
+void storeAll(Item* out, int count, const ItemAt& itemAt) {
+    forEachIndex(SoloTeam(), count, [&](std::ptrdiff_t i) { out[i] = static_cast<Item>(itemAt(i)); });
+}
+
+template <class Voxel, class ValueAt>
+void storeValues(const WriteCells<Voxel>& step, std::uint64_t first, int count, const ValueAt& valueAt) {
+    step.source.rule.keepsFractions ? storeAll(reinterpret_cast<float*>(step.values) + first, count, valueAt)
+                                    : storeAll(reinterpret_cast<Voxel*>(step.values) + first, count, valueAt);
+}
+
+/// Fetches the sums first, so that the roots and divisions of a rule that is not plain vectorise.
+template <class Voxel>
+void quantizeSums(const WriteCells<Voxel>& step, int z, int y, std::uint64_t first, int count) {
+    constexpr int atOnce = 256;
+    const CellValues<Voxel> source = step.source;
+    const CellSum<Voxel>* row = source.sums.row(z, y);
+    std::array<typename CellSum<Voxel>::Total, atOnce> totals;
+    std::array<std::uint64_t, atOnce> counts;
+    std::array<int, atOnce> columns;
+    for (int done = 0; done < count; done += atOnce) {
+        const int taken = std::min(atOnce, count - done);
+        for (int i = 0; i < taken; ++i) {
+            columns[i] = step.columns[first + done + i];
+            totals[i] = row[columns[i]].total;
+            counts[i] = row[columns[i]].count;
+        }
+        source.withSums(
+            z, y, [&](int i) { return CellSum<Voxel>{totals[i], counts[i]}; },
+            [&](int i) { return columns[i]; },
+            [&](const auto& valueAt) { storeValues(step, first + done, taken, valueAt); });
+    }
+}
+
 /// Looks up each cell's value, some rows after it has asked for the voxels.
 template <class Voxel>
 HWY_FLATTEN void writeSparseRows(const WriteCells<Voxel> step, std::int64_t first, std::int64_t end) {
@@ -98,9 +133,16 @@ HWY_FLATTEN void writeSparseRows(const WriteCells<Voxel> step, std::int64_t firs
     for (std::int64_t row = first; row < end + rowsAhead; ++row) {
         withCells(row, listRow);
         withCells(row - rowsAhead, [&](int z, int y, std::uint64_t firstCell, std::uint64_t endCell) {
-            step.source.withRow(z, y, [&](const auto& valueAt) {
-                for (std::uint64_t cell = firstCell; cell < endCell; ++cell) {
-                    step.storeValue(cell, valueAt(step.columns[cell]));
+            const CellValues<Voxel> source = step.source;
+            const std::uint16_t* columns = step.columns + firstCell;
+            const auto count = static_cast<int>(endCell - firstCell);
+            if (std::is_integral_v<Voxel> && side >= summedCellSide && !source.rule.isPlain()) {
+                quantizeSums(step, z, y, firstCell, count);
+                return;
+            }
+            source.withRow(z, y, [&](const auto& valueAt) {
+                for (int i = 0; i < count; ++i) {
+                    step.storeValue(firstCell + i, valueAt(columns[i]));
                 }
             });
         });
@@ -200,24 +242,16 @@ private:
     }
 
     void store(int z, int y, std::uint64_t first, int count) {
-        const auto storeAll = [&](auto* out, const auto& valueAt) {
-            forEachIndex(SoloTeam(), count, [&](std::ptrdiff_t i) {
-                out[first + i] = static_cast<std::remove_pointer_t<decltype(out)>>(valueAt(i));
-            });
-        };
-        storeAll(m_step.columns, [&](std::ptrdiff_t i) { return m_columns[i]; });
+        storeAll(m_step.columns + first, count, [&](std::ptrdiff_t i) { return m_columns[i]; });
         const CellValues<Voxel> source = m_step.source;
-        const auto storeValues = [&](const auto& valueAt) {
-            source.rule.keepsFractions ? storeAll(reinterpret_cast<float*>(m_step.values), valueAt)
-                                       : storeAll(reinterpret_cast<Voxel*>(m_step.values), valueAt);
-        };
+        const auto use = [&](const auto& valueAt) { storeValues(m_step, first, count, valueAt); };
         if constexpr (Side == 1) {
-            source.withVoxels([&](std::ptrdiff_t i) { return static_cast<Voxel>(m_totals[i]); }, storeValues);
+            source.withVoxels([&](std::ptrdiff_t i) { return static_cast<Voxel>(m_totals[i]); }, use);
         } else {
             const auto sumAt = [&](std::ptrdiff_t i) {
                 return CellSum<Voxel>{static_cast<std::uint32_t>(m_totals[i]), 8};
             };
-            source.withSums(z, y, sumAt, [&](std::ptrdiff_t i) { return m_columns[i]; }, storeValues);
+            source.withSums(z, y, sumAt, [&](std::ptrdiff_t i) { return m_columns[i]; }, use);
         }
     }
 

@@ -22,6 +22,10 @@ void runStep(const AccumulateCounts& step, const Workers& workers);
 template <class Voxel>
 void runStep(const WriteCells<Voxel>& step, const Workers& workers);
 
+inline void runStep(const MeasureValues& step, const Workers& /*workers*/) {
+    std::ranges::copy(StatisticsPlan(step.task).run(step.values), step.results);
+}
+
 inline void runStep(const CopyBytes& step, const Workers& /*workers*/) {
     copyInParallel(step.source, step.bytes, step.destination);
 }

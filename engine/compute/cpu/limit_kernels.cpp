@@ -4,6 +4,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/compute/cpu/limit_kernels.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -13,6 +14,7 @@ namespace apr::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int stretchCells = 256;
+constexpr int mostCachedCells = 1 << 21;
 
 /// The members of VoxelColumn in arrays of their own, so that loops over them vectorise.
 struct ColumnStretch {
@@ -63,17 +65,15 @@ HWY_FLATTEN void limitStretch(const LimitCells<Voxel>& step, int z, int y, Range
     }
 
     const GuardRule rule = step.rule;
-    float* const low = step.out.low.row(z, y);
-    float* const high = step.out.high.row(z, y);
-    float* const peak = step.out.peak.row(z, y);
-    float* const mean = step.out.mean.row(z, y);
+    alignas(64) std::array<std::array<float, stretchCells>, 4> found;
     const auto limitCell = [&](std::ptrdiff_t x, bool hasSecond) {
-        const auto column = [&](int tap) { return columns.get(2 * (x - cells.begin) + tap); };
+        const std::ptrdiff_t i = x - cells.begin;
+        const auto column = [&](int tap) { return columns.get(2 * i + tap); };
         const FineLimits cell = rule.fineLimits<Voxel>(column, hasSecond, z, y, static_cast<int>(x));
-        low[x] = cell.limits.low;
-        high[x] = cell.limits.high;
-        peak[x] = cell.peak;
-        mean[x] = cell.mean;
+        found[0][i] = cell.limits.low;
+        found[1][i] = cell.limits.high;
+        found[2][i] = cell.peak;
+        found[3][i] = cell.mean;
     };
     const int wholeEnd = inside.end / 2;
     APR_INDEPENDENT_ITERATIONS
@@ -82,6 +82,18 @@ HWY_FLATTEN void limitStretch(const LimitCells<Voxel>& step, int z, int y, Range
     }
     if (wholeEnd < cells.end) {
         limitCell(wholeEnd, false);
+    }
+    // Grids that no cache holds are written past it, which spares the memory reading them first. Rows are
+    // padded.
+    const bool streams = step.items.shape().count() > mostCachedCells;
+    const hwy::HWY_NAMESPACE::ScalableTag<float> tag;
+    for (int member = 0;
+         const GridView<float>* grid : {&step.out.low, &step.out.high, &step.out.peak, &step.out.mean}) {
+        const float* from = found[member++].data();
+        float* out = grid->row(z, y) + cells.begin;
+        for (int i = 0; i < cells.size(); i += static_cast<int>(Lanes(tag))) {
+            streams ? Stream(Load(tag, from + i), tag, out + i) : Store(Load(tag, from + i), tag, out + i);
+        }
     }
 }
 
@@ -121,6 +133,7 @@ void limitPart(const LimitStep& step, const Box& part) {
             }
         }
     }
+    hwy::FlushStream();
 }
 
 } // namespace

@@ -39,14 +39,17 @@ struct alignas(16) CellSum {
 
     /// What is stored under a rule that is not plain. `voxels` is the number in the cell.
     [[nodiscard]] APR_HOST_DEVICE float value(const ValueRule& rule, float voxels) const {
-        if (count == 0) {
+        if (std::is_floating_point_v<Voxel> && count == 0) {
             return mean();
         }
-        const auto exact = static_cast<float>(static_cast<double>(total) / static_cast<double>(count));
+        const double quotient = static_cast<double>(total) / static_cast<double>(count);
+        const auto exact = static_cast<float>(quotient);
         const float step = rule.step(exact, voxels);
         if constexpr (std::is_integral_v<Voxel>) {
-            const float rounded =
-                rule.keepsFractions || step > 1 ? ValueRule::roundToStep(exact, step) : mean();
+            // As mean() rounds, in a form that vectorises.
+            const auto whole = static_cast<float>(floor(quotient + 0.5));
+            const float stepped = ValueRule::roundToStep(exact, step);
+            const float rounded = rule.keepsFractions | (step > 1) ? stepped : whole;
             return smaller<float>(rounded, std::numeric_limits<Voxel>::max());
         } else {
             return ValueRule::roundToStep(exact, step);

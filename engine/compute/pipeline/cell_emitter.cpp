@@ -68,27 +68,44 @@ void CellEmitter::write(std::span<const ValueSource> channels,
         const std::int64_t endRow =
             std::ranges::upper_bound(m_rowEnds, firstCell + m_batchCells) - m_rowEnds.begin() - 1;
         for (int channel = 0; channel < std::ssize(channels); ++channel) {
-            writeRows(firstRow, endRow, channels[channel], columns, m_valueMemory.get());
+            for (std::int64_t levelRow = 0; const CellRows& level : m_rows) {
+                writeRows(level, levelRow, std::max(firstRow, levelRow),
+                          std::min(endRow, levelRow + level.rowCount()), firstCell, channels[channel],
+                          columns, m_valueMemory.get());
+                levelRow += level.rowCount();
+            }
             take({m_rowEnds[endRow] - firstCell, channel, columns, m_valueMemory.get()});
         }
         firstRow = endRow;
     }
 }
 
-void CellEmitter::writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueSource& channel,
-                            std::uint16_t* columns, std::byte* values) {
-    std::int64_t levelRow = 0;
-    for (const CellRows& level : m_rows) {
-        const std::int64_t first = std::max(firstRow, levelRow);
-        const std::int64_t end = std::min(endRow, levelRow + level.rowCount());
-        if (first < end && m_rowEnds[first] < m_rowEnds[end]) {
-            visitVoxelType(channel.sums->type(), [&]<class Voxel>(Voxel) {
-                m_backend.run(WriteCells<Voxel>{
-                    level, first - levelRow, end - levelRow, backendRowEnds() + levelRow, m_rowEnds[firstRow],
-                    channel.sums->valuesOf<Voxel>(level.level, channel.rule), columns, values});
-            });
+void CellEmitter::write(const Box& voxels, const ValueSource& channel, std::uint16_t* columns,
+                        std::byte* values) const {
+    for (std::int64_t levelRow = 0; const CellRows& level : m_rows) {
+        const auto beginningIn = [side = channel.sums->levels().cellSide(level.level)](Range range) {
+            return Range{divideUp(range.begin, side), divideUp(range.end, side)};
+        };
+        const Range planes = beginningIn(voxels.z).clippedTo(level.box.z);
+        const Range rows = beginningIn(voxels.y).clippedTo(level.box.y);
+        for (int z = planes.begin; z < planes.end; ++z) {
+            const std::int64_t first = levelRow + std::int64_t{z - level.box.z.begin} * level.box.y.size() +
+                                       rows.begin - level.box.y.begin;
+            writeRows(level, levelRow, first, first + rows.size(), 0, channel, columns, values);
         }
         levelRow += level.rowCount();
+    }
+}
+
+void CellEmitter::writeRows(const CellRows& level, std::int64_t levelRow, std::int64_t firstRow,
+                            std::int64_t endRow, std::uint64_t firstCell, const ValueSource& channel,
+                            std::uint16_t* columns, std::byte* values) const {
+    if (firstRow < endRow && m_rowEnds[firstRow] < m_rowEnds[endRow]) {
+        visitVoxelType(channel.sums->type(), [&]<class Voxel>(Voxel) {
+            m_backend.run(WriteCells<Voxel>{
+                level, firstRow - levelRow, endRow - levelRow, backendRowEnds() + levelRow, firstCell,
+                channel.sums->valuesOf<Voxel>(level.level, channel.rule), columns, values});
+        });
     }
 }
 

@@ -39,15 +39,18 @@ public:
 
     /// After fetchRowEnds(): hands over all cells in order, each batch once per channel.
     void write(std::span<const ValueSource> channels, const std::function<void(const CellBatch&)>& take);
-    /// The same at once, into the backend's memory.
-    void write(const ValueSource& channel, std::uint16_t* columns, std::byte* values) {
-        writeRows(0, m_rowCount, channel, columns, values);
-    }
+    /// The same into the backend's memory, which has room for all cells, but only for the rows whose first
+    /// voxel lies in `voxels`.
+    void write(const Box& voxels, const ValueSource& channel, std::uint16_t* columns,
+               std::byte* values) const;
 
 private:
     [[nodiscard]] std::uint64_t* backendRowEnds() const;
-    void writeRows(std::int64_t firstRow, std::int64_t endRow, const ValueSource& channel,
-                   std::uint16_t* columns, std::byte* values);
+    /// Rows are counted over all levels, and `level` begins with row `levelRow`. The output begins with
+    /// `firstCell`.
+    void writeRows(const CellRows& level, std::int64_t levelRow, std::int64_t firstRow, std::int64_t endRow,
+                   std::uint64_t firstCell, const ValueSource& channel, std::uint16_t* columns,
+                   std::byte* values) const;
 
     Backend& m_backend;
     std::size_t m_batchCells;

@@ -3,6 +3,22 @@
 #include <tuple>
 
 namespace apr {
+namespace {
+
+/// A box that holds the first voxel of each row, of which there is at least one.
+Box voxelsOf(std::span<const CellRows> rows, const Levels& levels) {
+    std::optional<Box> all;
+    for (const CellRows& level : rows) {
+        const auto firstVoxels = [side = levels.cellSide(level.level)](Range cells) {
+            return Range{cells.begin * side, (cells.end - 1) * side + 1};
+        };
+        const Box own{firstVoxels(level.box.z), firstVoxels(level.box.y), {0, levels.voxels().x}};
+        all = hull(own, all.value_or(own));
+    }
+    return all.value_or(Box{});
+}
+
+} // namespace
 
 CellStore::CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, int channelCount)
     : m_space(space),
@@ -11,7 +27,48 @@ CellStore::CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, i
       m_columns(space),
       m_values(channelCount, Spool(space)) {}
 
-std::size_t CellStore::append(Backend& backend, CellEmitter& emitter, std::span<const ValueSource> channels) {
+std::size_t CellStore::append(Backend& backend, std::span<const std::shared_ptr<CellStore>> stores,
+                              std::span<CellEmitter> emitters, std::span<const ValueSource> channels) {
+    std::size_t bytes = 0;
+    std::vector<std::vector<std::byte*>> rooms(stores.size());
+    std::optional<Box> voxels;
+    for (std::size_t index = 0; index < stores.size(); ++index) {
+        CellStore& store = *stores[index];
+        const std::uint64_t rowsBefore = store.m_rowCount;
+        const std::size_t cells = store.appendRows(emitters[index]);
+        // The CPU writes in place, which saves a copy.
+        if (!backend.isGpu() && cells > 0) {
+            rooms[index] = store.appendRoom(cells);
+        }
+        if (rooms[index].empty()) {
+            store.appendCopies(backend, emitters[index], channels);
+        } else {
+            const Box own = voxelsOf(emitters[index].rows(), channels.front().sums->levels());
+            voxels = hull(own, voxels.value_or(own));
+        }
+        bytes +=
+            (store.m_rowCount - rowsBefore) * sizeof(std::uint64_t) +
+            (store.isOnCard() ? 0 : cells * (sizeof(std::uint16_t) + channels.size() * store.m_valueBytes));
+    }
+    if (!voxels) {
+        return bytes;
+    }
+    // The two finest levels and the tree all read the same voxels.
+    backend.runInParts(cellsCovering(*voxels, 2), [&](const Box& cells) {
+        const Box part{{2 * cells.z.begin, 2 * cells.z.end}, {2 * cells.y.begin, 2 * cells.y.end}, voxels->x};
+        for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+            for (std::size_t index = 0; index < stores.size(); ++index) {
+                if (const std::vector<std::byte*>& room = rooms[index]; !room.empty()) {
+                    emitters[index].write(part, channels[channel],
+                                          reinterpret_cast<std::uint16_t*>(room.front()), room[1 + channel]);
+                }
+            }
+        }
+    });
+    return bytes;
+}
+
+std::size_t CellStore::appendRows(CellEmitter& emitter) {
     const std::span<const std::uint64_t> ends = emitter.fetchRowEnds();
     std::size_t row = 0;
     for (const CellRows& rows : emitter.rows()) {
@@ -30,35 +87,34 @@ std::size_t CellStore::append(Backend& backend, CellEmitter& emitter, std::span<
                                reinterpret_cast<std::uint64_t*>(part.data()),
                                [this](std::uint64_t end) { return m_cellCount + end; });
     });
-    if (backend.isGpu() || !writeInPlace(emitter, channels, ends.back())) {
-        emitter.write(channels, [&](const CellBatch& batch) {
-            if (batch.channel == 0) {
-                m_columns.append(backend, batch.columns, batch.size * sizeof(std::uint16_t));
-            }
-            m_values[batch.channel].append(backend, batch.values, batch.size * m_valueBytes);
-        });
-    }
     m_rowCount += row;
     m_cellCount += ends.back();
-    return row * endBytes +
-           (isOnCard() ? 0 : ends.back() * (sizeof(std::uint16_t) + m_values.size() * m_valueBytes));
+    return ends.back();
 }
 
-bool CellStore::writeInPlace(CellEmitter& emitter, std::span<const ValueSource> channels, std::size_t cells) {
-    const std::size_t room = roundUp(cells, alignof(std::uint64_t));
+std::vector<std::byte*> CellStore::appendRoom(std::size_t cells) {
+    const std::size_t padded = roundUp(cells, alignof(std::uint64_t));
     std::byte* const columns =
-        cells > 0 ? m_space->tryTake(room * (sizeof(std::uint16_t) + channels.size() * m_valueBytes))
-                  : nullptr;
+        m_space->tryTake(padded * (sizeof(std::uint16_t) + m_values.size() * m_valueBytes));
     if (columns == nullptr) {
-        return false;
+        return {};
     }
+    std::vector room{columns};
     m_columns.add({cells * sizeof(std::uint16_t), columns});
-    for (std::size_t channel = 0; channel < channels.size(); ++channel) {
-        std::byte* const values = columns + room * (sizeof(std::uint16_t) + channel * m_valueBytes);
-        emitter.write(channels[channel], reinterpret_cast<std::uint16_t*>(columns), values);
-        m_values[channel].add({cells * m_valueBytes, values});
+    for (std::size_t channel = 0; channel < m_values.size(); ++channel) {
+        room.push_back(columns + padded * (sizeof(std::uint16_t) + channel * m_valueBytes));
+        m_values[channel].add({cells * m_valueBytes, room.back()});
     }
-    return true;
+    return room;
+}
+
+void CellStore::appendCopies(Backend& backend, CellEmitter& emitter, std::span<const ValueSource> channels) {
+    emitter.write(channels, [&](const CellBatch& batch) {
+        if (batch.channel == 0) {
+            m_columns.append(backend, batch.columns, batch.size * sizeof(std::uint16_t));
+        }
+        m_values[batch.channel].append(backend, batch.values, batch.size * m_valueBytes);
+    });
 }
 
 void CellStore::seal() {

@@ -11,8 +11,10 @@ class CellStore final : public CellList {
 public:
     CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, int channelCount);
 
-    /// Takes everything that `emitter` has counted, and returns the bytes that this took off the card.
-    std::size_t append(Backend& backend, CellEmitter& emitter, std::span<const ValueSource> channels);
+    /// Each store takes everything that its emitter has counted. Returns the bytes that this took off the
+    /// card.
+    static std::size_t append(Backend& backend, std::span<const std::shared_ptr<CellStore>> stores,
+                              std::span<CellEmitter> emitters, std::span<const ValueSource> channels);
     /// Ends appending and allows reading.
     void seal();
 
@@ -43,8 +45,12 @@ private:
         Interval cells;
     };
 
-    /// Saves the CPU a copy. False if the budget has no room for the cells in one piece.
-    bool writeInPlace(CellEmitter& emitter, std::span<const ValueSource> channels, std::size_t cells);
+    /// Returns the number of cells in them.
+    std::size_t appendRows(CellEmitter& emitter);
+    /// Appends memory for the cells to be written into, for the columns and then for each channel. Empty if
+    /// the budget has no room for it in one piece.
+    std::vector<std::byte*> appendRoom(std::size_t cells);
+    void appendCopies(Backend& backend, CellEmitter& emitter, std::span<const ValueSource> channels);
     /// Calls `visit(run, spooled index, offset from first, count)` for the parts of a listed range.
     template <class Visit>
     void forEachPart(Interval Run::* items, std::uint64_t first, std::size_t count, const Visit& visit) const;

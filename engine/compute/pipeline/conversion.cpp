@@ -4,9 +4,9 @@
 #include "engine/base/text.h"
 #include "engine/compute/pipeline/cell_store.h"
 #include "engine/compute/pipeline/pass.h"
+#include "engine/compute/steps/step.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_for.h>
 
 #include <numeric>
 
@@ -216,8 +216,8 @@ ConversionResult convert(Backend& backend, const Conversion& conversion, const P
     const VoxelType type = recipe.valueType(task.channels.front()->type());
     const auto channelCount = static_cast<int>(task.channels.size());
     const auto space = std::make_shared<SpoolSpace>(plan.spoolBytes, conversion.spillFolder);
-    const auto particles = std::make_shared<CellStore>(space, type, channelCount);
-    const auto tree = conversion.withTree ? std::make_shared<CellStore>(space, type, channelCount) : nullptr;
+    std::vector<std::shared_ptr<CellStore>> stores(task.kinds.size());
+    std::ranges::generate(stores, [&] { return std::make_shared<CellStore>(space, type, channelCount); });
 
     StreamedPass streamed(backend, task, plan);
     if (conversion.staysOnCard && backend.isGpu()) {
@@ -237,13 +237,9 @@ ConversionResult convert(Backend& backend, const Conversion& conversion, const P
         for (int channel = 0; channel < channelCount; ++channel) {
             values.push_back({&streamed.pass().values(channel), recipe.valueRule(channel)});
         }
-        slabBytes = particles->append(backend, emitters.front(), values);
-        slabBytes += tree ? tree->append(backend, emitters.back(), values) : 0;
+        slabBytes = CellStore::append(backend, stores, emitters, values);
     });
-    particles->seal();
-    if (tree) {
-        tree->seal();
-    }
+    std::ranges::for_each(stores, &CellStore::seal);
     std::vector<NoiseCurve> noise;
     bool usesNoise = conversion.quantize.has_value();
     for (const ChannelInput& channel : conversion.channels) {
@@ -251,7 +247,8 @@ ConversionResult convert(Backend& backend, const Conversion& conversion, const P
         usesNoise = usesNoise || channel.thresholds.guard;
     }
     noise.resize(usesNoise ? noise.size() : 0);
-    return {{task.channels.front()->shape(), type, channelCount, particles, tree, noise},
+    return {{task.channels.front()->shape(), type, channelCount, stores.front(),
+             conversion.withTree ? stores.back() : nullptr, noise},
             reads + static_cast<double>(scans) / channelCount};
 }
 
@@ -304,25 +301,33 @@ float measureConstantScale(Backend& backend, const std::shared_ptr<const Volume>
     // Adding row by row within each plane makes the sum independent of bands and slabs.
     std::vector<double> planeSums(grid.z);
     float minimum = FLT_MAX;
-    std::vector<float> plane;
-    std::vector<std::pair<double, float>> rowSumsAndMinima;
-    scanFields(backend, volume, parameters, memoryBytes, control,
-               [&](const FieldStage& fields, const Box& cells) {
-                   plane.resize(std::size_t{1} * cells.y.size() * grid.x);
-                   rowSumsAndMinima.resize(cells.y.size());
-                   for (int z = cells.z.begin; z < cells.z.end; ++z) {
-                       fields.intensity().download({{z, z + 1}, cells.y, cells.x}, plane.data());
-                       tbb::parallel_for(0, cells.y.size(), [&](int y) {
-                           const auto row = std::span(plane).subspan(std::size_t{1} * y * grid.x, grid.x);
-                           rowSumsAndMinima[y] = {std::accumulate(row.begin(), row.end(), 0.0),
-                                                  std::ranges::min(row)};
-                       });
-                       for (const auto& [rowSum, rowMinimum] : rowSumsAndMinima) {
-                           planeSums[z] += rowSum;
-                           minimum = std::min(minimum, rowMinimum);
-                       }
-                   }
-               });
+    scanFields(
+        backend, volume, parameters, memoryBytes, control, [&](const FieldStage& fields, const Box& cells) {
+            if (cells.empty()) {
+                return;
+            }
+            const GridView<float> intensity = fields.intensity().view<float>();
+            const int rows = cells.y.size();
+            std::vector<Moments> rowMoments(std::size_t{1} * cells.z.size() * rows);
+            const BackendMemory moments = backend.allocate(std::span(rowMoments).size_bytes());
+            const Box items{cells.z, {0, 1}, {0, rows}};
+            const Grid minima(backend, items, maxAxisLength, sizeof(float), Grid::Rows::Packed);
+            const StatisticsTask eachRow{
+                {VoxelType::Float32, {rows, 1, grid.x}, intensity.rowStride, grid.x}, Batching::PerPlane, {}};
+            for (int z = cells.z.begin; z < cells.z.end; ++z) {
+                backend.run(MeasureValues{eachRow, intensity.row(z, cells.y.begin),
+                                          reinterpret_cast<Moments*>(moments.get()) +
+                                              std::ptrdiff_t{z - cells.z.begin} * rows});
+            }
+            backend.run(FindRowMinima{items, minima.view<float>(), intensity, cells});
+            std::vector<float> rowMinima(rowMoments.size());
+            backend.download(moments.get(), std::span(rowMoments).size_bytes(), rowMoments.data());
+            minima.download(items, rowMinima.data());
+            for (std::size_t row = 0; row < rowMoments.size(); ++row) {
+                planeSums[cells.z.begin + row / rows] += rowMoments[row].sum;
+                minimum = std::min(minimum, rowMinima[row]);
+            }
+        });
     const double mean =
         std::accumulate(planeSums.begin(), planeSums.end(), 0.0) / static_cast<double>(grid.count());
     return static_cast<float>(std::max(0.0, mean - minimum));

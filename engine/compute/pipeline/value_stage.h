@@ -21,6 +21,7 @@ public:
     [[nodiscard]] const Box& region() const { return m_voxelsDone.box(); }
     [[nodiscard]] Range planesLeft() const { return m_voxelsDone.planesLeft(); }
 
+    [[nodiscard]] const Levels& levels() const { return m_plan.levels; }
     [[nodiscard]] VoxelType type() const { return m_type; }
 
     template <class Voxel>

@@ -86,6 +86,8 @@ APR_HOST_DEVICE int addToLane(float value, AcceptedRange accepted, float origin,
 struct Rejection {
     double deviations = 3;
     int rounds = 0;
+
+    bool operator==(const Rejection&) const = default;
 };
 
 /// Where the rejection of one item of a batch stands.

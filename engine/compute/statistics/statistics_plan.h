@@ -17,6 +17,8 @@ struct StridedLayout {
     std::int64_t rowStride = 0;
     std::int64_t columnStride = 1;
 
+    bool operator==(const StridedLayout&) const = default;
+
     [[nodiscard]] static StridedLayout packed(VoxelType type, Shape shape) {
         return {type, shape, std::int64_t{shape.y} * shape.x, shape.x, 1};
     }
@@ -62,6 +64,8 @@ struct StatisticsTask {
 
     /// Throws SettingsError for an empty view, negative rounds or fewer deviations than 1.
     void validate() const;
+
+    bool operator==(const StatisticsTask&) const = default;
 };
 
 /// Robust mean and standard deviation on the CPU, with the bits of CudaStatisticsPlan.

@@ -34,15 +34,15 @@ struct ChunkStreams {
 
 /// Sets the frame and the size of each stream, and the checksum of each chunk.
 struct EncodeStreams : ChunkStreams {
-    template <int>
-    using Scratch = coding::StreamEncoder;
+    template <int TeamSize>
+    using Scratch = coding::StreamEncoder<TeamSize>;
 
     const std::uint8_t* items;
     std::array<Search, 4> searches;
     std::uint32_t* checksums;
 
     template <class Team>
-    APR_HOST_DEVICE void run(const Team& team, int stream, coding::StreamEncoder& encoder) const {
+    APR_HOST_DEVICE void run(const Team& team, int stream, Scratch<Team::size>& encoder) const {
         const int chunk = stream / itemBytes;
         const int byte = stream % itemBytes;
         const std::uint8_t* __restrict first = items + std::int64_t{chunk} * coding::streamBytes * itemBytes;

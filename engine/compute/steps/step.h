@@ -6,6 +6,7 @@
 #include "engine/compute/steps/field_steps.h"
 #include "engine/compute/steps/lattice_steps.h"
 #include "engine/compute/steps/level_steps.h"
+#include "engine/compute/steps/statistics_steps.h"
 #include "engine/compute/steps/value_steps.h"
 
 #include <variant>
@@ -20,7 +21,8 @@ using StepVariant =
                  HalveLimits<GridView<LimitedMean>>, SplitLimited, AddSplits, FindLosses<Voxels>...,
                  HalveLevels, PackDemands, SplitCells, SumVoxels<Voxels>..., HalveSums<Voxels>..., CountCells,
                  AccumulateCounts, WriteCells<Voxels>..., PickGrid<Voxels>..., PickParticles<Voxels>...,
-                 CopyBytes, EncodeStreams, GatherFrames, PlaceCells, CompareCells<Voxels>..., CheckSums>;
+                 CopyBytes, EncodeStreams, GatherFrames, PlaceCells, CompareCells<Voxels>..., CheckSums,
+                 MeasureValues, FindRowMinima>;
 
 /// A piece of work for a backend: what to compute, on which items, from and to where. Never empty.
 struct Step : StepVariant<std::uint8_t, std::uint16_t, float> {

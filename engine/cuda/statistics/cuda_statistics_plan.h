@@ -12,6 +12,8 @@ class CudaStatisticsPlan {
 public:
     explicit CudaStatisticsPlan(const StatisticsTask& task);
 
+    [[nodiscard]] const StatisticsTask& task() const { return m_task; }
+
     /// Queues all rounds on `stream`; it neither allocates nor waits. The card must be able to reach
     /// `values`, the view's first value, and `results`, which has room for one per item.
     void run(const void* values, Moments* results, cudaStream_t stream);

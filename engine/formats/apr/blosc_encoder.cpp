@@ -74,15 +74,15 @@ void pickBytes(std::span<const std::byte> items, std::size_t itemBytes, std::siz
                       : pickBytesOf<std::uint64_t>)(items, byte, out);
 }
 
-APR_ALSO_FOR_AVX2 int encodeStream(coding::StreamEncoder& encoder, coding::StreamBuffers& buffers,
-                                   Search search) {
+APR_ALSO_FOR_AVX2 int encodeStream(coding::StreamEncoder<SoloTeam::size>& encoder,
+                                   coding::StreamBuffers& buffers, Search search) {
     return encoder.encode(SoloTeam(), buffers, search);
 }
 
 } // namespace
 
 struct BloscEncoder::Tailored {
-    coding::StreamEncoder encoder;
+    coding::StreamEncoder<SoloTeam::size> encoder;
     coding::StreamBuffers buffers;
 };
 
