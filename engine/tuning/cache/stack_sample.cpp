@@ -29,14 +29,23 @@ int fewRegionsOf(const Volume& volume) {
     return static_cast<int>(std::clamp<std::int64_t>(mostDecodedVoxels / decoded.count(), 8, 16));
 }
 
+Shape cropShapeOf(Shape region, Shape stack) {
+    constexpr Shape margin = CropGeometry::sampleMargin;
+    return {std::min(stack.z, region.z + 2 * margin.z), std::min(stack.y, region.y + 2 * margin.y),
+            std::min(stack.x, region.x + 2 * margin.x)};
+}
+
+/// Where many crops lie in one compressed chunk, they are read together and held twice.
+std::size_t keptBytes(const StackInput& input, const CropGeometry& geometry) {
+    const std::size_t copyBytes =
+        geometry.crop.shape().count() * bytesPerVoxel(input.type()) * input.channelCount();
+    return memoryOf(input, geometry).held + (cropsShareChunks(*input.volume(0)) ? copyBytes : 0);
+}
+
 /// The largest regions of which the sample fits the budget.
 Shape regionShapeFor(const StackInput& input) {
-    const Shape stack = input.shape();
     const auto fits = [&](Shape region) {
-        constexpr Shape margin = CropGeometry::sampleMargin;
-        const Shape crop{std::min(stack.z, region.z + 2 * margin.z),
-                         std::min(stack.y, region.y + 2 * margin.y),
-                         std::min(stack.x, region.x + 2 * margin.x)};
+        const Shape crop = cropShapeOf(region, input.shape());
         // The regions at the far ends can be larger, so some room stays free.
         return crop.count() * sampledRegions <= largestSampleVoxels &&
                memoryOf(input, CropGeometry::whole(crop)).held * sampledRegions <=
@@ -51,20 +60,31 @@ Shape regionShapeFor(const StackInput& input) {
     return region;
 }
 
+/// What a full sample cannot use of a large budget goes to the tiles.
+std::size_t fullSampleBytes(const StackInput& input) {
+    const Shape stack = input.shape();
+    const Shape counts = RegionGrid(stack, regionShapeFor(input)).counts();
+    const Shape mean{divideUp(stack.z, counts.z), divideUp(stack.y, counts.y), divideUp(stack.x, counts.x)};
+    const std::size_t bytes =
+        keptBytes(input, CropGeometry::whole(cropShapeOf(mean, stack))) * sampledRegions;
+    // The larger regions are drawn more often.
+    return std::min(sampleBudget(input), bytes / 7 * 8);
+}
+
 } // namespace
 
 StackSample::StackSample(StackInput& input, std::int64_t wholeLimit, SampleSize size)
-    : m_input(input), m_size(size), m_spareBytes(input.budgetBytes() - sampleBudget(input)) {
+    : m_input(input), m_size(size) {
     const CropGeometry whole = CropGeometry::whole(input.shape());
     const std::int64_t voxels = input.shape().count();
-    if (voxels > std::max(wholeLimit, alwaysWholeVoxels) || voxels / input.shape().z > maxBandPlaneVoxels) {
-        return;
+    if (voxels <= std::max(wholeLimit, alwaysWholeVoxels) && voxels / input.shape().z <= maxBandPlaneVoxels) {
+        m_ownBytes = memoryOf(input, whole).held;
+        if (voxels <= alwaysWholeVoxels || m_ownBytes <= input.budgetBytes() / 8 * 7) {
+            m_whole = std::make_unique<CachedCrop>(input, whole);
+            return;
+        }
     }
-    const std::size_t bytes = memoryOf(input, whole).held;
-    if (voxels <= alwaysWholeVoxels || bytes <= input.budgetBytes() / 8 * 7) {
-        m_whole = std::make_unique<CachedCrop>(input, whole);
-        m_spareBytes = input.budgetBytes() - std::min(bytes, input.budgetBytes());
-    }
+    m_ownBytes = size == SampleSize::Full ? fullSampleBytes(input) : sampleBudget(input);
 }
 
 void StackSample::choose(const RunControl& control) {
@@ -80,16 +100,13 @@ void StackSample::choose(const RunControl& control) {
                                 multiple * fewScoutedVoxels, control)
                 : chooseRegions(channels, regionShapeFor(m_input), sampledRegions, scoutedVoxels, control);
     }
-    // Where many crops lie in one compressed chunk, they are read together and held twice.
     const bool readsTogether = cropsShareChunks(*channels.front());
     std::vector<Box> crops;
     std::size_t bytes = 0;
     for (const ChosenRegion& chosen : m_regions) {
         const CropGeometry geometry = CropGeometry::sample(m_input.shape(), chosen.region);
-        const std::size_t copyBytes =
-            geometry.crop.shape().count() * bytesPerVoxel(m_input.type()) * channels.size();
-        bytes += memoryOf(m_input, geometry).held + (readsTogether ? copyBytes : 0);
-        if (bytes > sampleBudget(m_input) && !crops.empty()) {
+        bytes += keptBytes(m_input, geometry);
+        if (bytes > m_ownBytes && !crops.empty()) {
             break;
         }
         crops.push_back(geometry.crop);

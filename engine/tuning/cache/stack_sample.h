@@ -23,7 +23,9 @@ public:
     /// Null if the stack is sampled.
     [[nodiscard]] CachedCrop* whole() const { return m_whole.get(); }
     /// Of the input's budget, what is left for tiles.
-    [[nodiscard]] std::size_t spareBytes() const { return m_spareBytes; }
+    [[nodiscard]] std::size_t spareBytes() const {
+        return m_input.budgetBytes() - std::min(m_ownBytes, m_input.budgetBytes());
+    }
 
     /// Calls `visit(crop, weight, control)` for each crop. Those beyond the budget are read again each
     /// time.
@@ -51,7 +53,8 @@ private:
     StackInput& m_input;
     SampleSize m_size;
     std::unique_ptr<CachedCrop> m_whole;
-    std::size_t m_spareBytes;
+    /// Of the budget.
+    std::size_t m_ownBytes = 0;
     /// The latest first. Searches for different target ratios try many of the same recipes.
     std::deque<QuickCount> m_quickCounts;
     std::vector<ChosenRegion> m_regions;

@@ -250,9 +250,10 @@ LatticeValues StackView::valuesAt(const LatticeRequest& request, const Recipe& r
     const std::size_t total = overview != nullptr ? overview->regionCount : regions.size();
     const std::size_t done = total - left.size();
 
-    // The count needs the whole stack anyway, so tiles that are a large share of it would double the work.
+    // The count needs the whole stack anyway. It takes over the tiles' smoothing, but not their other work.
     const bool usesWhole = whole != nullptr && 3 * workOf(left, stack) > stack.count();
-    const bool isQuick = (usesWhole ? stack.count() : workOf(left, stack)) <= quickVoxels;
+    const bool isQuick =
+        (usesWhole ? stack.count() : workOf(left, stack)) * m_sample.input().channelCount() <= quickVoxels;
     LatticeValues result{{}, true};
     if (parts == 1 && !isQuick && (usesWhole || done == 0)) {
         const Box middle = middleOf(request, m_sample);

@@ -1,6 +1,7 @@
 #include "engine/compute/steps/step.h"
 #include "engine/formats/apr/apr_writer.h"
 #include "engine/formats/specimen/specimen.h"
+#include "engine/tuning/cache/stack_sample.h"
 #include "tests/engine/tuning/preview_checks.h"
 #include "tests/support/forwarding_backend.h"
 #include "tests/support/watched_volume.h"
@@ -69,22 +70,29 @@ std::int64_t inWholeSegments(Shape voxels) {
         .count();
 }
 
-/// Adds up the voxels that are smoothed.
+/// In voxels.
+struct Work {
+    std::int64_t smoothed = 0;
+    std::int64_t guarded = 0;
+};
+
 class CountingBackend final : public ForwardingBackend {
 public:
-    CountingBackend(Backend& real, std::int64_t& smoothed) : ForwardingBackend(real), m_smoothed(smoothed) {}
+    CountingBackend(Backend& real, Work& work) : ForwardingBackend(real), m_work(work) {}
 
     void run(const Step& step) override {
         ForwardingBackend::run(step);
         if (const auto* smoothing = std::get_if<SmoothAndHalve<std::uint16_t>>(&step)) {
             const SmoothingRegion& region = smoothing->region;
-            m_smoothed += inWholeSegments({region.planes.size(), region.rows.size(),
-                                           region.columns.clippedTo({0, region.x.length}).size()});
+            m_work.smoothed += inWholeSegments({region.planes.size(), region.rows.size(),
+                                                region.columns.clippedTo({0, region.x.length}).size()});
+        } else if (const auto* guard = std::get_if<TestCells>(&step)) {
+            m_work.guarded += 8 * guard->items.shape().count();
         }
     }
 
 private:
-    std::int64_t& m_smoothed;
+    Work& m_work;
 };
 
 } // namespace
@@ -189,29 +197,33 @@ private slots:
         QFETCH(bool, stops);
         const ImageSeries series = seriesOf({repeated({301, 590, width})});
         const auto cpu = makeCpuBackend();
-        std::int64_t smoothed = 0;
+        Work work;
         Preview preview(series, 2 * ampleBytes);
-        preview.setBackend(std::make_unique<CountingBackend>(*cpu, smoothed));
+        preview.setBackend(std::make_unique<CountingBackend>(*cpu, work));
         QVERIFY(preview.counts().exact);
         Settings settings;
         settings.method.fields.smoothing = smoothing;
         preview.setSettings(settings);
-        smoothed = 0;
+        work = {};
 
         const int x = width / 2;
         if (stops) {
             std::stop_source stop;
-            const RunControl control{stop.get_token(), [&](double) { smoothed > 0 && stop.request_stop(); }};
+            const RunControl control{stop.get_token(), [&](double) {
+                                         if (work.smoothed > 0) {
+                                             stop.request_stop();
+                                         }
+                                     }};
             QVERIFY_THROWS_EXCEPTION(
                 Cancelled, static_cast<void>(preview.slice(
                                Layer::Levels, 0, {Orientation::XY, 200, {x, x + 50}, {20, 90}}, control)));
         }
         const Converted file(series, settings);
         compareFineLevels(preview, file, {Orientation::XY, 150, {x, x + 50}, {270, 390}});
-        QCOMPARE_LT(smoothed, series.shape().count() / 3);
+        QCOMPARE_LT(work.smoothed, series.shape().count() / 3);
         compareFineLevels(preview, file, {Orientation::XZ, 300, {x, x + 50}, {100, 200}});
         QCOMPARE(preview.counts().total, file.particles.particles->size());
-        QCOMPARE(smoothed, inWholeSegments(series.shape()));
+        QCOMPARE(work.smoothed, inWholeSegments(series.shape()));
 
         Preview untiled(series, 2 * ampleBytes);
         untiled.setSettings(settings);
@@ -229,16 +241,31 @@ private slots:
 
     void theTilesOfAVastStackSmoothEachPlaceOnce() {
         const auto cpu = makeCpuBackend();
-        std::int64_t smoothed = 0;
+        Work work;
         Preview preview(seriesOf({repeated({30000, 1100, 1500})}), 2 * ampleBytes);
-        preview.setBackend(std::make_unique<CountingBackend>(*cpu, smoothed));
+        preview.setBackend(std::make_unique<CountingBackend>(*cpu, work));
         // A tile is one segment thick, and needs one more on either side.
         const Cut cut{Orientation::XY, 1000};
         QVERIFY(preview.slice(Layer::Gradient, 0, cut, {}, 1).unfinished);
         QVERIFY(!preview.slice(Layer::Gradient, 0, cut).unfinished);
-        QCOMPARE(smoothed, inWholeSegments({3 * segmentLength, 1100, 1500}));
+        QCOMPARE(work.smoothed, inWholeSegments({3 * segmentLength, 1100, 1500}));
         QVERIFY(!preview.slice(Layer::Gradient, 0, {Orientation::XY, 1000 + segmentLength}).unfinished);
-        QCOMPARE(smoothed, inWholeSegments({4 * segmentLength, 1100, 1500}));
+        QCOMPARE(work.smoothed, inWholeSegments({4 * segmentLength, 1100, 1500}));
+    }
+
+    void tilesGetWhatTheSampleLeavesOfTheMemory() {
+        const auto cpu = makeCpuBackend();
+        StackInput input(*cpu, {repeated({300, 4096, 4096})}, 4 * ampleBytes);
+        const StackSample sample(input);
+        QVERIFY(sample.whole() == nullptr);
+        QCOMPARE_GT(sample.spareBytes(), input.budgetBytes() / 3 * 2);
+    }
+
+    void everyChannelCountsTowardsASlowView() {
+        const auto channel = repeated({90, 1000, 1000});
+        QVERIFY(Preview(seriesOf({channel, channel}), 2 * ampleBytes)
+                    .slice(Layer::Gradient, 0, {Orientation::XY, 45}, {}, 1)
+                    .unfinished);
     }
 
     void aWideViewFillsInFromItsMiddle_data() {
@@ -335,6 +362,34 @@ private slots:
         preview.setSettings(settings);
         QVERIFY(preview.thresholds().channels ==
                 findThresholds(*makeCpuBackend(), settings, m_series).channels);
+    }
+
+    void thresholdsAreTriedOnASampleOfALargeStack() {
+        const ImageSeries series = seriesOf({repeated({301, 820, 1046})});
+        const auto cpu = makeCpuBackend();
+        Work work;
+        Preview preview(series, 2 * ampleBytes);
+        preview.setBackend(std::make_unique<CountingBackend>(*cpu, work));
+        QVERIFY(preview.counts().exact);
+        const auto fileBytes = static_cast<double>(preview.cost(0).fileBytes);
+
+        work = {};
+        const std::vector<TradeOff> curve = preview.tradeOffs(0);
+        QCOMPARE_LT(work.guarded, std::ssize(curve) * series.shape().count() / 3);
+        const TradeOff near = std::ranges::min(curve, {}, [&](const TradeOff& point) {
+            return std::abs(std::log(static_cast<double>(point.cost.fileBytes) / (fileBytes / 3)));
+        });
+        preview.setSettings(near.settings);
+        QCOMPARE_LT(std::abs(near.voxelsPerParticle / preview.counts().voxelsPerParticle - 1), 0.15);
+        QCOMPARE_LT(std::abs(static_cast<double>(near.cost.fileBytes) / preview.cost(0).fileBytes - 1), 0.15);
+
+        Settings settings;
+        settings.targetRatio = 100;
+        preview.setSettings(settings);
+        work = {};
+        const SeriesThresholds found = preview.thresholds();
+        QCOMPARE_LT(work.guarded, 4 * series.shape().count());
+        QVERIFY(found.channels == findThresholds(*cpu, settings, series).channels);
     }
 
     void theReducedReconstructionCoversTheStack() {
