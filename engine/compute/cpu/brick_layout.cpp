@@ -30,6 +30,19 @@ int brickRows(const SmoothingRegion& region, int bricksPerRowPart, int threads) 
     return bestRows;
 }
 
+/// Cores differ in speed, so long bricks leave a fifth of their rows to short ones, which come last.
+std::vector<Range> cutRows(Range all, int rows, int threads) {
+    const int shortRows =
+        threads > 2 && rows >= 16 * segmentLength ? rows / 5 / segmentLength * segmentLength : 0;
+    const int longParts = divideUp(all.size(), rows);
+    std::vector<Range> parts;
+    for (int y = all.begin; y < all.end; y = parts.back().end) {
+        parts.push_back(
+            Range{y, y + (std::ssize(parts) < longParts ? rows - shortRows : shortRows)}.clippedTo(all));
+    }
+    return parts;
+}
+
 /// An odd number of cache lines, so that parallel rows fall into different cache sets.
 std::ptrdiff_t staggered(std::ptrdiff_t floats) {
     return (divideUp<std::ptrdiff_t>(floats, cacheLineFloats) | 1) * cacheLineFloats;
@@ -44,11 +57,10 @@ std::vector<Brick> cutIntoBricks(const SmoothingRegion& region, int threads) {
     const int rows = brickRows(
         region, region.planes.size() / segmentLength * divideUp(allColumns.size(), columns), threads);
     std::vector<Brick> bricks;
-    for (int y = region.rows.begin; y < region.rows.end; y += rows) {
+    for (const Range part : cutRows(region.rows, rows, threads)) {
         for (int z = region.planes.begin; z < region.planes.end; z += segmentLength) {
             for (int x = allColumns.begin; x < allColumns.end; x += columns) {
-                bricks.push_back({z, Range{y, y + rows}.clippedTo(region.rows),
-                                  Range{x, x + columns}.clippedTo(allColumns)});
+                bricks.push_back({z, part, Range{x, x + columns}.clippedTo(allColumns)});
             }
         }
     }

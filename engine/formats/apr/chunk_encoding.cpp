@@ -243,6 +243,10 @@ void encodeChunks(std::span<const DatasetSource> datasets, CardEncoder* card,
             storeFromCard(datasets, *card, storeAndReport);
         }
     }
+    // Columns are slow to encode and values slow to write, so they take turns.
+    std::ranges::stable_sort(chunks, {}, [&](const EncodedChunk& chunk) {
+        return static_cast<double>(chunk.firstItem) / static_cast<double>(datasets[chunk.dataset].size);
+    });
     encodePlanned(datasets, chunks, storeAndReport, {control.stop, {}});
 }
 

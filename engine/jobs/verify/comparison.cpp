@@ -52,8 +52,8 @@ public:
             m_pass.run(m_goal, spanOf(control, band.y.begin / rows, band.y.end / rows),
                        [&] { checkSlab(band); });
         }
-        for (const PieceCheck& check : m_checks) {
-            errors.push_back(check.errors());
+        for (PieceCheck& check : m_checks) {
+            errors.push_back(check.finish());
         }
     }
 

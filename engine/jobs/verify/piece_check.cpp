@@ -2,6 +2,8 @@
 
 #include "engine/compute/steps/step.h"
 
+#include <tbb/parallel_invoke.h>
+
 #include <cstring>
 
 namespace apr {
@@ -160,8 +162,9 @@ void PieceCheck::collectLosses() {
 }
 
 void PieceCheck::check(const Box& piece, const VoxelRing& voxels, const CellLimits& limits) {
+    // One thread checks the coarse levels of the last piece, while the others decode this one.
+    tbb::parallel_invoke([&] { m_lists.load(piece); }, [&] { checkCoarseLevels(); });
     m_piece = piece;
-    m_lists.load(piece);
     if (runSteps(voxels, limits).kind() != Fault::None) {
         // Now that its key is in place, only that fault sets the values.
         const Fault fault = runSteps(voxels, limits);
@@ -177,11 +180,21 @@ void PieceCheck::check(const Box& piece, const VoxelRing& voxels, const CellLimi
         collectLosses();
     }
     if (m_levels.finest() > blockShift) {
-        const Box blocks = coarsened(piece, blockShift);
-        std::vector<VoxelSum> sums = fetch<VoxelSum>(m_sumsOfBlocks, blocks.shape().count());
-        (m_coarse ? *m_coarse : m_coarse.emplace(m_image))
-            .add(m_levels.finest() - blockShift, CellGrid<VoxelSum>::packed(blocks, sums.data()));
+        m_blockSums = fetch<VoxelSum>(m_sumsOfBlocks, coarsened(piece, blockShift).shape().count());
     }
+}
+
+void PieceCheck::checkCoarseLevels() {
+    if (std::vector<VoxelSum> sums = std::exchange(m_blockSums, {}); !sums.empty()) {
+        (m_coarse ? *m_coarse : m_coarse.emplace(m_image))
+            .add(m_levels.finest() - blockShift,
+                 CellGrid<VoxelSum>::packed(coarsened(m_piece, blockShift), sums.data()));
+    }
+}
+
+ErrorTotals PieceCheck::finish() {
+    checkCoarseLevels();
+    return m_errors;
 }
 
 } // namespace apr

@@ -20,7 +20,8 @@ public:
     /// Takes each part of the image once. `voxels` and `limits` hold the piece.
     void check(const Box& piece, const VoxelRing& voxels, const CellLimits& limits);
 
-    [[nodiscard]] const ErrorTotals& errors() const { return m_errors; }
+    /// Completes the check after the last piece.
+    [[nodiscard]] ErrorTotals finish();
 
 private:
     struct Level {
@@ -41,6 +42,7 @@ private:
     [[nodiscard]] PlacedCells placed(int shift) const;
     [[nodiscard]] Fault runSteps(const VoxelRing& voxels, const CellLimits& limits) const;
     void collectLosses();
+    void checkCoarseLevels();
 
     Backend& m_backend;
     const StoredImage& m_image;
@@ -57,6 +59,8 @@ private:
     BackendMemory m_coding;
 
     Box m_piece;
+    /// Of that piece, until its coarser levels are checked.
+    std::vector<VoxelSum> m_blockSums;
     /// Not made before it is needed, since planning has no file to read.
     std::optional<CoarseLevels> m_coarse;
     ErrorTotals m_errors;
