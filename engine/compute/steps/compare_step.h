@@ -237,6 +237,10 @@ private:
         } else if (left < 0 || (isLast && left > 0)) {
             m_step.fault->report(m_team, left < 0 ? Fault::Gap : Fault::Overlap, {0, z, y, 0});
         } else {
+            // About where the next task's cells of this plane are listed.
+            const std::ptrdiff_t ahead = std::ptrdiff_t{row.begin} + passed + std::ptrdiff_t{4} * row.size();
+            m_team.prefetch(m_step.particles.columns + ahead, count);
+            m_step.particles.withValues([&](const auto* values) { m_team.prefetch(values + ahead, count); });
             return {row.begin + passed, row.begin + passed + count};
         }
         return {};

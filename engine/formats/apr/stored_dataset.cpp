@@ -188,8 +188,11 @@ private:
             return;
         }
         m_frame = stored;
-        // Verification must decode as other readers do.
-        if (m_dataset.m_file->pattern != ReadPattern::Once && m_dataset.m_shuffle == BLOSC_SHUFFLE) {
+        // Verification also shows that Blosc, which other readers use, takes frames of this form.
+        constexpr hsize_t chunksPerBloscChunk = 16;
+        const bool asksBlosc = m_dataset.m_file->pattern == ReadPattern::Once &&
+                               m_first / m_dataset.m_chunkItems % chunksPerBloscChunk == 0;
+        if (!asksBlosc && m_dataset.m_shuffle == BLOSC_SHUFFLE) {
             m_own = OwnFrame::in(m_frame, m_dataset.m_chunkItems, m_dataset.m_itemBytes);
         }
     }
@@ -222,7 +225,9 @@ private:
 
 std::uint64_t StoredDataset::unitItems(Chunk& chunk) const {
     if (std::uint64_t unknown = 0; m_unitItems == unknown) {
-        m_unitItems.compare_exchange_strong(unknown, chunk.hasParts() ? coding::partBytes : m_chunkItems);
+        m_unitItems.compare_exchange_strong(unknown, m_file->pattern != ReadPattern::Once && chunk.hasParts()
+                                                         ? coding::partBytes
+                                                         : m_chunkItems);
     }
     return m_unitItems;
 }
