@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.28)
-project(AprStudio VERSION 1.0.0 LANGUAGES C CXX)
+project(AprStudio VERSION 1.1.0 LANGUAGES C CXX)
 
 if(NOT DEFINED APR_CUDA)
     include(CheckLanguage)
