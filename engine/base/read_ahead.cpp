@@ -2,6 +2,7 @@
 
 #include "engine/base/platform/input_file.h"
 
+#include <system_error>
 #include <utility>
 
 namespace apr {
@@ -18,7 +19,7 @@ void ReadAhead::expect(const Box& box) {
     if (m_bytesFromDisks == before) {
         return;
     }
-    m_asking = std::jthread([volume = m_volume, box](const std::stop_token& stop) {
+    const auto ask = [volume = m_volume, box](const std::stop_token& stop) {
         // Even a slow disk reads this much between two looks at the stop token.
         constexpr std::size_t pieceBytes = std::size_t{4} << 20;
         try {
@@ -31,7 +32,13 @@ void ReadAhead::expect(const Box& box) {
             // The read itself will meet the fault, and report it.
             return;
         }
-    });
+    };
+    try {
+        m_asking = std::jthread(ask);
+    } catch (const std::system_error&) {
+        // Without a thread to spare, the box is only read later.
+        return;
+    }
 }
 
 } // namespace apr

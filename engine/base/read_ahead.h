@@ -11,8 +11,8 @@ class ReadAhead {
 public:
     explicit ReadAhead(std::shared_ptr<const Volume> volume);
 
-    /// Abandons the last box and returns at once. It does nothing unless the process has read from a disk
-    /// since the last call, so a file in the system's cache costs nothing.
+    /// Abandons the last box after its current piece, and does not wait for this one. It does nothing unless
+    /// the process has read from a disk since the last call, so a file in the system's cache costs nothing.
     void expect(const Box& box);
 
 private:

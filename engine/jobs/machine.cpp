@@ -47,7 +47,13 @@ Machine::Machine(Gpus gpus, const ResourceLimits& limits)
       m_gpus(std::move(gpus)),
       m_chosenDevices(limits.devices) {
     m_ledger.setLimit(limits.memoryBytes);
-    keepFreedHeap();
+    // Holes in the heap can add up to tens of megabytes.
+    constexpr std::size_t tightBytes = std::size_t{1} << 30;
+    if (limits.memoryBytes.value_or(SIZE_MAX) <= tightBytes) {
+        returnFreedBlocks();
+    } else {
+        keepFreedHeap();
+    }
 }
 
 /// A job that alone does not repay the start stays on the CPU, while the cards start for the jobs behind it.

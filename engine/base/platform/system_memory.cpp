@@ -7,6 +7,10 @@
 #include <fstream>
 #include <vector>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace apr {
 namespace {
 
@@ -55,6 +59,12 @@ void keepFreedHeap() {
     // to larger ones.
     void* volatile block = std::malloc(std::size_t{2} << 20);
     std::free(block);
+}
+
+void returnFreedBlocks() {
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+#endif
 }
 
 std::optional<std::size_t> grantedBytes() {

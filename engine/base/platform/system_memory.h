@@ -19,5 +19,8 @@ namespace apr {
 /// Lets each thread's heap keep about 4 MB that were freed. Otherwise every small task gives its pages back
 /// to the system and faults them in again, and the threads queue for the address space.
 void keepFreedHeap();
+/// The opposite, for the rest of the process: a freed block of a chunk's size goes back to the system at
+/// once, where it would otherwise leave a hole in the heap.
+void returnFreedBlocks();
 
 } // namespace apr

@@ -163,7 +163,7 @@ public:
             const auto voxelRows = voxelRowsOf<Side>(m_step.source, z, y);
             std::uint64_t next = m_step.rowStarts[row] - m_step.firstCell;
             forEachStretch(m_step.rows, z, y, [&](int firstWord, const CellWord* cells, int words) {
-                const int count = keepListed(voxelRows, firstWord, cells, words);
+                const int count = keepListed(z, y, voxelRows, firstWord, cells, words);
                 store(z, y, std::exchange(next, next + count), count);
             });
         }
@@ -208,7 +208,7 @@ private:
     }
 
     /// Fills m_columns and m_totals, and returns the number of cells.
-    int keepListed(const VoxelRows& rows, int firstWord, const CellWord* cells, int words) {
+    int keepListed(int z, int y, const VoxelRows& rows, int firstWord, const CellWord* cells, int words) {
         const CellValues<Voxel>& source = m_step.source;
         const int wholeWords = std::min(words, source.shape.x / Side / cellsPerWord - firstWord);
         const std::ptrdiff_t ahead = std::max<std::ptrdiff_t>(Side * source.voxels.rowStride, 2048);
@@ -232,10 +232,8 @@ private:
         for (CellWord left = wholeWords < words ? cells[wholeWords] : 0; left != 0; left &= left - 1) {
             const int x = (firstWord + wholeWords) * cellsPerWord + firstCell(left);
             m_columns[count] = x;
-            m_totals[count] = rows[0][Side * x];
-            for (int i = 1; i < Side * Side * Side; ++i) {
-                m_totals[count] += rows[i / 2][clampIndex(2 * x + i % 2, source.shape.x)];
-            }
+            m_totals[count] = Side == 1 ? static_cast<Total>(rows[0][x])
+                                        : static_cast<Total>(source.sumsOfEight(z, y)(x).total);
             ++count;
         }
         return static_cast<int>(count);
@@ -272,8 +270,11 @@ void writeRows(const WriteCells<Voxel>& step, std::int64_t first, std::int64_t e
             return;
         }
     }
-    isDense&& step.source.cellSide == 1 ? DenseRowWriter<Voxel, 1>(step).write(first, end)
-                                        : writeSparseRows(step, first, end);
+    if (isDense && step.source.cellSide == 1) {
+        DenseRowWriter<Voxel, 1>(step).write(first, end);
+    } else {
+        writeSparseRows(step, first, end);
+    }
 }
 
 } // namespace

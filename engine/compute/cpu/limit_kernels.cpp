@@ -83,13 +83,13 @@ HWY_FLATTEN void limitStretch(const LimitCells<Voxel>& step, int z, int y, Range
     if (wholeEnd < cells.end) {
         limitCell(wholeEnd, false);
     }
-    // Grids that no cache holds are written past it, which spares the memory reading them first. Rows are
-    // padded.
+    // Grids that no cache holds are written past it, which spares the memory reading them first.
     const bool streams = step.items.shape().count() > mostCachedCells;
     const hwy::HWY_NAMESPACE::ScalableTag<float> tag;
     for (int member = 0;
          const GridView<float>* grid : {&step.out.low, &step.out.high, &step.out.peak, &step.out.mean}) {
         const float* from = found[member++].data();
+        // The rows of these grids are aligned and padded to whole vectors.
         float* out = grid->row(z, y) + cells.begin;
         for (int i = 0; i < cells.size(); i += static_cast<int>(Lanes(tag))) {
             streams ? Stream(Load(tag, from + i), tag, out + i) : Store(Load(tag, from + i), tag, out + i);

@@ -8,13 +8,21 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
-#include <utility>
 
 namespace apr::cpu {
 
 namespace {
 
-thread_local bool isInTask = false;
+/// While one lives, its thread is running a task.
+class InTask {
+public:
+    InTask() { ++depth; }
+    ~InTask() { --depth; }
+    InTask(const InTask&) = delete;
+    InTask& operator=(const InTask&) = delete;
+
+    static inline thread_local int depth = 0;
+};
 
 } // namespace
 
@@ -35,15 +43,14 @@ void Workers::forEach(std::int64_t tasks, int maxWorkers,
     const auto work = [&](int worker) {
         // The filter's tails decay into subnormal numbers beside constant regions, and those are slow.
         const FlushSubnormals flush;
-        const std::unique_ptr<bool, void (*)(bool*)> outermost(
-            std::exchange(isInTask, true) ? nullptr : &isInTask, [](bool* flag) { *flag = false; });
+        const InTask inTask;
         for (std::int64_t index = next++; index < tasks; index = next++) {
             throwIfCancelled();
             task(index, worker);
         }
     };
     const auto workers = static_cast<int>(std::min<std::int64_t>(tasks, maxWorkers));
-    if (workers <= 1 || isInTask) {
+    if (workers <= 1 || InTask::depth > 0) {
         work(0);
     } else {
         tbb::parallel_for(0, workers, work, tbb::simple_partitioner());
@@ -52,6 +59,9 @@ void Workers::forEach(std::int64_t tasks, int maxWorkers,
 
 void Workers::forEachPart(const Box& items, int itemsPerTask, int minRows,
                           const std::function<void(const Box&)>& task) const {
+    if (items.empty()) {
+        return;
+    }
     const Shape shape = items.shape();
     const int rowParts = divideUp(shape.y, std::max({1, minRows, itemsPerTask / shape.x}));
     const int rows = divideUp(shape.y, rowParts);

@@ -80,8 +80,8 @@ void CellEmitter::write(std::span<const ValueSource> channels,
     }
 }
 
-void CellEmitter::write(const Box& voxels, const ValueSource& channel, std::uint16_t* columns,
-                        std::byte* values) const {
+void CellEmitter::writePart(const Box& voxels, const ValueSource& channel, std::uint16_t* columns,
+                            std::byte* values) const {
     for (std::int64_t levelRow = 0; const CellRows& level : m_rows) {
         const auto beginningIn = [side = channel.sums->levels().cellSide(level.level)](Range range) {
             return Range{divideUp(range.begin, side), divideUp(range.end, side)};

@@ -39,10 +39,10 @@ public:
 
     /// After fetchRowEnds(): hands over all cells in order, each batch once per channel.
     void write(std::span<const ValueSource> channels, const std::function<void(const CellBatch&)>& take);
-    /// The same into the backend's memory, which has room for all cells, but only for the rows whose first
-    /// voxel lies in `voxels`.
-    void write(const Box& voxels, const ValueSource& channel, std::uint16_t* columns,
-               std::byte* values) const;
+    /// After fetchRowEnds(): writes the rows whose first voxel lies in `voxels` to their places in the
+    /// backend's memory, which has room for all cells.
+    void writePart(const Box& voxels, const ValueSource& channel, std::uint16_t* columns,
+                   std::byte* values) const;
 
 private:
     [[nodiscard]] std::uint64_t* backendRowEnds() const;

@@ -30,7 +30,7 @@ CellStore::CellStore(const std::shared_ptr<SpoolSpace>& space, VoxelType type, i
 std::size_t CellStore::append(Backend& backend, std::span<const std::shared_ptr<CellStore>> stores,
                               std::span<CellEmitter> emitters, std::span<const ValueSource> channels) {
     std::size_t bytes = 0;
-    std::vector<std::vector<std::byte*>> rooms(stores.size());
+    std::vector<Room> rooms(stores.size());
     std::optional<Box> voxels;
     for (std::size_t index = 0; index < stores.size(); ++index) {
         CellStore& store = *stores[index];
@@ -40,7 +40,7 @@ std::size_t CellStore::append(Backend& backend, std::span<const std::shared_ptr<
         if (!backend.isGpu() && cells > 0) {
             rooms[index] = store.appendRoom(cells);
         }
-        if (rooms[index].empty()) {
+        if (rooms[index].columns == nullptr) {
             store.appendCopies(backend, emitters[index], channels);
         } else {
             const Box own = voxelsOf(emitters[index].rows(), channels.front().sums->levels());
@@ -58,9 +58,9 @@ std::size_t CellStore::append(Backend& backend, std::span<const std::shared_ptr<
         const Box part{{2 * cells.z.begin, 2 * cells.z.end}, {2 * cells.y.begin, 2 * cells.y.end}, voxels->x};
         for (std::size_t channel = 0; channel < channels.size(); ++channel) {
             for (std::size_t index = 0; index < stores.size(); ++index) {
-                if (const std::vector<std::byte*>& room = rooms[index]; !room.empty()) {
-                    emitters[index].write(part, channels[channel],
-                                          reinterpret_cast<std::uint16_t*>(room.front()), room[1 + channel]);
+                if (const Room& room = rooms[index]; room.columns != nullptr) {
+                    emitters[index].writePart(part, channels[channel], room.columns,
+                                              room.valuesOfChannel[channel]);
                 }
             }
         }
@@ -92,18 +92,18 @@ std::size_t CellStore::appendRows(CellEmitter& emitter) {
     return ends.back();
 }
 
-std::vector<std::byte*> CellStore::appendRoom(std::size_t cells) {
+CellStore::Room CellStore::appendRoom(std::size_t cells) {
     const std::size_t padded = roundUp(cells, alignof(std::uint64_t));
     std::byte* const columns =
         m_space->tryTake(padded * (sizeof(std::uint16_t) + m_values.size() * m_valueBytes));
     if (columns == nullptr) {
         return {};
     }
-    std::vector room{columns};
+    Room room{reinterpret_cast<std::uint16_t*>(columns), {}};
     m_columns.add({cells * sizeof(std::uint16_t), columns});
     for (std::size_t channel = 0; channel < m_values.size(); ++channel) {
-        room.push_back(columns + padded * (sizeof(std::uint16_t) + channel * m_valueBytes));
-        m_values[channel].add({cells * m_valueBytes, room.back()});
+        room.valuesOfChannel.push_back(columns + padded * (sizeof(std::uint16_t) + channel * m_valueBytes));
+        m_values[channel].add({cells * m_valueBytes, room.valuesOfChannel.back()});
     }
     return room;
 }

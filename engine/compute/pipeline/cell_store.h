@@ -36,6 +36,12 @@ private:
         std::uint64_t firstListed = 0;
     };
 
+    /// Memory for cells to be written into.
+    struct Room {
+        std::uint16_t* columns = nullptr;
+        std::vector<std::byte*> valuesOfChannel;
+    };
+
     /// Consecutive rows of one plane.
     struct Run {
         int level;
@@ -47,9 +53,8 @@ private:
 
     /// Returns the number of cells in them.
     std::size_t appendRows(CellEmitter& emitter);
-    /// Appends memory for the cells to be written into, for the columns and then for each channel. Empty if
-    /// the budget has no room for it in one piece.
-    std::vector<std::byte*> appendRoom(std::size_t cells);
+    /// Null if the budget has no room for them in one piece.
+    Room appendRoom(std::size_t cells);
     void appendCopies(Backend& backend, CellEmitter& emitter, std::span<const ValueSource> channels);
     /// Calls `visit(run, spooled index, offset from first, count)` for the parts of a listed range.
     template <class Visit>

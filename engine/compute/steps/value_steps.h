@@ -96,13 +96,6 @@ struct CellValues {
         }
     }
 
-private:
-    [[nodiscard]] APR_HOST_DEVICE float quantized(float voxel) const {
-        const float rounded = ValueRule::roundToStep(voxel, rule.step(voxel, 1));
-        return std::is_integral_v<Voxel> ? smaller<float>(rounded, std::numeric_limits<Voxel>::max())
-                                         : rounded;
-    }
-
     /// At an edge each voxel counts twice, which leaves the mean as it is.
     [[nodiscard]] APR_HOST_DEVICE auto sumsOfEight(int z, int y) const {
         const std::int64_t nextRow = 2 * y + 1 < shape.y ? voxels.rowStride : 0;
@@ -120,6 +113,13 @@ private:
             addColumn(smaller(2 * x + 1, width - 1));
             return sum;
         };
+    }
+
+private:
+    [[nodiscard]] APR_HOST_DEVICE float quantized(float voxel) const {
+        const float rounded = ValueRule::roundToStep(voxel, rule.step(voxel, 1));
+        return std::is_integral_v<Voxel> ? smaller<float>(rounded, std::numeric_limits<Voxel>::max())
+                                         : rounded;
     }
 
     /// An infinite voxel keeps its value, though means leave it out.

@@ -179,7 +179,9 @@ void chooseBySample(std::span<DatasetSource> datasets, std::uint64_t limit, cons
         quick += bytes(index, Effort::Quick);
         thorough += bytes(index, Effort::Thorough);
     }
-    double excess = least - std::clamp(quick, 1.01 * thorough, 1.025 * thorough);
+    constexpr double alwaysAcceptedGrowth = 1.01;
+    constexpr double mostAcceptedGrowth = 1.025;
+    double excess = least - std::clamp(quick, alwaysAcceptedGrowth * thorough, mostAcceptedGrowth * thorough);
     // More effort goes first where it saves most for its time.
     while (excess > 0) {
         constexpr std::array timePerItem{1.0, 4.0, 12.0};

@@ -189,9 +189,9 @@ private:
         }
         m_frame = stored;
         // Verification also shows that Blosc, which other readers use, takes frames of this form.
-        constexpr hsize_t chunksPerBloscChunk = 16;
+        constexpr hsize_t bloscInterval = 16;
         const bool asksBlosc = m_dataset.m_file->pattern == ReadPattern::Once &&
-                               m_first / m_dataset.m_chunkItems % chunksPerBloscChunk == 0;
+                               m_first / m_dataset.m_chunkItems % bloscInterval == 0;
         if (!asksBlosc && m_dataset.m_shuffle == BLOSC_SHUFFLE) {
             m_own = OwnFrame::in(m_frame, m_dataset.m_chunkItems, m_dataset.m_itemBytes);
         }

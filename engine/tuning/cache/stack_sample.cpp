@@ -73,7 +73,7 @@ std::size_t fullSampleBytes(const StackInput& input) {
 
 } // namespace
 
-StackSample::StackSample(StackInput& input, std::int64_t wholeLimit, SampleSize size)
+StackSample::StackSample(StackInput& input, std::int64_t wholeLimit, SampleSize size, std::size_t mostBytes)
     : m_input(input), m_size(size) {
     const CropGeometry whole = CropGeometry::whole(input.shape());
     const std::int64_t voxels = input.shape().count();
@@ -84,7 +84,7 @@ StackSample::StackSample(StackInput& input, std::int64_t wholeLimit, SampleSize 
             return;
         }
     }
-    m_ownBytes = size == SampleSize::Full ? fullSampleBytes(input) : sampleBudget(input);
+    m_ownBytes = std::min(mostBytes, size == SampleSize::Full ? fullSampleBytes(input) : sampleBudget(input));
 }
 
 void StackSample::choose(const RunControl& control) {

@@ -15,9 +15,10 @@ enum class SampleSize : std::uint8_t { Small, Medium, Full };
 /// otherwise a weighted sample.
 class StackSample {
 public:
-    /// Reads nothing. With `wholeLimit`, a stack of more voxels is sampled even if it fits.
+    /// Reads nothing. With `wholeLimit`, a stack of more voxels is sampled even if it fits. Its crops keep
+    /// at most `mostBytes`.
     explicit StackSample(StackInput& input, std::int64_t wholeLimit = INT64_MAX,
-                         SampleSize size = SampleSize::Full);
+                         SampleSize size = SampleSize::Full, std::size_t mostBytes = SIZE_MAX);
 
     [[nodiscard]] StackInput& input() const { return m_input; }
     /// Null if the stack is sampled.

@@ -53,7 +53,7 @@ std::optional<StackSample> PreviewState::quickSample(SampleSize size) const {
     if (series.shape().count() * std::ssize(series.channels) <= soonCountedVoxels || backend->isGpu()) {
         return {};
     }
-    return std::optional<StackSample>(std::in_place, work->input, 0, size);
+    return std::optional<StackSample>(std::in_place, work->input, 0, size, work->view.freeBytes());
 }
 
 const SeriesThresholds& PreviewState::thresholds(const RunControl& control) {

@@ -160,6 +160,14 @@ bool StackView::fitTogether(const std::vector<Box>& regions) const {
             regions.size() <= (m_sample.whole() != nullptr ? mostTilesBesideWhole : mostTiles));
 }
 
+std::size_t StackView::freeBytes() const {
+    std::size_t bytes = m_sample.spareBytes();
+    for (const CachedCrop& kept : m_tiles) {
+        bytes -= std::min(bytes, tileMemory(kept.geometry().region).held);
+    }
+    return bytes;
+}
+
 CachedCrop& StackView::tile(const Box& region) {
     StackInput& input = m_sample.input();
     CropGeometry geometry = CropGeometry::tile(input.shape(), region);

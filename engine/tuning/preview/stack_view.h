@@ -24,6 +24,9 @@ public:
     [[nodiscard]] LatticeValues valuesAt(const LatticeRequest& request, const Recipe& recipe,
                                          const RunControl& control, int parts = allParts);
 
+    /// What neither the sample nor the tiles hold of the budget.
+    [[nodiscard]] std::size_t freeBytes() const;
+
 private:
     /// All quantities of a view whose tiles do not fit in memory together, so that each is computed only
     /// once.

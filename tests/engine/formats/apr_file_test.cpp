@@ -292,6 +292,22 @@ private slots:
         writeSpecimen(source, {{12, 40, 50}});
         QCOMPARE(verifyApr(path, source).fault, "");
     }
+
+    /// Nor this one: release 1.1 made it with --preset lossless from random voxels of 20 and 21, with a saved
+    /// contrast. It is long enough for chunks that are stored in parts.
+    void opensALongFileOfRelease11() {
+        const fs::path path = QFINDTESTDATA("release_1_1_parts.apr").toStdString();
+        const AprFile file(path);
+        QCOMPARE(file.description().channels.at(0).displayRange, (DisplayRange{5, 40}));
+        const std::vector<float> voxels = test::voxelsAsFloats(*file.volume(0, 0));
+        double weightedSum = 0;
+        for (std::size_t index = 0; index < voxels.size(); ++index) {
+            weightedSum += voxels[index] * static_cast<double>(index % 251);
+        }
+        // That of the source.
+        QCOMPARE(weightedSum, 1023339121.0);
+        QCOMPARE(verifyApr(path, nullptr).fault, "");
+    }
 };
 
 QTEST_GUILESS_MAIN(AprFileTest)

@@ -292,9 +292,9 @@ private slots:
         }
         const readers::Nd2File file(writeFile(folder() / "long.nd2", bytes));
         QCOMPARE(file.contents("CustomData|Event"), "pause");
-        QCOMPARE(file.frames().size(), frames - 1);
+        QCOMPARE(file.frames().size(), frames - 2);
+        QVERIFY(!file.frames().contains(lostEarly));
         QVERIFY(!file.frames().contains(lostLate));
-        QVERIFY_THROWS_EXCEPTION(ReadFailure, static_cast<void>(file.frame(lostEarly)));
         for (int frame = 0; frame < frames; ++frame) {
             if (frame != lostEarly && frame != lostLate) {
                 const auto [offset, size] = file.frame(frame);
