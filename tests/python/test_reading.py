@@ -135,6 +135,20 @@ def test_other_processes_read(series: Path, stack: Stack) -> None:
         assert_array_equal(pool.map_async(image.__getitem__, range(3)).get(60), stack)
 
 
+def test_no_worker_runs_while_python_forks(series: Path) -> None:
+    script = """
+import apr_studio, os, sys
+image = apr_studio.open(sys.argv[1])
+before = image[:]
+if os.fork() == 0:
+    os._exit(0)
+assert len(os.listdir("/proc/self/task")) == 1
+assert (image[:] == before).all()
+"""
+    alone = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, "-c", script, series], check=True, env=alone)
+
+
 def test_python_may_exit_while_a_thread_reads(series: Path) -> None:
     script = """
 import apr_studio, sys, threading, time
