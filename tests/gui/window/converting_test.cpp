@@ -19,7 +19,8 @@ class ConvertingTest : public QObject {
         user.window().queue().setPreferences({true, BackendChoice::Cuda, {}});
         cards.hold = true;
         user.click("Convert");
-        waitUntil([&cards] { return cards.heldJobs > 0; });
+        // The window hears of the start a moment after the card.
+        waitUntil([&] { return cards.heldJobs > 0 && user.window().queue().summary().contains("running"); });
     }
 
 private Q_SLOTS:
