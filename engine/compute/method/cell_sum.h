@@ -49,7 +49,7 @@ struct alignas(16) CellSum {
             // As mean() rounds, in a form that vectorises.
             const auto whole = static_cast<float>(floor(quotient + 0.5));
             const float stepped = ValueRule::roundToStep(exact, step);
-            const float rounded = rule.keepsFractions | (step > 1) ? stepped : whole;
+            const float rounded = (rule.keepsFractions | (step > 1)) ? stepped : whole;
             return smaller<float>(rounded, std::numeric_limits<Voxel>::max());
         } else {
             return ValueRule::roundToStep(exact, step);
